@@ -1,0 +1,52 @@
+//! Temporal rules over signed commits.
+//!
+//! A [`Contract`] is a [`State`] and a list of [`Rule`]s. It judges one [`Change`] at a time, at a cost that does not
+//! depend on how many came before. Keys are opaque text here: whoever calls has already checked the signatures.
+//!
+//! ```
+//! use contract_lang::{Action, Change, Contract, Signers};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let alice = "a1".repeat(32);
+//! let mut contract = Contract::default();
+//! let founding = Change::new(vec![
+//!     Action::post("/owner.id", alice.as_str())?,
+//!     Action::rule("owner_ships", "always([+SHIP -signed_by(/owner.id)] false)"),
+//! ])?;
+//! contract.commit(&founding, &Signers::new())?;
+//!
+//! let ship = Change::new(vec![Action::named("SHIP")])?;
+//! assert!(contract.judge(&ship, &Signers::new()).is_err());
+//! assert!(contract.judge(&ship, &Signers::from([alice])).is_ok());
+//! # Ok(())
+//! # }
+//! ```
+
+mod change;
+mod contract;
+mod diagnostic;
+pub mod limits;
+mod monitor;
+mod path;
+mod predicate;
+mod program;
+mod remainder;
+mod rule;
+mod source;
+mod state;
+pub mod syntax;
+pub mod testfile;
+pub mod text;
+pub mod toml_reader;
+mod value;
+mod why;
+
+pub use change::{Action, Change, Malformed, Signers};
+pub use contract::{Contract, Denial, Progress, Refusal};
+pub use diagnostic::{Diagnostic, Severity, Span};
+pub use path::{Path, PathError, Pattern};
+pub use predicate::{Comparison, Operand, Predicate, TextTest};
+pub use rule::{Rule, RuleFile};
+pub use source::Source;
+pub use state::State;
+pub use value::Type;

@@ -1,0 +1,22 @@
+//! The limits that decide verdicts. They are part of the format, so nothing configures them.
+
+/// Bytes in a rule's text.
+pub const RULE_BYTES: usize = 16 * 1024;
+/// Characters in the name of a rule or of a named action.
+pub const NAME_LENGTH: usize = 64;
+/// Levels of nesting in a formula.
+pub const DEPTH: usize = 64;
+/// Boxes, `next`, `always` and `until` in one rule.
+pub const TEMPORAL_OPERATORS: usize = 256;
+/// Those of them that lie beneath a `|`, `->` or `until`.
+pub const BRANCHING_OPERATORS: usize = 12;
+/// Rules in one contract.
+pub const RULES: usize = 1024;
+/// Values in one contract's state.
+pub const VALUES: usize = 65_536;
+/// Names for which one rule has something else left than for a name never seen.
+pub const NAMES: usize = 65_536;
+/// Actions in one commit.
+pub const ACTIONS: usize = 256;
+/// The largest integer that every JSON implementation reads exactly.
+pub const MAX_INTEGER: i64 = (1 << 53) - 1;

@@ -1,0 +1,297 @@
+//! Statements about one commit and the state before it.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::{Action, Change, Pattern, Signers, State, limits};
+
+/// How two numbers are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs)]
+pub enum Comparison {
+    Eq,
+    Gt,
+    Gte,
+    Lt,
+    Lte,
+}
+
+impl Comparison {
+    /// Whether `left` stands in this relation to `right`.
+    pub fn holds(self, left: i64, right: i64) -> bool {
+        match self {
+            Self::Eq => left == right,
+            Self::Gt => left > right,
+            Self::Gte => left >= right,
+            Self::Lt => left < right,
+            Self::Lte => left <= right,
+        }
+    }
+}
+
+/// How a text is compared with a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs)]
+pub enum TextTest {
+    Eq,
+    Contains,
+    StartsWith,
+    EndsWith,
+}
+
+impl TextTest {
+    /// Whether `text` stands in this relation to `constant`.
+    pub fn holds(self, text: &str, constant: &str) -> bool {
+        match self {
+            Self::Eq => text == constant,
+            Self::Contains => text.contains(constant),
+            Self::StartsWith => text.starts_with(constant),
+            Self::EndsWith => text.ends_with(constant),
+        }
+    }
+}
+
+/// The right side of a comparison.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Operand {
+    /// A number in the rule.
+    Number(i64),
+    /// A number in the state.
+    Path(Pattern),
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Path(path) => path.fmt(f),
+        }
+    }
+}
+
+/// Something that is true or false of one commit.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Predicate {
+    /// The key at the path signed.
+    SignedBy(Pattern),
+    /// Some key under the path signed.
+    AnySigned(Pattern),
+    /// There are keys under the path, and all signed.
+    AllSigned(Pattern),
+    /// At least so many distinct keys under the path signed.
+    Threshold(u64, Pattern),
+    /// The commit posts or deletes under the path.
+    Modifies(Pattern),
+    /// The commit posts under the path.
+    PostsUnder(Pattern),
+    /// The commit posts this text at the path.
+    Sets(Pattern, String),
+    /// The commit posts a key at the path, and that key signed.
+    PostsOwnKey(Pattern),
+    /// The state has a value under the path.
+    StateExists(Pattern),
+    /// The JSON at the path has this dotted member.
+    HasProperty(Pattern, String),
+    /// The text at the path passes the test.
+    Text(TextTest, Pattern, String),
+    /// The number at the path passes the comparison.
+    Num(Comparison, Pattern, Operand),
+    /// The number at the path lies in the range, ends included.
+    InRange(Pattern, i64, i64),
+    /// The flag at the path has this value.
+    Bool(bool, Pattern),
+    /// The commit posts something.
+    Post,
+    /// The commit deletes something.
+    Delete,
+    /// The commit adds a rule.
+    Rule,
+    /// The commit has this named action.
+    Action(String),
+}
+
+/// What a predicate looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Signers,
+    Actions,
+    State,
+}
+
+/// A commit, with the state before it.
+#[derive(Clone, Copy)]
+pub(crate) struct Step<'a> {
+    pub state: &'a State,
+    pub change: &'a Change,
+    pub signers: &'a Signers,
+}
+
+impl Step<'_> {
+    /// How many distinct keys under `root` signed.
+    pub fn signed_under(&self, root: &str) -> u64 {
+        self.signers.iter().filter(|key| self.state.paths_of(key, root).next().is_some()).count() as u64
+    }
+
+    fn is_signer(&self, value: Option<&Value>) -> bool {
+        value.and_then(Value::as_str).is_some_and(|key| self.signers.contains(key))
+    }
+}
+
+impl Predicate {
+    /// The predicate that an `UPPER_CASE` word stands for.
+    pub fn from_word(word: &str) -> Option<Self> {
+        let upper_case = word.starts_with(|c: char| c.is_ascii_uppercase())
+            && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
+        match word {
+            "POST" => Some(Self::Post),
+            "DELETE" => Some(Self::Delete),
+            "RULE" => Some(Self::Rule),
+            _ => (upper_case && word.len() <= limits::NAME_LENGTH).then(|| Self::Action(word.into())),
+        }
+    }
+
+    /// The word that it is written with.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::SignedBy(_) => "signed_by",
+            Self::AnySigned(_) => "any_signed",
+            Self::AllSigned(_) => "all_signed",
+            Self::Threshold(..) => "threshold",
+            Self::Modifies(_) => "modifies",
+            Self::PostsUnder(_) => "post_to_path",
+            Self::Sets(..) => "sets",
+            Self::PostsOwnKey(_) => "posts_own_key",
+            Self::StateExists(_) => "state_exists",
+            Self::HasProperty(..) => "has_property",
+            Self::Text(TextTest::Eq, ..) => "text_eq",
+            Self::Text(TextTest::Contains, ..) => "text_contains",
+            Self::Text(TextTest::StartsWith, ..) => "text_starts_with",
+            Self::Text(TextTest::EndsWith, ..) => "text_ends_with",
+            Self::Num(Comparison::Eq, ..) => "num_eq",
+            Self::Num(Comparison::Gt, ..) => "num_gt",
+            Self::Num(Comparison::Gte, ..) => "num_gte",
+            Self::Num(Comparison::Lt, ..) => "num_lt",
+            Self::Num(Comparison::Lte, ..) => "num_lte",
+            Self::InRange(..) => "amount_in_range",
+            Self::Bool(true, _) => "bool_true",
+            Self::Bool(false, _) => "bool_false",
+            Self::Post => "POST",
+            Self::Delete => "DELETE",
+            Self::Rule => "RULE",
+            Self::Action(name) => name,
+        }
+    }
+
+    /// The path that it is about.
+    pub fn path(&self) -> Option<&Pattern> {
+        match self {
+            Self::SignedBy(path)
+            | Self::AnySigned(path)
+            | Self::AllSigned(path)
+            | Self::Threshold(_, path)
+            | Self::Modifies(path)
+            | Self::PostsUnder(path)
+            | Self::Sets(path, _)
+            | Self::PostsOwnKey(path)
+            | Self::StateExists(path)
+            | Self::HasProperty(path, _)
+            | Self::Text(_, path, _)
+            | Self::Num(_, path, _)
+            | Self::InRange(path, ..)
+            | Self::Bool(_, path) => Some(path),
+            Self::Post | Self::Delete | Self::Rule | Self::Action(_) => None,
+        }
+    }
+
+    /// Every path in it: its own, then the one that it is compared with.
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        let other = if let Self::Num(_, _, Operand::Path(other)) = self { Some(other) } else { None };
+        self.path().into_iter().chain(other)
+    }
+
+    /// Whether it mentions the rule's variable.
+    pub fn has_variable(&self) -> bool {
+        self.patterns().any(Pattern::has_variable)
+    }
+
+    pub(crate) fn subject(&self) -> Subject {
+        match self {
+            Self::SignedBy(_) | Self::AnySigned(_) | Self::AllSigned(_) | Self::Threshold(..) => Subject::Signers,
+            Self::StateExists(_)
+            | Self::HasProperty(..)
+            | Self::Text(..)
+            | Self::Num(..)
+            | Self::InRange(..)
+            | Self::Bool(..) => Subject::State,
+            _ => Subject::Actions,
+        }
+    }
+
+    /// Whether it is true of `step`, with `name` for the variable.
+    pub(crate) fn holds(&self, step: Step<'_>, name: &str) -> bool {
+        let path = self.path().map(|pattern| pattern.resolve(name)).unwrap_or_default();
+        let Step { state, change, signers } = step;
+        match self {
+            Self::SignedBy(_) => step.is_signer(state.get(&path)),
+            Self::AnySigned(_) => step.signed_under(&path) > 0,
+            Self::AllSigned(_) => {
+                let mut keys = state.keys_under(&path).peekable();
+                keys.peek().is_some() && keys.all(|(_, key)| signers.contains(key))
+            }
+            Self::Threshold(needed, _) => step.signed_under(&path) >= *needed,
+            Self::Modifies(_) => change.paths().any(|changed| changed.is_under(&path)),
+            Self::PostsUnder(_) => change.posts().any(|(posted, _)| posted.is_under(&path)),
+            Self::Sets(_, text) => change.posted(&path).is_some_and(|value| value == text),
+            Self::PostsOwnKey(_) => step.is_signer(change.posted(&path)),
+            Self::Post => change.posts().next().is_some(),
+            Self::Delete => change.actions().iter().any(|action| matches!(action, Action::Delete { .. })),
+            Self::Rule => !change.rules().is_empty(),
+            Self::Action(wanted) => change.named().any(|named| named == wanted),
+            _ => self.holds_in(state, name),
+        }
+    }
+
+    /// Whether a predicate about the state is true of `state`. Any other is false.
+    pub(crate) fn holds_in(&self, state: &State, name: &str) -> bool {
+        let value = |pattern: &Pattern| state.get(&pattern.resolve(name));
+        let number = |pattern: &Pattern| value(pattern).and_then(Value::as_i64);
+        match self {
+            Self::StateExists(path) => state.under(&path.resolve(name)).next().is_some(),
+            Self::HasProperty(path, member) => value(path).is_some_and(|json| has_property(json, member)),
+            Self::Text(test, path, constant) => {
+                value(path).and_then(Value::as_str).is_some_and(|text| test.holds(text, constant))
+            }
+            Self::Num(comparison, path, operand) => {
+                let right = match operand {
+                    Operand::Number(constant) => Some(*constant),
+                    Operand::Path(other) => number(other),
+                };
+                number(path).zip(right).is_some_and(|(left, right)| comparison.holds(left, right))
+            }
+            Self::InRange(path, low, high) => number(path).is_some_and(|n| (*low..=*high).contains(&n)),
+            Self::Bool(wanted, path) => value(path).is_some_and(|flag| flag == wanted),
+            _ => false,
+        }
+    }
+}
+
+pub(crate) fn has_property(json: &Value, member: &str) -> bool {
+    member.split('.').try_fold(json, |inner, key| inner.as_object()?.get(key)).is_some()
+}
+
+impl fmt::Display for Predicate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.name();
+        match (self, self.path()) {
+            (Self::Threshold(needed, path), _) => write!(f, "{name}(\"{needed}\", {path})"),
+            (Self::Sets(path, text) | Self::HasProperty(path, text) | Self::Text(_, path, text), _) => {
+                write!(f, "{name}({path}, \"{text}\")")
+            }
+            (Self::Num(_, path, operand), _) => write!(f, "{name}({path}, {operand})"),
+            (Self::InRange(path, low, high), _) => write!(f, "{name}({path}, {low}, {high})"),
+            (_, Some(path)) => write!(f, "{name}({path})"),
+            (_, None) => f.write_str(name),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The canonical spelling of a formula: one line, with only the brackets that it needs.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Formula, Kind, Literal};
+
+/// How tightly an operator binds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Binding {
+    Implies,
+    Until,
+    Or,
+    And,
+    Prefix,
+}
+
+impl Display for Literal {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.positive { '+' } else { '-' }, self.predicate)
+    }
+}
+
+impl Display for Formula {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let label = |label: &[Literal]| label.iter().map(Literal::to_string).collect::<Vec<_>>().join(" ");
+        let chain = |parts: &[Formula], least, operator| {
+            parts.iter().map(|part| operand(part, least)).collect::<Vec<_>>().join(operator)
+        };
+        match &self.kind {
+            Kind::Constant(value) => value.fmt(f),
+            Kind::Literal(literal) => literal.fmt(f),
+            Kind::Not(body) => write!(f, "!{}", operand(body, Binding::Prefix)),
+            Kind::And(parts) => f.write_str(&chain(parts, Binding::Prefix, " & ")),
+            Kind::Or(parts) => f.write_str(&chain(parts, Binding::And, " | ")),
+            Kind::Implies(left, right) => write!(f, "{} -> {right}", operand(left, Binding::Until)),
+            Kind::Box(literals, body) if literals.is_empty() => write!(f, "next({body})"),
+            Kind::Box(literals, body) => write!(f, "[{}] {}", label(literals), operand(body, Binding::Prefix)),
+            Kind::Always(body) => write!(f, "always({body})"),
+            // Reading drops one `always` from the left side, so one that is to stay is written twice.
+            Kind::Until(left, right) if matches!(left.kind, Kind::Always(_)) => {
+                write!(f, "always({left}) until {}", operand(right, Binding::Until))
+            }
+            Kind::Until(left, right) => {
+                write!(f, "{} until {}", operand(left, Binding::Or), operand(right, Binding::Until))
+            }
+            Kind::Diamond(literals, body) => write!(f, "<{}> {}", label(literals), operand(body, Binding::Prefix)),
+            Kind::Eventually(body) => write!(f, "eventually({body})"),
+        }
+    }
+}
+
+fn operand(formula: &Formula, least: Binding) -> String {
+    let binding = match formula.kind {
+        Kind::Implies(..) => Binding::Implies,
+        Kind::Until(..) => Binding::Until,
+        Kind::Or(_) => Binding::Or,
+        Kind::And(_) => Binding::And,
+        _ => Binding::Prefix,
+    };
+    if binding < least { format!("({formula})") } else { formula.to_string() }
+}

@@ -1,0 +1,131 @@
+//! What a formula must be, beyond well formed, to be a rule.
+
+use super::{Formula, Kind, Literal};
+use crate::text::printable;
+use crate::{Diagnostic, Span, limits};
+
+/// Checks that commits can break `formula`, that it has one variable at most, and that it is within the limits.
+pub fn validate(formula: &Formula) -> Result<(), Diagnostic> {
+    enforceable(formula)?;
+    negations(formula)?;
+    one_variable(formula)?;
+    let limit = |message: String| {
+        Err(Diagnostic::error("limit", formula.span, message).with_help("split it into several rules"))
+    };
+    let temporal = temporal_operators(formula);
+    if temporal > limits::TEMPORAL_OPERATORS {
+        return limit(format!(
+            "the rule has {temporal} boxes, `next`, `always` and `until`; the most is {}",
+            limits::TEMPORAL_OPERATORS
+        ));
+    }
+    let branching = branching_operators(formula);
+    if branching > limits::BRANCHING_OPERATORS {
+        return limit(format!(
+            "the rule has {branching} boxes, `next`, `always` and `until` beneath a `|`, `->` or `until`; the most is {}",
+            limits::BRANCHING_OPERATORS
+        ));
+    }
+    Ok(())
+}
+
+fn temporal_operators(formula: &Formula) -> usize {
+    formula.descendants().filter(|part| part.is_temporal()).count()
+}
+
+fn branching_operators(formula: &Formula) -> usize {
+    let branches = matches!(formula.kind, Kind::Or(_) | Kind::Implies(..) | Kind::Until(..));
+    formula.children().into_iter().map(if branches { temporal_operators } else { branching_operators }).sum()
+}
+
+pub fn unenforceable(what: &str, span: Span) -> Diagnostic {
+    let message = format!("{what} speaks of what could happen, so no commit can break it and it would guard nothing");
+    Diagnostic::error("unenforceable", span, message)
+}
+
+fn enforceable(formula: &Formula) -> Result<(), Diagnostic> {
+    for part in formula.descendants() {
+        match part.kind {
+            Kind::Eventually(_) => {
+                let help = "say what must wait for it instead, like `-RELEASE until +DELIVER`";
+                return Err(unenforceable("`eventually`", part.span).with_help(help));
+            }
+            Kind::Diamond(..) => {
+                let repaired = without_diamonds(formula);
+                let help = match repaired.descendants().any(|part| matches!(part.kind, Kind::Diamond(..))) {
+                    true => "say what must not happen instead, like `always([+X -signed_by(/a.id)] false)`".to_owned(),
+                    false => format!("the form that can be enforced is `{}`", printable(&repaired.to_string())),
+                };
+                return Err(unenforceable("a diamond", part.span).with_help(help));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Rewrites "if L, then M could sign" as "no L without M", wherever the formula has that shape.
+fn without_diamonds(formula: &Formula) -> Formula {
+    let made = |kind| Formula { kind, span: formula.span };
+    let forbid = |trigger: &[Literal], wanted: &[Literal]| {
+        let never = |one: &Literal| {
+            made(Kind::Box([trigger, &[one.negated()]].concat(), Box::new(made(Kind::Constant(false)))))
+        };
+        made(Kind::And(wanted.iter().map(never).collect()))
+    };
+    match &formula.kind {
+        Kind::Diamond(..) if let Some(wanted) = plain_label(formula) => forbid(&[], wanted),
+        Kind::Box(trigger, body) if let (Kind::Diamond(..), Some(wanted)) = (&body.kind, plain_label(body)) => {
+            forbid(trigger, wanted)
+        }
+        Kind::Implies(left, right) if let (Some(trigger), Some(wanted)) = (plain_label(left), plain_label(right)) => {
+            forbid(trigger, wanted)
+        }
+        Kind::Always(body) => made(Kind::Always(Box::new(without_diamonds(body)))),
+        Kind::And(parts) => made(Kind::And(parts.iter().map(without_diamonds).collect())),
+        _ => formula.clone(),
+    }
+}
+
+/// The label of `[L] true` or `<L> true`, or a lone literal.
+fn plain_label(formula: &Formula) -> Option<&[Literal]> {
+    match &formula.kind {
+        Kind::Literal(literal) => Some(std::slice::from_ref(literal)),
+        Kind::Box(label, body) | Kind::Diamond(label, body) if matches!(body.kind, Kind::Constant(true)) => {
+            (!label.is_empty()).then_some(label)
+        }
+        _ => None,
+    }
+}
+
+fn negations(formula: &Formula) -> Result<(), Diagnostic> {
+    for part in formula.descendants() {
+        let (negated, place, help) = match &part.kind {
+            Kind::Not(body) => (body, "after `!`", "move the `!` inside, onto the predicates"),
+            Kind::Implies(left, _) => {
+                (left, "before `->`", "write the condition with predicates alone, like `+X -> φ`")
+            }
+            _ => continue,
+        };
+        if let Some(temporal) = negated.descendants().find(|inner| inner.is_temporal()) {
+            let message = format!("what stands {place} must be about one commit, and this looks further");
+            return Err(Diagnostic::error("negated-temporal", temporal.span, message).with_help(help));
+        }
+    }
+    Ok(())
+}
+
+fn one_variable(formula: &Formula) -> Result<(), Diagnostic> {
+    let mut first = None;
+    for literal in formula.literals() {
+        for variable in literal.predicate.patterns().flat_map(|pattern| pattern.variables()) {
+            let first = *first.get_or_insert(variable);
+            if variable != first {
+                let message = format!("a rule has one variable, and this one has both `{first}` and `{variable}`");
+                let help = format!("write `{first}` throughout, or split it into two rules");
+                return Err(Diagnostic::error("variables", literal.span, message).with_help(help));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Commits with expected verdicts, run through the real checker.
+
+use std::collections::BTreeSet;
+
+use super::key_of;
+use crate::text::{list, quoted, suggest};
+use crate::{Change, Contract, Denial, Diagnostic, Signers, Span};
+
+/// A named list of commits, tried in order from the starting state.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// What it shows.
+    pub name: String,
+    /// Its commits. There is at least one.
+    pub commits: Vec<Commit>,
+}
+
+/// One commit of a scenario.
+#[derive(Clone, Debug)]
+pub struct Commit {
+    /// What it does.
+    pub change: Change,
+    /// The names of those who sign it.
+    pub signed: Vec<String>,
+    /// The verdict that it should get.
+    pub expect: Expectation,
+    /// Where the expectation is written.
+    pub span: Span,
+}
+
+/// The verdict that a commit should get.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Expectation {
+    /// No rule refuses it.
+    Accepted,
+    /// Some rule refuses it.
+    Refused,
+    /// Exactly these rules refuse it.
+    RefusedBy(BTreeSet<String>),
+}
+
+impl Scenario {
+    /// Runs it on a copy of `start`, and points at the first commit whose verdict is not the expected one.
+    pub fn run(&self, start: &Contract) -> Result<(), Diagnostic> {
+        let mut contract = start.clone();
+        for (index, commit) in self.commits.iter().enumerate() {
+            let signers: Signers = commit.signed.iter().map(|name| key_of(name)).collect();
+            let verdict = contract.commit(&commit.change, &signers);
+            if let Some((fault, help)) = mismatch(&contract, &commit.expect, verdict) {
+                let message = format!("scenario {}: commit {} {fault}", quoted(&self.name), index + 1);
+                return Err(Diagnostic::error("scenario", commit.span, message).with_help(help));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn mismatch(contract: &Contract, expected: &Expectation, verdict: Result<(), Denial>) -> Option<(String, String)> {
+    let refusals = match verdict {
+        Ok(()) if *expected == Expectation::Accepted => return None,
+        Ok(()) => return Some(("is accepted, but should be refused".into(), "no rule refuses it".into())),
+        Err(Denial::Refused(refusals)) => refusals,
+        Err(other) => return Some(("never reaches the rules".into(), other.to_string())),
+    };
+    let reasons = refusals.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+    let refusing: BTreeSet<String> = refusals.into_iter().map(|refusal| refusal.name).collect();
+    match expected {
+        Expectation::Accepted => Some(("is refused, but should be accepted".into(), reasons)),
+        Expectation::RefusedBy(named) if *named != refusing => {
+            let known: Vec<&str> = contract.rules().map(|rule| rule.name()).collect();
+            let help = match named.iter().find(|name| !known.contains(&name.as_str())) {
+                Some(unknown) => {
+                    format!("there is no rule {}; {}", quoted(unknown), suggest(unknown, known.iter().copied()))
+                }
+                None => reasons,
+            };
+            let named = list(named.iter().map(|name| quoted(name)), "and");
+            Some((
+                format!(
+                    "is refused by {}, but should be by {named}",
+                    list(refusing.iter().map(|name| quoted(name)), "and")
+                ),
+                help,
+            ))
+        }
+        _ => None,
+    }
+}
