@@ -1,0 +1,52 @@
+//! Writing small files so that a crash leaves the old content or the new, and never part of either.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use tempfile::{Builder, NamedTempFile};
+
+/// Makes the names in `folder` durable.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
+}
+
+/// The folder that holds `path`.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A file beside `path` that can be renamed onto it. `mode` is narrowed by the umask.
+pub fn beside(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
+    Builder::new().permissions(std::os::unix::fs::PermissionsExt::from_mode(mode)).tempfile_in(folder_of(path))
+}
+
+fn staged(path: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
+    let mut file = beside(path, mode)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+/// Writes `path`, replacing what was there.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    staged(path, bytes, 0o666)?.persist(path)?;
+    sync_folder(folder_of(path))
+}
+
+/// Writes a new file that only its owner can read. It fails if `path` exists.
+pub fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    staged(path, bytes, 0o600)?.persist_noclobber(path)?;
+    sync_folder(folder_of(path))
+}
+
+/// `bytes` behind a checksum, for files and values whose damage must not go unseen.
+pub(crate) fn sealed(bytes: &[u8]) -> Vec<u8> {
+    [blake3::hash(bytes).as_bytes(), bytes].concat()
+}
+
+/// What [`sealed`] was given, unless it has changed.
+pub(crate) fn unsealed(sealed: &[u8]) -> Option<&[u8]> {
+    let (checksum, bytes) = sealed.split_first_chunk::<32>()?;
+    (blake3::hash(bytes) == *checksum).then_some(bytes)
+}

@@ -1,0 +1,182 @@
+//! A data folder: its lock, its format version, and the identity of its referee.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::frame::Frame;
+use super::journal::{self, Frames, JOURNAL, Journal};
+use super::recovery::{Trouble, disk_error};
+use crate::store::StoreError;
+use crate::{Notary, Origin, PublicKey, SecretKey, files};
+
+const FOLDER_VERSION: u64 = 1;
+const FORMAT: &str = "format.json";
+const KEY: &str = "referee.key";
+const LOCK: &str = "lock";
+/// Long enough for a referee that was just told to stop.
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+
+/// The public facts of a data folder. The file is written last, so it marks a folder that was made whole.
+#[derive(Serialize, Deserialize)]
+struct Format {
+    version: u64,
+    origin: Origin,
+    public_key: PublicKey,
+    checksum: String,
+}
+
+fn checksum(origin: &Origin, key: &PublicKey) -> String {
+    blake3::hash(format!("{origin}\n{key}").as_bytes()).to_hex()[..16].to_owned()
+}
+
+/// A data folder that no other process is using.
+pub struct DataFolder {
+    path: PathBuf,
+    format: Format,
+    _lock: Option<File>,
+}
+
+impl DataFolder {
+    /// Opens a folder to serve it. A new one gets a key, and `origin` or one made from the key.
+    pub fn open_or_create(path: &Path, origin: Option<Origin>) -> Result<Self, StoreError> {
+        let disk = |error| disk_error(path, &error);
+        std::fs::create_dir_all(path).map_err(disk)?;
+        let lock = acquire(path, journal::open_file(path, LOCK).map_err(disk)?, File::try_lock)?;
+        if !path.join(FORMAT).exists() && path.join(JOURNAL).metadata().map_or(0, |journal| journal.len()) == 0 {
+            create(path, origin.clone())?;
+        }
+        let format = read_format(path)?;
+        if let Some(asked) = origin.filter(|asked| *asked != format.origin) {
+            return Err(StoreError::Unavailable(format!(
+                "{} belongs to the origin {}, and every log id in it depends on that; leave out the origin {asked}, or use a new folder",
+                path.display(),
+                format.origin
+            )));
+        }
+        Ok(Self { path: path.to_owned(), format, _lock: Some(lock) })
+    }
+
+    /// Opens the folder of a stopped referee to read it. It writes nothing, and needs no private key.
+    pub fn inspect(path: &Path) -> Result<Self, StoreError> {
+        let format = read_format(path)?;
+        let lock =
+            File::open(path.join(LOCK)).ok().map(|file| acquire(path, file, File::try_lock_shared)).transpose()?;
+        Ok(Self { path: path.to_owned(), format, _lock: lock })
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its referee's origin.
+    pub fn origin(&self) -> &Origin {
+        &self.format.origin
+    }
+
+    /// Its referee's public key.
+    pub fn public_key(&self) -> PublicKey {
+        self.format.public_key
+    }
+
+    /// Its referee's origin and private key.
+    pub fn notary(&self) -> Result<Notary, StoreError> {
+        let path = self.path.join(KEY);
+        match SecretKey::load(&path) {
+            Ok(key) if key.public() == self.public_key() => Ok(Notary::new(key, Some(self.origin().clone()))),
+            Ok(_) => Err(StoreError::Damaged(format!(
+                "{} is not this folder's key; restore it from a backup",
+                path.display()
+            ))),
+            Err(error) => Err(StoreError::Damaged(format!(
+                "{error}. The referee cannot sign without it; restore it from a backup"
+            ))),
+        }
+    }
+
+    /// The length of the journal that was acknowledged, as far as the folder says.
+    pub fn journal_bytes(&self) -> u64 {
+        journal::read_mark(&self.path).unwrap_or(0).max(super::catalog::Catalog::load(&self.path).end)
+    }
+
+    /// Every record of every log, in the order written. It ends with an error if anything acknowledged is missing.
+    pub fn records(&self) -> Result<impl Iterator<Item = Result<Frame, StoreError>> + Send + '_, StoreError> {
+        let acknowledged = self.journal_bytes();
+        let mut frames = Some(Frames::open(&self.path, 0).map_err(|error| disk_error(&self.path, &error))?);
+        Ok(std::iter::from_fn(move || {
+            let next = frames.as_mut()?.next_frame();
+            if let Ok(Some(frame)) = next {
+                return Some(Ok(frame));
+            }
+            let offset = frames.take()?.offset();
+            match next {
+                Err(error) => Some(Err(disk_error(&self.path, &error))),
+                Ok(_) => (offset < acknowledged).then(|| {
+                    Err(StoreError::Damaged(format!(
+                        "the journal is damaged or cut off at byte {offset} of {acknowledged}; a referee started on this \
+                         folder repairs it if its other copy is whole"
+                    )))
+                }),
+            }
+        }))
+    }
+}
+
+fn acquire(folder: &Path, file: File, lock: fn(&File) -> Result<(), TryLockError>) -> Result<File, StoreError> {
+    let started = Instant::now();
+    loop {
+        match lock(&file) {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(disk_error(folder, &error)),
+            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
+                std::thread::sleep(Duration::from_millis(20))
+            }
+            Err(TryLockError::WouldBlock) => {
+                let message =
+                    format!("{} is in use by another referee; stop that one, or use another folder", folder.display());
+                return Err(StoreError::Unavailable(message));
+            }
+        }
+    }
+}
+
+/// A key that is already there is kept: an operator may have brought it, or a first start was cut short.
+fn create(folder: &Path, origin: Option<Origin>) -> Result<(), StoreError> {
+    let (disk, key_path) = (|error| Trouble::Disk(error).explain(folder), folder.join(KEY));
+    if !key_path.exists() {
+        SecretKey::generate()
+            .map_err(disk)?
+            .save(&key_path)
+            .map_err(|error| StoreError::Unavailable(error.to_string()))?;
+    }
+    let public_key = SecretKey::load(&key_path).map_err(|error| StoreError::Damaged(error.to_string()))?.public();
+    let origin = origin.unwrap_or_else(|| Origin::of_key(&public_key));
+    Journal::resume(folder, 0).map_err(disk)?;
+    let format = Format { version: FOLDER_VERSION, checksum: checksum(&origin, &public_key), origin, public_key };
+    files::replace(&folder.join(FORMAT), format!("{:#}\n", serde_json::json!(format)).as_bytes()).map_err(disk)?;
+    files::sync_folder(files::folder_of(folder)).map_err(disk)
+}
+
+fn read_format(folder: &Path) -> Result<Format, StoreError> {
+    let path = folder.join(FORMAT);
+    let damaged = || StoreError::Damaged(format!("{} is damaged or missing; restore it from a backup", path.display()));
+    let bytes = std::fs::read(&path).map_err(|error| match error.kind() {
+        std::io::ErrorKind::NotFound if folder.join(JOURNAL).exists() => damaged(),
+        std::io::ErrorKind::NotFound => {
+            StoreError::Unavailable(format!("{} is not a referee's data folder: it has no {FORMAT}", folder.display()))
+        }
+        _ => disk_error(folder, &error),
+    })?;
+    let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(|_| damaged())?;
+    if let Some(version) = json["version"].as_u64().filter(|version| *version > FOLDER_VERSION) {
+        return Err(StoreError::Unavailable(format!(
+            "{} is of format version {version}, and this release reads {FOLDER_VERSION}; upgrade, or restore a backup of that version",
+            folder.display()
+        )));
+    }
+    let format = serde_json::from_value::<Format>(json).ok().filter(|format| format.version == FOLDER_VERSION);
+    format.filter(|format| format.checksum == checksum(&format.origin, &format.public_key)).ok_or_else(damaged)
+}

@@ -1,0 +1,122 @@
+//! The append-only file that makes entries durable, and the mark that says how much of it was acknowledged.
+//!
+//! A frame that is cut short can be a write that a crash interrupted, or the loss of something acknowledged. The mark
+//! tells them apart: it is written after each sync and before any answer, so it never runs ahead of the disk.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use super::frame::{self, Frame};
+use crate::files;
+
+pub const JOURNAL: &str = "journal";
+pub const MARK: &str = "journal.mark";
+
+/// The file is zero-filled ahead of its end in steps of this size. A sync then has no metadata to write, and a full
+/// disk shows before any frame is half written.
+const STEP: u64 = 256 * 1024;
+
+/// Reads frames in order, up to the first that is not whole.
+pub struct Frames {
+    file: BufReader<File>,
+    offset: u64,
+}
+
+impl Frames {
+    pub fn open(folder: &Path, offset: u64) -> io::Result<Self> {
+        let mut file = File::open(folder.join(JOURNAL))?;
+        file.seek(SeekFrom::Start(offset))?;
+        Ok(Self { file: BufReader::with_capacity(1 << 18, file), offset })
+    }
+
+    /// The end of the last frame read.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub fn next_frame(&mut self) -> io::Result<Option<Frame>> {
+        let mut bytes = Vec::new();
+        (&mut self.file).take(4).read_to_end(&mut bytes)?;
+        let length =
+            bytes.first_chunk().map_or(0, |length| u32::from_be_bytes(*length) as usize).min(frame::MOST_BYTES);
+        bytes.reserve_exact(length);
+        (&mut self.file).take(length as u64).read_to_end(&mut bytes)?;
+        let frame = Frame::decode(self.offset, bytes);
+        self.offset = frame.as_ref().map_or(self.offset, Frame::end);
+        Ok(frame)
+    }
+}
+
+/// The acknowledged length of the journal, or `None` if the mark is missing or damaged.
+pub fn read_mark(folder: &Path) -> Option<u64> {
+    let sealed = std::fs::read(folder.join(MARK)).ok()?;
+    Some(u64::from_be_bytes(files::unsealed(&sealed)?.try_into().ok()?))
+}
+
+pub fn open_file(folder: &Path, name: &str) -> io::Result<File> {
+    OpenOptions::new().read(true).write(true).create(true).truncate(false).open(folder.join(name))
+}
+
+/// Why frames were not appended.
+pub enum AppendError {
+    /// There is no room. The journal is as it was, and can be tried again.
+    NoRoom(io::Error),
+    /// What the disk holds is unknown. A second sync could report success for pages that the kernel has dropped.
+    Broken(io::Error),
+}
+
+/// The journal, open for appending.
+pub struct Journal {
+    file: File,
+    mark: File,
+    end: u64,
+    allocated: u64,
+}
+
+impl Journal {
+    /// Opens the journal to carry on at `end`. Anything after that was never acknowledged, and is set aside.
+    pub fn resume(folder: &Path, end: u64) -> io::Result<Self> {
+        let (mut file, mark) = (open_file(folder, JOURNAL)?, open_file(folder, MARK)?);
+        let mut tail = Vec::new();
+        file.seek(SeekFrom::Start(end))?;
+        file.read_to_end(&mut tail)?;
+        if let Some(last) = tail.iter().rposition(|byte| *byte != 0) {
+            let aside = folder.join(format!("{JOURNAL}.torn-{end}"));
+            files::replace(&aside, &tail[..=last])?;
+            tracing::warn!(file = %aside.display(), "set aside the end of the journal, which holds no acknowledged entry");
+        }
+        file.set_len(end)?;
+        // After `kill -9`, frames may have been read back from the page cache that never reached the disk.
+        file.sync_all()?;
+        let journal = Self { file, mark, end, allocated: end };
+        journal.mark.set_len(journal.write_mark()?)?;
+        journal.mark.sync_all()?;
+        files::sync_folder(folder)?;
+        Ok(journal)
+    }
+
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    /// Writes frames that were made for the present end, with one sync for them all.
+    pub fn append(&mut self, frames: &[Frame]) -> Result<(), AppendError> {
+        let bytes = frames.iter().map(|frame| &frame.bytes[..]).collect::<Vec<_>>().concat();
+        let end = self.end + bytes.len() as u64;
+        if end > self.allocated {
+            let zeros = vec![0; (end.next_multiple_of(STEP) - self.allocated) as usize];
+            self.file.write_all_at(&zeros, self.allocated).map_err(AppendError::NoRoom)?;
+            self.allocated += zeros.len() as u64;
+        }
+        self.file.write_all_at(&bytes, self.end).and_then(|()| self.file.sync_data()).map_err(AppendError::Broken)?;
+        self.end = end;
+        self.write_mark().map(drop).map_err(AppendError::Broken)
+    }
+
+    fn write_mark(&self) -> io::Result<u64> {
+        let sealed = files::sealed(&self.end.to_be_bytes());
+        self.mark.write_all_at(&sealed, 0).map(|()| sealed.len() as u64)
+    }
+}

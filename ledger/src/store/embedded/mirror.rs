@@ -1,0 +1,194 @@
+//! The journal's frames in sled, which serves every read.
+//!
+//! sled 0.34 does not sync when it flushes, can open with entries missing, and panics on some damage. So nothing that
+//! it returns is believed without a checksum, and its panics are caught and treated as the damage that they are.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::frame::Frame;
+use crate::store::Record;
+use crate::{CommitId, LogId, files};
+
+pub const SLED: &str = "sled";
+/// sled's own default is 1 GiB.
+const CACHE_BYTES: u64 = 32 << 20;
+/// sled lets go of its lock a moment after it is dropped.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+
+// The first byte of a key says what it is for.
+const ENTRY: u8 = b'e';
+const COMMIT: u8 = b'c';
+const SNAPSHOT: u8 = b's';
+const END: &[u8] = b"z";
+
+thread_local! {
+    static INSIDE_SLED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether a panic on this thread, now, is one that the store catches and repairs. A panic hook can keep quiet then.
+pub fn panic_is_handled() -> bool {
+    INSIDE_SLED.get()
+}
+
+/// Why sled did not answer.
+#[derive(Debug, thiserror::Error)]
+pub enum MirrorError {
+    /// The disk is at fault, and a rebuild would not help.
+    #[error("{0}")]
+    Disk(io::Error),
+    /// sled's files are at fault.
+    #[error("{0}")]
+    Damaged(String),
+}
+
+fn guarded<T>(call: impl FnOnce() -> sled::Result<T>) -> Result<T, MirrorError> {
+    let outer = INSIDE_SLED.replace(true);
+    let result = catch_unwind(AssertUnwindSafe(call));
+    INSIDE_SLED.set(outer);
+    match result {
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(sled::Error::Io(error)))
+            if error.raw_os_error().is_some() && error.kind() != io::ErrorKind::NotFound =>
+        {
+            Err(MirrorError::Disk(error))
+        }
+        Ok(Err(error)) => Err(MirrorError::Damaged(error.to_string())),
+        Err(_) => Err(MirrorError::Damaged("it cannot read its own files".into())),
+    }
+}
+
+fn entry_key(log: &LogId, index: u64) -> Vec<u8> {
+    [&[ENTRY], &log.0[..], &index.to_be_bytes()].concat()
+}
+
+fn id_key(kind: u8, id: &[u8; 32]) -> Vec<u8> {
+    [&[kind], &id[..]].concat()
+}
+
+fn stored(frame: &Frame) -> Vec<u8> {
+    [&frame.offset.to_be_bytes(), &frame.bytes[..]].concat()
+}
+
+fn decode(value: &[u8]) -> Option<Frame> {
+    let (offset, bytes) = value.split_first_chunk()?;
+    Frame::decode(u64::from_be_bytes(*offset), bytes.to_vec())
+}
+
+fn number(value: Option<sled::IVec>) -> Option<u64> {
+    Some(u64::from_be_bytes(value?.as_ref().try_into().ok()?))
+}
+
+pub struct Mirror {
+    /// `None` once closed.
+    db: Option<sled::Db>,
+    path: PathBuf,
+}
+
+impl Mirror {
+    pub fn open(path: &Path) -> Result<Self, MirrorError> {
+        let started = Instant::now();
+        loop {
+            let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).mode(sled::Mode::HighThroughput);
+            match guarded(|| config.open()) {
+                Err(MirrorError::Damaged(why))
+                    if why.contains("could not acquire lock") && started.elapsed() < LOCK_PATIENCE =>
+                {
+                    std::thread::sleep(Duration::from_millis(10));
+                }
+                opened => return opened.map(|db| Self { db: Some(db), path: path.to_owned() }),
+            }
+        }
+    }
+
+    fn with<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T, MirrorError> {
+        let db = self.db.as_ref().ok_or_else(|| MirrorError::Damaged("it is closed".into()))?;
+        guarded(|| call(db))
+    }
+
+    /// How much of the journal it was last told that it holds.
+    pub fn end(&self) -> Result<u64, MirrorError> {
+        self.with(|db| Ok(number(db.get(END)?).unwrap_or(0)))
+    }
+
+    pub fn set_end(&self, end: u64) -> Result<(), MirrorError> {
+        self.with(|db| db.insert(END, &end.to_be_bytes()).map(drop))
+    }
+
+    pub fn put(&self, frame: &Frame) -> Result<(), MirrorError> {
+        self.with(|db| {
+            db.insert(entry_key(&frame.log, frame.record.index), stored(frame))?;
+            if let Some(commit) = frame.record.commit {
+                db.insert(id_key(COMMIT, &commit.0), &frame.record.index.to_be_bytes())?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Whether it has all that [`Self::put`] would store.
+    pub fn holds(&self, frame: &Frame) -> Result<bool, MirrorError> {
+        let value = self.with(|db| db.get(entry_key(&frame.log, frame.record.index)))?;
+        let found = frame.record.commit.map(|commit| self.find(&commit)).transpose()?;
+        Ok(value.is_some_and(|value| value == stored(frame))
+            && found.is_none_or(|index| index == Some(frame.record.index)))
+    }
+
+    pub fn frame(&self, log: &LogId, index: u64) -> Result<Frame, MirrorError> {
+        let frame = self.with(|db| db.get(entry_key(log, index)))?.and_then(|value| decode(&value));
+        let frame = frame.filter(|frame| (frame.log, frame.record.index) == (*log, index));
+        frame.ok_or_else(|| MirrorError::Damaged(format!("it has lost entry {index} of log {log}")))
+    }
+
+    pub fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, MirrorError> {
+        range.map(|index| self.frame(log, index).map(|frame| frame.record)).collect()
+    }
+
+    pub fn find(&self, commit: &CommitId) -> Result<Option<u64>, MirrorError> {
+        self.with(|db| db.get(id_key(COMMIT, &commit.0)).map(number))
+    }
+
+    /// Which entry lies at each offset of the journal from `start` on. It reads everything, so it is for repairs.
+    pub fn locate(&self, start: u64) -> Result<BTreeMap<u64, (LogId, u64)>, MirrorError> {
+        self.with(|db| {
+            let frames = db.scan_prefix([ENTRY]).values().map(|value| value.map(|value| decode(&value)));
+            let wanted =
+                frames.filter_map(|frame| frame.map(|frame| frame.filter(|frame| frame.offset >= start)).transpose());
+            wanted.map(|frame| frame.map(|frame| (frame.offset, (frame.log, frame.record.index)))).collect()
+        })
+    }
+
+    pub fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, MirrorError> {
+        Ok(self
+            .with(|db| db.get(id_key(SNAPSHOT, &log.0)))?
+            .and_then(|sealed| files::unsealed(&sealed).map(<[u8]>::to_vec)))
+    }
+
+    pub fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), MirrorError> {
+        self.with(|db| db.insert(id_key(SNAPSHOT, &log.0), files::sealed(snapshot)).map(drop))
+    }
+
+    /// Writes what sled has buffered, and syncs it as sled does not.
+    pub fn sync(&self) -> Result<(), MirrorError> {
+        self.with(|db| db.flush().and_then(|_| Ok(std::fs::File::open(self.path.join("db"))?.sync_all()?)))
+    }
+
+    pub fn close(&mut self) {
+        let db = self.db.take();
+        // Whatever goes wrong in closing, the journal has every entry.
+        let _ = guarded(|| {
+            drop(db);
+            Ok(())
+        });
+    }
+}
+
+impl Drop for Mirror {
+    fn drop(&mut self) {
+        self.close();
+    }
+}

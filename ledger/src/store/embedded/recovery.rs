@@ -1,0 +1,190 @@
+//! Compares the two copies of every entry, and repairs each from the other.
+
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use super::catalog::Catalog;
+use super::frame::Frame;
+use super::journal::{self, Frames, JOURNAL, Journal};
+use super::mirror::{Mirror, MirrorError, SLED};
+use crate::store::StoreError;
+
+/// A journal up to this long is compared in full before anything is served; a longer one while serving.
+const CHECKED_AT_START: u64 = 16 << 20;
+
+/// Why the copies could not be brought in step.
+pub enum Trouble {
+    Disk(io::Error),
+    /// sled is damaged. The journal may be whole.
+    Mirror(String),
+    /// Neither copy has the frame at this offset.
+    Lost(u64),
+}
+
+impl From<io::Error> for Trouble {
+    fn from(error: io::Error) -> Self {
+        Self::Disk(error)
+    }
+}
+
+impl From<MirrorError> for Trouble {
+    fn from(error: MirrorError) -> Self {
+        match error {
+            MirrorError::Disk(error) => Self::Disk(error),
+            MirrorError::Damaged(why) => Self::Mirror(why),
+        }
+    }
+}
+
+impl Trouble {
+    pub fn explain(self, folder: &Path) -> StoreError {
+        let shown = folder.display();
+        match self {
+            Self::Disk(error) => disk_error(folder, &error),
+            Self::Mirror(why) => {
+                StoreError::Damaged(format!("sled in {shown} is damaged ({why}); restart to have it rebuilt"))
+            }
+            Self::Lost(offset) => StoreError::Damaged(format!(
+                "the journal in {shown} is damaged or cut off at byte {offset}, and there is no other copy of that entry. \
+                 Serving a log that has shrunk would fork it; restore the folder from a backup"
+            )),
+        }
+    }
+}
+
+pub fn disk_error(folder: &Path, error: &io::Error) -> StoreError {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    StoreError::Unavailable(match error.kind() {
+        StorageFull | QuotaExceeded | FileTooLarge => {
+            format!("the disk that holds {} is full ({error}); free some space", folder.display())
+        }
+        _ => format!("cannot use {} ({error}); check the path, its permissions and the disk", folder.display()),
+    })
+}
+
+/// A data folder's three parts, in step with each other.
+pub struct Recovered {
+    pub journal: Journal,
+    pub mirror: Mirror,
+    pub catalog: Catalog,
+    /// The start of the journal, which has not been compared yet.
+    pub unchecked: Range<u64>,
+}
+
+/// Brings the folder to a state in which every acknowledged entry is in both copies, or fails.
+pub fn recover(folder: &Path) -> Result<Recovered, Trouble> {
+    let mut catalog = Catalog::load(folder);
+    let mark = journal::read_mark(folder);
+    if mark.is_none() {
+        if !folder.join(JOURNAL).exists() {
+            return Err(Trouble::Lost(0));
+        }
+        tracing::warn!("the journal's mark is damaged or missing; writing it again");
+    }
+    journal::open_file(folder, JOURNAL)?;
+    let acknowledged = mark.unwrap_or(0).max(catalog.end);
+
+    let mut catch_up = || {
+        let mirror = Mirror::open(&folder.join(SLED))?;
+        let mirrored = mirror.end()?;
+        let start = if acknowledged > CHECKED_AT_START { mirrored.min(catalog.end) } else { 0 };
+        let mut comparison = Comparison::new(folder, start, acknowledged.max(mirrored))?;
+        while let Some(frame) = comparison.step(&mirror, mirrored)? {
+            catalog.add(&frame);
+        }
+        mirror.set_end(catalog.end)?;
+        Ok((mirror, start))
+    };
+    let (mirror, start) = match catch_up() {
+        Err(Trouble::Mirror(why)) => (rebuild(folder, &why, acknowledged, |frame| catalog.add(frame))?, 0),
+        other => other?,
+    };
+    Ok(Recovered { journal: Journal::resume(folder, catalog.end)?, mirror, catalog, unchecked: 0..start })
+}
+
+/// Makes sled again from the journal, which must reach `acknowledged`. The old sled must be closed.
+pub fn rebuild(folder: &Path, why: &str, acknowledged: u64, mut each: impl FnMut(&Frame)) -> Result<Mirror, Trouble> {
+    tracing::warn!(%why, "sled is damaged; rebuilding it from the journal");
+    // Damaged as it is, sled is not thrown away while it may hold the only copy of something.
+    let mut frames = Frames::open(folder, 0)?;
+    while frames.next_frame()?.is_some() {}
+    if frames.offset() < acknowledged {
+        return Err(Trouble::Lost(frames.offset()));
+    }
+    let path = folder.join(SLED);
+    if path.exists() {
+        std::fs::remove_dir_all(&path)?;
+    }
+    let (mirror, mut frames) = (Mirror::open(&path)?, Frames::open(folder, 0)?);
+    while let Some(frame) = frames.next_frame()? {
+        mirror.put(&frame)?;
+        each(&frame);
+    }
+    mirror.set_end(frames.offset())?;
+    Ok(mirror)
+}
+
+/// A walk along the journal that leaves each frame in both copies.
+pub struct Comparison<'a> {
+    folder: &'a Path,
+    frames: Frames,
+    acknowledged: u64,
+    restored_to_sled: u64,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(folder: &'a Path, start: u64, acknowledged: u64) -> io::Result<Self> {
+        Ok(Self { folder, frames: Frames::open(folder, start)?, acknowledged, restored_to_sled: 0 })
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.frames.offset()
+    }
+
+    /// The next frame, or `None` at the journal's end. sled should have everything before `mirrored` already.
+    pub fn step(&mut self, mirror: &Mirror, mirrored: u64) -> Result<Option<Frame>, Trouble> {
+        let mut frame = self.frames.next_frame()?;
+        if frame.is_none() && self.offset() < self.acknowledged {
+            self.repair_journal(mirror)?;
+            frame = Some(self.frames.next_frame()?.ok_or(Trouble::Lost(self.offset()))?);
+        }
+        match &frame {
+            Some(frame) if frame.offset >= mirrored || !mirror.holds(frame)? => {
+                mirror.put(frame)?;
+                self.restored_to_sled += 1;
+            }
+            _ => {}
+        }
+        Ok(frame)
+    }
+
+    /// Writes back every frame from here on that sled has and the journal does not.
+    fn repair_journal(&mut self, mirror: &Mirror) -> Result<(), Trouble> {
+        let (start, file) = (self.offset(), journal::open_file(self.folder, JOURNAL)?);
+        let mut repaired = 0_u64;
+        for (offset, (log, index)) in mirror.locate(start)? {
+            let frame = mirror.frame(&log, index)?;
+            let mut found = vec![0; frame.bytes.len()];
+            if file.read_exact_at(&mut found, offset).is_err() || found != frame.bytes {
+                file.write_all_at(&frame.bytes, offset)?;
+                repaired += 1;
+            }
+        }
+        file.sync_all()?;
+        if repaired > 0 {
+            tracing::warn!(offset = start, entries = repaired, "the journal was damaged; repaired it from sled");
+        }
+        self.frames = Frames::open(self.folder, start)?;
+        Ok(())
+    }
+}
+
+impl Drop for Comparison<'_> {
+    fn drop(&mut self) {
+        if self.restored_to_sled > 0 {
+            tracing::warn!(entries = self.restored_to_sled, "sled lacked entries; restored them from the journal");
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! A store that lasts as long as its process: for simulations and tests.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use parking_lot::RwLock;
+
+use super::{Record, Store, StoreError, continues};
+use crate::{CommitId, LogId};
+
+/// Logs in memory.
+#[derive(Default)]
+pub struct MemoryStore(RwLock<Logs>);
+
+#[derive(Default)]
+struct Logs {
+    order: Vec<LogId>,
+    records: HashMap<LogId, Vec<Record>>,
+    commits: HashMap<(LogId, CommitId), u64>,
+    snapshots: HashMap<LogId, Vec<u8>>,
+}
+
+impl Store for MemoryStore {
+    fn append(&self, log: &LogId, records: &[Record]) -> Result<(), StoreError> {
+        let logs = &mut *self.0.write();
+        if !continues(logs.records.get(log).map_or(0, Vec::len) as u64, records) {
+            return Err(StoreError::Conflict);
+        }
+        for record in records {
+            logs.order.extend((record.index == 0).then_some(log));
+            logs.commits.extend(record.commit.map(|commit| ((*log, commit), record.index)));
+            logs.records.entry(*log).or_default().push(record.clone());
+        }
+        Ok(())
+    }
+
+    fn size(&self, log: &LogId) -> Result<u64, StoreError> {
+        Ok(self.0.read().records.get(log).map_or(0, Vec::len) as u64)
+    }
+
+    fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError> {
+        let logs = self.0.read();
+        let records = logs.records.get(log).and_then(|records| records.get(range.start as usize..range.end as usize));
+        records.map(<[Record]>::to_vec).ok_or_else(|| StoreError::damaged(log, range.start, "it is missing"))
+    }
+
+    fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError> {
+        Ok(self.0.read().commits.get(&(*log, *commit)).copied())
+    }
+
+    fn logs(&self, start: u64, limit: usize) -> Result<Vec<(u64, LogId)>, StoreError> {
+        Ok((0..).zip(self.0.read().order.iter().copied()).skip(start as usize).take(limit).collect())
+    }
+
+    fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
+        Ok(self.0.read().snapshots.get(log).cloned())
+    }
+
+    fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError> {
+        self.0.write().snapshots.insert(*log, snapshot.to_vec());
+        Ok(())
+    }
+}

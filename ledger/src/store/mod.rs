@@ -1,0 +1,86 @@
+//! Where entries are kept. A store compares, appends and reads; it judges nothing.
+
+pub mod embedded;
+mod memory;
+
+use std::ops::Range;
+
+pub use embedded::{DataFolder, SledStore};
+pub use memory::MemoryStore;
+
+use crate::tree::Hash;
+use crate::{CommitId, LogId};
+
+/// One entry, with what is needed to prove and to find it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    /// Its place in its log.
+    pub index: u64,
+    /// The commit that it accepts, if it accepts one.
+    pub commit: Option<CommitId>,
+    /// Its leaf hash, then the root of each subtree that it completes. Never empty.
+    pub hashes: Vec<Hash>,
+    /// Its exact bytes.
+    pub entry: Vec<u8>,
+}
+
+/// Why a store did not do what was asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StoreError {
+    /// The log does not have the size that the writer expected. Nothing was written.
+    #[error("another writer appended to the log first")]
+    Conflict,
+    /// It cannot be done now. The text says why, and what to do.
+    #[error("{0}")]
+    Unavailable(String),
+    /// What is stored is not what was written. The text says where, and the way back.
+    #[error("{0}")]
+    Damaged(String),
+}
+
+impl StoreError {
+    pub(crate) fn damaged(log: &LogId, index: u64, why: impl std::fmt::Display) -> Self {
+        Self::Damaged(format!(
+            "entry {index} of log {log} is damaged in the store: {why}; restore the store from a backup"
+        ))
+    }
+}
+
+/// Durable, append-only logs. Every method may block, and may be called from many threads.
+pub trait Store: Send + Sync {
+    /// Appends consecutive `records` if the first one's index is the log's size. When it returns, they are durable.
+    fn append(&self, log: &LogId, records: &[Record]) -> Result<(), StoreError>;
+
+    /// The number of durable entries; 0 if there is no such log.
+    fn size(&self, log: &LogId) -> Result<u64, StoreError>;
+
+    /// Every record in `range`, which must lie within the log.
+    fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError>;
+
+    /// The index of the entry that accepted `commit`.
+    fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError>;
+
+    /// Up to `limit` logs in the order of their creation, each with its number, from the number `start` on.
+    fn logs(&self, start: u64, limit: usize) -> Result<Vec<(u64, LogId)>, StoreError>;
+
+    /// The last snapshot saved for a log, unless the store has lost it, which it may.
+    fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError>;
+
+    /// Replaces a log's snapshot.
+    fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError>;
+
+    /// Whether it can take writes.
+    fn health(&self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// One record, which must exist.
+    fn record(&self, log: &LogId, index: u64) -> Result<Record, StoreError> {
+        self.read(log, index..index + 1)?.pop().ok_or_else(|| StoreError::damaged(log, index, "it is missing"))
+    }
+}
+
+/// Whether `records` carry on a log of `size` entries.
+fn continues(size: u64, records: &[Record]) -> bool {
+    records.iter().zip(size..).all(|(record, index)| record.index == index)
+}

@@ -1,0 +1,107 @@
+//! Signature checks. Every verdict is that of `verify_strict`; batch verification is never used, because it accepts
+//! some signatures that the strict rule rejects.
+
+use std::collections::HashMap;
+
+use contract_lang::Signers;
+use ed25519_dalek::VerifyingKey;
+use parking_lot::RwLock;
+
+use crate::{Commit, Envelope, PublicKey, Rejection, Signature, limits};
+
+/// Decoded keys that a verifier keeps: about 4 MB of them.
+const CACHED_KEYS: usize = 16_384;
+
+impl PublicKey {
+    fn decode(&self) -> Option<VerifyingKey> {
+        VerifyingKey::from_bytes(&self.0).ok().filter(|key| !key.is_weak())
+    }
+
+    /// Checks that some signature could be valid under this key.
+    pub fn check_usable(&self) -> Result<(), String> {
+        let unusable =
+            || format!("{self} could never sign, being off the curve or of small order; use a real Ed25519 public key");
+        self.decode().map(drop).ok_or_else(unusable)
+    }
+
+    /// Whether `signature` is this key's on `message`, by `verify_strict`.
+    pub fn verifies(&self, message: &[u8], signature: &Signature) -> bool {
+        self.decode().is_some_and(|key| strictly_valid(&key, message, signature))
+    }
+}
+
+fn strictly_valid(key: &VerifyingKey, message: &[u8], signature: &Signature) -> bool {
+    key.verify_strict(message, &ed25519_dalek::Signature::from_bytes(&signature.0)).is_ok()
+}
+
+/// Checks envelopes, on any number of threads at once. A roster's keys repeat, so it keeps them decoded.
+#[derive(Default)]
+pub struct Verifier {
+    keys: RwLock<HashMap<PublicKey, VerifyingKey>>,
+}
+
+impl Verifier {
+    /// Checks every signature, and names the first key whose signature is bad.
+    pub fn verify(&self, envelope: Envelope) -> Result<Verified, Rejection> {
+        envelope.check_count()?;
+        let message = envelope.commit.signed_bytes();
+        match envelope.signatures.iter().find(|(key, signature)| !self.is_valid(key, message, signature)) {
+            Some((key, _)) => Err(Rejection::BadSignature(*key)),
+            None => Ok(Verified::trusting(envelope)),
+        }
+    }
+
+    /// Whether `signature` is that of `key` on `message`.
+    pub fn is_valid(&self, key: &PublicKey, message: &[u8], signature: &Signature) -> bool {
+        let cached = self.keys.read().get(key).copied();
+        let Some(decoded) = cached.or_else(|| key.decode()) else { return false };
+        let valid = strictly_valid(&decoded, message, signature);
+        if valid && cached.is_none() {
+            let mut keys = self.keys.write();
+            if keys.len() >= CACHED_KEYS {
+                keys.clear();
+            }
+            keys.insert(*key, decoded);
+        }
+        valid
+    }
+}
+
+/// An envelope whose signatures are all valid.
+#[derive(Clone, Debug)]
+pub struct Verified {
+    envelope: Envelope,
+    signers: Signers,
+}
+
+impl Verified {
+    /// For an envelope that this process or its own store has already checked.
+    pub(crate) fn trusting(envelope: Envelope) -> Self {
+        Self { signers: envelope.signatures.keys().map(PublicKey::to_string).collect(), envelope }
+    }
+
+    /// The envelope.
+    pub fn envelope(&self) -> &Envelope {
+        &self.envelope
+    }
+
+    /// Its commit.
+    pub fn commit(&self) -> &Commit {
+        &self.envelope.commit
+    }
+
+    /// Its signers, as rules see them.
+    pub fn signers(&self) -> &Signers {
+        &self.signers
+    }
+
+    /// Adds the signatures that `other` has on the same commit, as far as the limit allows.
+    pub(crate) fn absorb(&mut self, other: &Self, wanted: impl Fn(&PublicKey) -> bool) {
+        debug_assert_eq!(self.commit().id(), other.commit().id());
+        for (key, signature) in other.envelope.signatures.iter().filter(|(key, _)| wanted(key)) {
+            if self.signers.len() < limits::SIGNATURES && self.signers.insert(key.to_string()) {
+                self.envelope.signatures.insert(*key, *signature);
+            }
+        }
+    }
+}
