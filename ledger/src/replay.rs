@@ -47,6 +47,11 @@ impl Checked {
         entries.into_par_iter().with_max_len(4).map(|bytes| Self::new(bytes, verifier)).collect()
     }
 
+    /// The entry, if it has passed so far.
+    pub fn entry(&self) -> Option<&Entry> {
+        self.parsed.as_ref().ok().map(|(entry, _)| entry)
+    }
+
     /// For an entry from one's own store, whose signatures were verified when it was written.
     pub(crate) fn trusting(bytes: Vec<u8>) -> Self {
         Self::with(bytes, None)

@@ -33,6 +33,9 @@ pub enum StoreError {
     /// It cannot be done now. The text says why, and what to do.
     #[error("{0}")]
     Unavailable(String),
+    /// There is no room to write. The text says where.
+    #[error("{0}")]
+    Full(String),
     /// What is stored is not what was written. The text says where, and the way back.
     #[error("{0}")]
     Damaged(String),

@@ -99,7 +99,12 @@ impl Shared {
         let stopped = self.stopped.get_or_init(|| {
             let error = self.explain(trouble);
             tracing::error!(%error, "writing has stopped");
-            StoreError::Unavailable(format!("writing has stopped until the referee is restarted: {error}"))
+            let message = format!("writing has stopped until the referee is restarted: {error}");
+            if matches!(error, StoreError::Full(_)) {
+                StoreError::Full(message)
+            } else {
+                StoreError::Unavailable(message)
+            }
         });
         stopped.clone()
     }

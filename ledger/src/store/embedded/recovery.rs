@@ -56,12 +56,15 @@ impl Trouble {
 
 pub fn disk_error(folder: &Path, error: &io::Error) -> StoreError {
     use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-    StoreError::Unavailable(match error.kind() {
+    let folder = folder.display();
+    match error.kind() {
         StorageFull | QuotaExceeded | FileTooLarge => {
-            format!("the disk that holds {} is full ({error}); free some space", folder.display())
+            StoreError::Full(format!("the disk that holds {folder} is full ({error}); free some space"))
         }
-        _ => format!("cannot use {} ({error}); check the path, its permissions and the disk", folder.display()),
-    })
+        _ => StoreError::Unavailable(format!(
+            "cannot use {folder} ({error}); check the path, its permissions and the disk"
+        )),
+    }
 }
 
 /// A data folder's three parts, in step with each other.

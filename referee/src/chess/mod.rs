@@ -1,0 +1,17 @@
+//! Chess as a [`ledger::Game`]. The rules of movement are shakmaty's.
+
+mod board;
+mod ending;
+mod game;
+mod intent;
+mod options;
+mod pgn;
+mod team;
+
+pub use board::{Agent, Board, role_name, uci, value};
+pub use ending::{Ending, Reason, Score};
+pub use game::{Game, Play, side_name};
+pub use intent::{Declaration, Intent};
+pub use options::Options;
+pub use pgn::{numbered, pgn};
+pub use team::{PIECES, Team, preset_rules, team_agents};

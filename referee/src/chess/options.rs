@@ -1,0 +1,63 @@
+//! The `game` of a charter.
+
+use ledger::Rejection;
+use ledger::json::Object;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Board, Ending};
+
+/// What a charter can ask of a game of chess.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Options {
+    /// The starting position.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fen: Option<String>,
+    /// A side that has no move accepted in this time forfeits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub move_seconds: Option<u64>,
+    /// The game is adjudicated after the move of this ply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_plies: Option<u64>,
+    /// The game is drawn after this many different illegal moves at one ply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_illegal: Option<u64>,
+}
+
+impl Options {
+    /// The `game` member for a charter.
+    pub fn to_json(&self) -> Value {
+        let mut game = json!(self);
+        game["kind"] = "chess".into();
+        game
+    }
+
+    pub(super) fn from_json(game: &Value) -> Result<Self, Rejection> {
+        let mut fields =
+            Object::new("game", game.clone())?.only(&["kind", "fen", "move_seconds", "max_plies", "max_illegal"])?;
+        if fields.text("kind")? != "chess" {
+            return Err(fields.fault("kind", "this referee plays \"chess\" only"));
+        }
+        let mut positive = |key: &str| match fields.optional(key, Object::number)? {
+            Some(0) => Err(fields.fault(key, "it must be 1 or more; leave it out for no limit")),
+            number => Ok(number),
+        };
+        let (move_seconds, max_plies, max_illegal) =
+            (positive("move_seconds")?, positive("max_plies")?, positive("max_illegal")?);
+        Ok(Self { fen: fields.optional("fen", Object::text)?, move_seconds, max_plies, max_illegal })
+    }
+
+    /// The board that the game starts on.
+    pub fn start(&self) -> Result<Board, Rejection> {
+        let fault = |why| Rejection::malformed("game.fen", why);
+        let board = self.fen.as_deref().map_or_else(|| Ok(Board::default()), Board::from_fen).map_err(fault)?;
+        if let Some(ending) = Ending::automatic(&board) {
+            return Err(fault(format!("the game would be over before it began: {ending}; give an earlier position")));
+        }
+        if self.max_plies.is_some_and(|last| last < board.ply()) {
+            let why = format!("plies count on from the position's move number, so it must be {} or more", board.ply());
+            return Err(Rejection::malformed("game.max_plies", why));
+        }
+        Ok(board)
+    }
+}

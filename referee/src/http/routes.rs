@@ -1,0 +1,183 @@
+//! Every route that answers at once or after one wait.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use ledger::{Charter, Envelope, Tile};
+use serde_json::{Value, json};
+
+use super::request::{Payload, Query, Target};
+use super::{App, Problem, streams};
+use crate::{chess, view};
+
+const JSON: &str = "application/json";
+const TEXT: &str = "text/plain; charset=utf-8";
+/// A page of entries ends early once it has this many bytes.
+const PAGE_BYTES: usize = 4 << 20;
+
+type Shared = State<Arc<App>>;
+type Answer = Result<Response, Problem>;
+
+pub fn router() -> Router<Arc<App>> {
+    Router::new()
+        .route("/v1/logs", get(list).post(create))
+        .route("/v1/logs/{log}", get(status))
+        .route("/v1/logs/{log}/contracts/{name}", get(contract))
+        .route("/v1/logs/{log}/commits", post(submit))
+        .route("/v1/logs/{log}/check", post(check))
+        .route("/v1/logs/{log}/entries", get(entries))
+        .route("/v1/logs/{log}/events", get(streams::events))
+        .route("/v1/logs/{log}/export", get(streams::export))
+        .route("/v1/logs/{log}/checkpoint", get(checkpoint))
+        .route("/v1/logs/{log}/tile/{*tile}", get(tile))
+        .route("/v1/logs/{log}/vkey", get(verifier_key))
+        .route("/v1/logs/{log}/pgn", get(pgn))
+        .route("/v1/key", get(key))
+        .route("/healthz", get(health))
+        .route("/metrics", get(metrics))
+        .route("/openapi.json", get(|| async { typed(JSON, include_str!("openapi.json")) }))
+        .fallback(|| async { Problem::not_found("there is no such route; /openapi.json lists them") })
+        .method_not_allowed_fallback(|| async {
+            Problem::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "method_not_allowed",
+                "this route takes the methods in `Allow`",
+            )
+        })
+}
+
+pub fn typed(content_type: &'static str, body: impl IntoResponse) -> Response {
+    ([(header::CONTENT_TYPE, content_type)], body).into_response()
+}
+
+fn document(value: &Value) -> Response {
+    typed(JSON, value.to_string())
+}
+
+fn created(fresh: bool, value: &Value) -> Response {
+    (if fresh { StatusCode::CREATED } else { StatusCode::OK }, document(value)).into_response()
+}
+
+fn with_ruling(mut answer: Value, ruling: Option<Value>) -> Value {
+    if let Some(ruling) = ruling {
+        answer["ruling"] = ruling;
+    }
+    answer
+}
+
+async fn create(State(app): Shared, headers: HeaderMap, Payload(body): Payload) -> Answer {
+    app.access.check_token(&headers)?;
+    let (log, fresh) = app.work(move |referee| Ok(referee.create(Charter::parse(&body)?)?)).await?;
+    Ok(([(header::LOCATION, format!("/v1/logs/{log}"))], created(fresh, &json!({"log": log}))).into_response())
+}
+
+async fn list(State(app): Shared, query: Query) -> Answer {
+    let (start, limit) = query.page(50, 200)?;
+    app.work(move |referee| {
+        let mut page = referee.store().logs(start, limit as usize + 1)?;
+        let next = page.get(limit as usize).map(|(number, _)| *number);
+        page.truncate(limit as usize);
+        let logs = page.into_iter().map(|(_, log)| referee.read(log, |open| view::summary(open.log())));
+        Ok(document(&json!({"logs": logs.collect::<Result<Vec<_>, _>>()?, "next": next})))
+    })
+    .await
+}
+
+async fn status(State(app): Shared, Target { log, .. }: Target, query: Query) -> Answer {
+    let answer = move |referee: &crate::Referee| Ok(document(&referee.read(log, |open| view::status(open.log()))?));
+    let Some(seen) = query.number("wait")? else { return app.work(answer).await };
+    let mut size = app.work(move |referee| Ok(referee.watch(log)?)).await?;
+    tokio::select! {
+        _ = size.wait_for(|size| *size > seen) => {}
+        () = tokio::time::sleep(app.limits.long_poll) => {}
+        () = app.stopped() => {}
+    }
+    app.resume(answer).await
+}
+
+async fn contract(State(app): Shared, Target { log, rest: name }: Target) -> Answer {
+    app.work(move |referee| Ok(document(&referee.read(log, |open| view::contract(open, &name))??))).await
+}
+
+async fn submit(State(app): Shared, Target { log, .. }: Target, Payload(body): Payload) -> Answer {
+    app.work(move |referee| {
+        let accepted = referee.submit(log, Envelope::parse(&body)?)?;
+        let answer = json!({"id": accepted.id, "index": accepted.index, "receipt": accepted.receipt(referee.notary()).to_string()});
+        Ok(created(accepted.fresh, &with_ruling(answer, accepted.ruling)))
+    })
+    .await
+}
+
+async fn check(State(app): Shared, Target { log, .. }: Target, Payload(body): Payload) -> Answer {
+    app.work(move |referee| {
+        let envelope = Envelope::parse(&body)?;
+        let answer = json!({"id": envelope.commit.id(), "accepted": true});
+        Ok(document(&with_ruling(answer, referee.check(log, envelope)?)))
+    })
+    .await
+}
+
+async fn entries(State(app): Shared, Target { log, .. }: Target, query: Query) -> Answer {
+    let (start, limit) = query.page(100, 1000)?;
+    app.work(move |referee| {
+        let size = referee.read(log, |open| open.log().size())?;
+        let (mut body, mut next, end) = (b"{\"entries\":[".to_vec(), start, size.min(start + limit));
+        while next < end && body.len() < PAGE_BYTES {
+            for record in referee.store().read(&log, next..end.min(next + streams::BATCH))? {
+                body.extend((next > start).then_some(b','));
+                body.extend(record.entry);
+                next += 1;
+            }
+        }
+        body.extend(format!("],\"next\":{}}}", json!((next < size).then_some(next))).as_bytes());
+        Ok(typed(JSON, body))
+    })
+    .await
+}
+
+async fn checkpoint(State(app): Shared, Target { log, .. }: Target) -> Answer {
+    app.work(move |referee| Ok(typed(TEXT, referee.checkpoint(log)?.1))).await
+}
+
+async fn tile(State(app): Shared, Target { log, rest }: Target) -> Answer {
+    let tile = Tile::parse(&rest)
+        .ok_or_else(|| Problem::not_found("a tile's path is like tile/0/x001/234.p/8 or tile/entries/000"))?;
+    app.work(move |referee| {
+        let size = referee.read(log, |open| open.log().size())?;
+        let bytes = tile.read(referee.store(), log, size)?;
+        let bytes = bytes.ok_or_else(|| Problem::not_found(format!("a log of {size} entries has no tile {tile}")))?;
+        Ok(([(header::CACHE_CONTROL, "public, max-age=31536000, immutable")], typed("application/octet-stream", bytes))
+            .into_response())
+    })
+    .await
+}
+
+async fn verifier_key(State(app): Shared, Target { log, .. }: Target) -> Answer {
+    app.work(move |referee| Ok(typed(TEXT, referee.read(log, |_| referee.notary().verifier_key(&log))?))).await
+}
+
+async fn pgn(State(app): Shared, Target { log, .. }: Target) -> Answer {
+    let pgn = app
+        .work(move |referee| Ok(referee.read(log, |open| chess::pgn(open.log(), referee.notary().origin()))?))
+        .await?;
+    let pgn = pgn.ok_or_else(|| Problem::not_found("this log holds stand-alone contracts, so it has no game"))?;
+    Ok(typed("application/x-chess-pgn; charset=utf-8", pgn))
+}
+
+async fn key(State(app): Shared) -> Response {
+    let notary = app.referee.notary();
+    document(&json!({"origin": notary.origin(), "public_key": notary.public_key()}))
+}
+
+async fn health(State(app): Shared) -> Answer {
+    app.resume(|referee| Ok(referee.store().health().map(|()| document(&json!({"status": "ok"})))?)).await
+}
+
+async fn metrics(State(app): Shared) -> Answer {
+    app.resume(|referee| Ok(typed("application/openmetrics-text; version=1.0.0; charset=utf-8", referee.metrics())))
+        .await
+}

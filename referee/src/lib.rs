@@ -1,0 +1,17 @@
+//! Chess over a ledger of signed commits.
+//!
+//! [`chess`] says what a commit means on the board. A [`Referee`] runs any number of logs over a store, and [`http`]
+//! serves one. [`audit`] checks what a referee wrote, trusting none of it.
+
+pub mod audit;
+pub mod chess;
+pub mod http;
+mod metrics;
+mod open_logs;
+mod service;
+pub mod view;
+
+pub use service::{Clock, Error, Referee, system_time};
+
+/// A log as a referee keeps it: a game of chess, or stand-alone contracts.
+pub type Log = ledger::Log<chess::Game>;

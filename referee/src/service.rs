@@ -1,0 +1,182 @@
+//! A referee: any number of logs over one store. Every call blocks, and runs to its end whoever is waiting for it.
+
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use ledger::store::{Store, StoreError};
+use ledger::{Acknowledgement, Charter, Envelope, LogId, Notary, Rejection, Sequencer, Verified, Verifier};
+use serde_json::Value;
+use tokio::sync::watch;
+
+use crate::Log;
+use crate::chess::Game;
+use crate::metrics::Metrics;
+use crate::open_logs::{OpenLogs, Slot};
+
+/// Gives the time in Unix milliseconds.
+pub type Clock = Arc<dyn Fn() -> u64 + Send + Sync>;
+
+/// The time by this machine's clock, in Unix milliseconds.
+pub fn system_time() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64)
+}
+
+/// Why a referee did not do what was asked.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The request is refused.
+    #[error(transparent)]
+    Rejected(#[from] Rejection),
+    /// The referee has no such log.
+    #[error("this referee has no log {0}; check the id, and that this is the referee that created it")]
+    NoLog(LogId),
+    /// The store failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Judges and keeps logs.
+pub struct Referee {
+    notary: Notary,
+    store: Arc<dyn Store>,
+    clock: Clock,
+    verifier: Verifier,
+    open: OpenLogs,
+    pub(crate) metrics: Metrics,
+}
+
+impl Referee {
+    /// How many idle logs stay in memory, unless [`Self::with_open_logs`] says otherwise.
+    pub const OPEN_LOGS: usize = 2000;
+
+    /// A referee on this machine's clock.
+    pub fn new(notary: Notary, store: Arc<dyn Store>) -> Self {
+        let (verifier, metrics) = Default::default();
+        Self { notary, store, clock: Arc::new(system_time), verifier, open: OpenLogs::new(Self::OPEN_LOGS), metrics }
+    }
+
+    /// The same referee on another clock.
+    pub fn with_clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// The same referee, keeping at most `capacity` idle logs in memory.
+    pub fn with_open_logs(mut self, capacity: usize) -> Self {
+        self.open.capacity = capacity;
+        self
+    }
+
+    /// Its origin and key.
+    pub fn notary(&self) -> &Notary {
+        &self.notary
+    }
+
+    /// Its store.
+    pub fn store(&self) -> &dyn Store {
+        &*self.store
+    }
+
+    /// Creates the log of `charter`, and says whether it is new.
+    pub fn create(&self, charter: Charter) -> Result<(LogId, bool), Error> {
+        let id = charter.log_id(self.notary.origin());
+        let (log, first) = Log::begin(id, charter, (self.clock)())?;
+        match Sequencer::create(self.store.clone(), log, &first) {
+            Ok(sequencer) => drop(self.open.insert(sequencer)),
+            Err(StoreError::Conflict) => return Ok((id, false)),
+            Err(other) => return Err(other.into()),
+        }
+        self.metrics.logs_created.inc();
+        tracing::info!(log = %id, "log created");
+        Ok((id, true))
+    }
+
+    /// Judges a commit. Whatever the log is to keep of it is durable when this returns.
+    pub fn submit(&self, log: LogId, envelope: Envelope) -> Result<Acknowledgement, Error> {
+        let (started, commit) = (Instant::now(), envelope.commit.id());
+        let outcome = self.judge(log, envelope, |sequencer, sent, now| sequencer.submit(sent, now));
+        let verdict = match &outcome {
+            Ok(acknowledgement) if acknowledgement.fresh => "accepted",
+            Ok(_) => "repeated",
+            Err(Error::Rejected(rejection)) => rejection.code(),
+            Err(Error::NoLog(_)) => "not_found",
+            Err(Error::Store(_)) => "busy",
+        };
+        self.metrics.commits.get_or_create(&[("verdict", verdict)]).inc();
+        self.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
+        tracing::debug!(%log, %commit, verdict, "commit judged");
+        outcome
+    }
+
+    /// The verdict that a commit would get, as its ruling if it would be accepted. Nothing of it is kept.
+    pub fn check(&self, log: LogId, envelope: Envelope) -> Result<Option<Value>, Error> {
+        self.judge(log, envelope, |sequencer, sent, now| sequencer.tick(now).and_then(|()| sequencer.check(sent, now)))
+    }
+
+    /// Signatures are verified outside the log's lock, and a bad one is reported in its place in the order of checks.
+    fn judge<T>(
+        &self,
+        log: LogId,
+        envelope: Envelope,
+        decide: impl FnOnce(&mut Sequencer<Game>, &Verified, u64) -> Result<Result<T, Rejection>, StoreError>,
+    ) -> Result<T, Error> {
+        let (slot, commit) = (self.slot(log)?, envelope.commit.clone());
+        let verified = self.verifier.verify(envelope);
+        self.metrics.signatures.inc_by(verified.as_ref().map_or(0, |sent| sent.signers().len() as u64));
+        slot.with(|sequencer| {
+            sequencer.log().addressee(&commit)?;
+            let sent = verified?;
+            sequencer.catch_up()?;
+            Ok(decide(sequencer, &sent, (self.clock)())??)
+        })
+    }
+
+    /// Looks at a log as it stands, after entering any forfeit that is due.
+    pub fn read<T>(&self, log: LogId, look: impl FnOnce(&Sequencer<Game>) -> T) -> Result<T, Error> {
+        self.slot(log)?.with(|sequencer| {
+            sequencer.catch_up()?;
+            // A store that takes no writes can still be read; the forfeit waits for it.
+            if let Err(error) = sequencer.tick((self.clock)()) {
+                tracing::debug!(%log, %error, "forfeit not entered");
+            }
+            Ok(look(sequencer))
+        })
+    }
+
+    /// A log's size, and the signed checkpoint for that size.
+    pub fn checkpoint(&self, log: LogId) -> Result<(u64, String), Error> {
+        let (size, root) = self.read(log, |sequencer| (sequencer.log().size(), sequencer.log().tree().root()))?;
+        Ok((size, self.notary.sign(log, size, root)))
+    }
+
+    /// A log's size, now and whenever it grows. The log stays in memory while it is watched.
+    pub fn watch(&self, log: LogId) -> Result<watch::Receiver<u64>, Error> {
+        let slot = self.slot(log)?;
+        self.read(log, |_| slot.watch())
+    }
+
+    /// Enters the forfeits that are due in open logs, and lets idle logs leave memory. Call it a few times a second.
+    ///
+    /// A log that is not in memory has nobody waiting on it. Its forfeit is entered when it is next asked for.
+    pub fn sweep(&self) {
+        for log in self.open.overdue((self.clock)()) {
+            if let Err(error) = self.read(log, |_| ()) {
+                tracing::debug!(%log, %error, "overdue log not read");
+            }
+        }
+        self.open.evict();
+    }
+
+    /// Its counters, in the OpenMetrics text format.
+    pub fn metrics(&self) -> String {
+        self.metrics.open_logs.set(self.open.len() as i64);
+        self.metrics.writable.set(self.store.health().is_ok().into());
+        self.metrics.encode()
+    }
+
+    fn slot(&self, log: LogId) -> Result<Arc<Slot>, Error> {
+        match self.open.get(&log) {
+            Some(slot) => Ok(slot),
+            None => Ok(self.open.insert(Sequencer::open(self.store.clone(), log)?.ok_or(Error::NoLog(log))?)),
+        }
+    }
+}
