@@ -1,7 +1,7 @@
-//! Writing small files so that a crash leaves the old content or the new, and never part of either.
+//! Writing files so that a crash leaves the old content or the new, and never part of either.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use tempfile::{Builder, NamedTempFile};
@@ -16,21 +16,18 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// A file beside `path` that can be renamed onto it. `mode` is narrowed by the umask.
-pub fn beside(path: &Path, mode: u32) -> io::Result<NamedTempFile> {
-    Builder::new().permissions(std::os::unix::fs::PermissionsExt::from_mode(mode)).tempfile_in(folder_of(path))
-}
-
-fn staged(path: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
-    let mut file = beside(path, mode)?;
-    file.write_all(bytes)?;
+/// A durable copy of `content` beside `path`, ready to be renamed onto it. `mode` is narrowed by the umask.
+fn staged(path: &Path, mut content: impl Read, mode: u32) -> io::Result<NamedTempFile> {
+    let mut file =
+        Builder::new().permissions(std::os::unix::fs::PermissionsExt::from_mode(mode)).tempfile_in(folder_of(path))?;
+    io::copy(&mut content, file.as_file_mut())?;
     file.as_file().sync_all()?;
     Ok(file)
 }
 
 /// Writes `path`, replacing what was there.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    staged(path, bytes, 0o666)?.persist(path)?;
+pub fn replace(path: &Path, content: impl Read) -> io::Result<()> {
+    staged(path, content, 0o666)?.persist(path)?;
     sync_folder(folder_of(path))
 }
 

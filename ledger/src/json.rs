@@ -18,6 +18,11 @@ pub fn parse_body(bytes: &[u8]) -> Result<Value, Rejection> {
         .map_err(|error| Rejection::malformed("body", error))
 }
 
+/// Parses a file as strictly as a body, but of any length: indentation is not sent.
+pub fn parse_file(text: &str) -> serde_json::Result<Value> {
+    parse(text.as_bytes(), limits::JSON_DEPTH)
+}
+
 pub(crate) fn parse(bytes: &[u8], levels: usize) -> serde_json::Result<Value> {
     let mut deserializer = serde_json::Deserializer::from_slice(bytes);
     let value = Strict { levels }.deserialize(&mut deserializer)?;

@@ -5,7 +5,7 @@ use std::fmt;
 use shakmaty::fen::Fen;
 use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
-use shakmaty::{CastlingMode, Chess, Color, EnPassantMode, Move, Position, Role, Square};
+use shakmaty::{CastlingMode, Chess, Color, EnPassantMode, File, Move, Piece, Position, Rank, Role, Square};
 
 /// A piece's agent, named after what the piece was and where it stood when the game began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -149,6 +149,17 @@ impl Board {
             self.earlier.push(self.position.clone())
         }
         self.position.play_unchecked(m);
+    }
+
+    /// The board as text, with White at the bottom, files above and below, and ranks on both sides.
+    pub fn diagram(&self) -> String {
+        let rank = |rank: Rank| {
+            let pieces = File::ALL
+                .map(|file| self.position.board().piece_at(Square::from_coords(file, rank)).map_or('·', Piece::char));
+            format!("{rank} {} {rank}\n", pieces.map(String::from).join(" "))
+        };
+        let files = "  a b c d e f g h\n";
+        format!("{files}{}{files}", Rank::ALL.into_iter().rev().map(rank).collect::<String>())
     }
 
     /// How often the present position has stood, now included.

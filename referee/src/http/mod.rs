@@ -7,6 +7,7 @@ mod routes;
 mod server;
 mod streams;
 
+use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,9 +22,9 @@ use crate::Referee;
 #[derive(Clone, Debug)]
 pub struct Limits {
     /// Open connections. Further ones wait to be accepted.
-    pub connections: usize,
+    pub connections: NonZero<u32>,
     /// Requests being worked on or waiting for a thread. Further ones get 429.
-    pub requests: usize,
+    pub requests: NonZero<u32>,
     /// The time to send a request's head, and then its body.
     pub request_timeout: Duration,
     /// The longest wait of a long poll.
@@ -33,8 +34,8 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            connections: 10_000,
-            requests: 1024,
+            connections: const { NonZero::new(10_000).unwrap() },
+            requests: const { NonZero::new(1024).unwrap() },
             request_timeout: Duration::from_secs(30),
             long_poll: Duration::from_secs(25),
         }

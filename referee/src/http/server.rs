@@ -88,9 +88,9 @@ impl Server {
     /// Starts answering for `referee`, and returns.
     pub fn serve(&mut self, referee: Arc<Referee>, access: Access, limits: Limits) {
         let (Some(runtime), Some(listener)) = (&self.runtime, self.listener.take()) else { return };
-        let most = u32::try_from(limits.connections).unwrap_or(u32::MAX);
+        let most = limits.connections.get();
         self.connections = (Arc::new(Semaphore::new(most as usize)), most);
-        let admission = Arc::new(Semaphore::new(limits.requests.min(Semaphore::MAX_PERMITS)));
+        let admission = Arc::new(Semaphore::new(limits.requests.get() as usize));
         let app = Arc::new(App { referee, access, limits, admission, stopping: self.stop.subscribe() });
         let guard = middleware::from_fn_with_state((app.clone(), self.address.ip().is_loopback()), around);
         let router = routes::router().layer(guard).with_state(app.clone());

@@ -44,7 +44,7 @@ impl Catalog {
     }
 
     pub fn save(folder: &Path, encoded: &[u8]) -> io::Result<()> {
-        files::replace(&folder.join(CATALOG), &files::sealed(encoded))
+        files::replace(&folder.join(CATALOG), &files::sealed(encoded)[..])
     }
 
     pub fn size(&self, log: &LogId) -> u64 {

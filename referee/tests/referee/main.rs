@@ -1,0 +1,7 @@
+//! A referee in this process, on a clock that the tests move.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod audit;
+mod chess;
+mod refusals;
+mod table;

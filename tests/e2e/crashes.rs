@@ -1,0 +1,108 @@
+//! Referees that are killed, crowded out, or out of disk.
+
+use std::time::Duration;
+
+use client::{Accepted, Client};
+use ledger::LogId;
+use referee::chess::Options;
+
+use crate::harness::{Game, Shell};
+
+/// Submits commits until the referee is gone, and returns those that it acknowledged.
+fn load(client: &Client, game: &Game) -> Vec<(LogId, Accepted)> {
+    let acknowledged =
+        std::iter::repeat_with(|| match game.remark(client, "more").and_then(|envelope| client.submit(&envelope)) {
+            Ok(accepted) => Some((game.log, accepted)),
+            Err(client::Error::Unreachable { .. }) => None,
+            Err(other) => panic!("{other}"),
+        });
+    acknowledged.map_while(|accepted| accepted).collect()
+}
+
+#[test]
+fn kill_9_under_load_loses_no_acknowledged_commit() {
+    let rounds = std::env::var("COUNTERSIGN_KILL_ROUNDS").map_or(10, |rounds| rounds.parse().unwrap());
+    let (shell, mut rng) = (Shell::new(), fastrand::Rng::with_seed(9));
+    let mut served = shell.serve("");
+    let key = served.client.identity().unwrap().public_key;
+    let games: Vec<_> =
+        (0..6).map(|number| Game::create(&served.client, &number.to_string(), &Options::default())).collect();
+    let (mut total, mut receipts) = (0, String::new());
+    for round in 0..rounds {
+        let client = served.client.clone();
+        let acknowledged: Vec<_> = std::thread::scope(|scope| {
+            let loaders: Vec<_> = games.iter().map(|game| scope.spawn(|| load(&client, game))).collect();
+            std::thread::sleep(Duration::from_millis(rng.u64(20..400)));
+            drop(served);
+            loaders.into_iter().map(|loader| loader.join().unwrap()).collect()
+        });
+        served = shell.serve("");
+        for (log, accepted) in acknowledged.iter().flatten() {
+            served.client.verify_receipt(*log, accepted, &key).unwrap();
+            total += 1;
+        }
+        // Each receipt holds a checkpoint. The audit shows that none of them conflicts with the log, or so with another.
+        for (number, (_, last)) in acknowledged.iter().filter_map(|of_game| of_game.last()).enumerate() {
+            shell.write(&format!("{round}-{number}"), &last.receipt);
+            receipts += &format!(" --receipt {round}-{number}");
+        }
+    }
+    drop(served);
+    assert!(total >= rounds, "only {total} commits were acknowledged");
+    shell.run(&format!("referee audit data --key {key}{receipts}")).has(0, &["6 logs", "as the receipt says"]);
+}
+
+#[test]
+fn a_folder_or_a_port_in_use_is_named() {
+    let shell = Shell::new();
+    let served = shell.serve("");
+    shell.run("referee serve --data data --listen 127.0.0.1:0").has(1, &["data is in use by another referee"]);
+    shell.run("referee audit data").has(2, &["in use by another referee"]);
+    shell
+        .run(&format!("referee serve --data other --listen {}", served.address()))
+        .has(1, &["already in use", "--listen"]);
+    assert!(!shell.path("other").exists());
+    shell.run("referee serve --data data/journal --listen 127.0.0.1:0").has(1, &["cannot use data/journal"]);
+    Game::new(&served.client);
+}
+
+#[test]
+fn a_full_disk_is_named_and_loses_nothing() {
+    // A limit on the size of files fails writes as a full disk does, and needs no privileges.
+    let shell = Shell::new();
+    let served =
+        shell.start("trap '' XFSZ; ulimit -f 1000; exec referee serve --data data --listen 127.0.0.1:0 2>referee.log");
+    let (game, mut last) = (Game::new(&served.client), None);
+    let (refused, error) = loop {
+        let envelope = game.remark(&served.client, &"x".repeat(20_000)).unwrap();
+        match served.client.submit(&envelope) {
+            Ok(accepted) => last = Some(accepted),
+            Err(error) => break (envelope, error),
+        }
+    };
+    assert_eq!(error.problem().unwrap().status, 503);
+    assert!(
+        error.to_string().contains("disk is full") && shell.read("referee.log").contains("free some space"),
+        "{error}"
+    );
+    drop(served);
+
+    let served = shell.serve("");
+    assert_eq!(served.client.submit(&refused).unwrap().index, last.unwrap().index + 1);
+    drop(served);
+    shell.run("referee audit data").has(0, &["sound"]);
+}
+
+#[test]
+fn the_audit_of_a_folder_notices_damage_and_the_wrong_key() {
+    let shell = Shell::new();
+    let served = shell.serve("");
+    Game::new(&served.client).play(&served.client, "e4 e5");
+    drop(served);
+    shell.run(&format!("referee audit data --key {}", "ab".repeat(32))).has(1, &["belongs to the key"]);
+    let journal = std::fs::read(shell.path("data/journal")).unwrap();
+    let at = journal.windows(4).position(|window| window == b"e7e5").unwrap();
+    shell.write("data/journal", [&journal[..at], b"e7e6", &journal[at + 4..]].concat());
+    shell.run("referee audit data").has(1, &["NOT SOUND", "damaged"]);
+    shell.run("referee audit examples").has(2, &["not a referee's data folder"]);
+}

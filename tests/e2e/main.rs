@@ -1,0 +1,10 @@
+//! The real binaries, driven as their users drive them.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod commands;
+mod crashes;
+mod demo;
+mod harness;
+mod http;
+mod readme;
+mod vectors;

@@ -1,0 +1,105 @@
+//! The test vectors of the specification.
+
+use std::collections::BTreeSet;
+
+use contract_lang::{Action, Change, Contract, Denial, Rule};
+use ledger::tree::Frontier;
+use ledger::{Charter, Envelope, Notary, SecretKey, Verifier};
+use serde_json::{Value, json};
+
+use crate::harness::{Shell, root};
+
+fn cases(file: &str, group: &str) -> Vec<Value> {
+    let mut all: Value =
+        serde_json::from_slice(&std::fs::read(root().join("spec/vectors").join(file)).unwrap()).unwrap();
+    let cases: Vec<Value> = serde_json::from_value(all[group].take()).unwrap();
+    assert!(!cases.is_empty());
+    cases
+}
+
+fn text<'a>(case: &'a Value, member: &str) -> &'a str {
+    case[member].as_str().unwrap()
+}
+
+fn key(case: &Value) -> SecretKey {
+    SecretKey::from_seed(hex::decode(text(case, "seed")).unwrap().try_into().unwrap())
+}
+
+#[test]
+fn commits() {
+    for case in cases("commits.json", "valid") {
+        let envelope = Envelope::parse(text(&case, "body").as_bytes()).unwrap();
+        assert_eq!(
+            (envelope.commit.signed_bytes(), json!(envelope.commit.id())),
+            (text(&case, "signed").as_bytes(), case["id"].clone())
+        );
+        assert_eq!(envelope.commit.signed_by([&key(&case)]).signatures, envelope.signatures);
+    }
+    for case in cases("commits.json", "invalid") {
+        let checked =
+            Envelope::parse(text(&case, "body").as_bytes()).and_then(|envelope| Verifier::default().verify(envelope));
+        assert_eq!(checked.unwrap_err().code(), case["code"], "{}", case["name"]);
+    }
+}
+
+#[test]
+fn signatures() {
+    let verifier = Verifier::default();
+    for case in cases("signatures.json", "cases") {
+        let (key, signature) = (text(&case, "key").parse().unwrap(), text(&case, "signature").parse().unwrap());
+        assert_eq!(
+            verifier.is_valid(&key, text(&case, "message").as_bytes(), &signature),
+            case["valid"],
+            "{}",
+            case["name"]
+        );
+    }
+}
+
+#[test]
+fn log_ids_and_checkpoints() {
+    for case in cases("trees.json", "cases") {
+        let notary = Notary::new(key(&case), Some(text(&case, "origin").parse().unwrap()));
+        let log = Charter::parse(case["charter"].to_string().as_bytes()).unwrap().log_id(notary.origin());
+        let mut tree = Frontier::default();
+        case["leaves"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .for_each(|leaf| tree.push(&tree.completed_by(leaf.as_str().unwrap().as_bytes())));
+        assert_eq!(
+            json!([log, notary.verifier_key(&log), notary.sign(log, tree.size(), tree.root())]),
+            json!([case["log"], case["vkey"], case["checkpoint"]])
+        );
+    }
+}
+
+#[test]
+fn rules() {
+    for case in cases("rules.json", "histories") {
+        let mut contract = Contract::default();
+        for step in case["commits"].as_array().unwrap() {
+            let change = Change::new(serde_json::from_value::<Vec<Action>>(step["actions"].clone()).unwrap()).unwrap();
+            let refusing: BTreeSet<String> =
+                match contract.commit(&change, &serde_json::from_value(step["signers"].clone()).unwrap()) {
+                    Err(Denial::Refused(refusals)) => refusals.into_iter().map(|refusal| refusal.name).collect(),
+                    other => other.map(|()| BTreeSet::new()).unwrap(),
+                };
+            assert_eq!(json!(refusing), step["refused_by"], "{}: {step}", case["name"]);
+        }
+    }
+    for formula in cases("rules.json", "not_rules") {
+        assert!(Rule::new("r", formula.as_str().unwrap()).is_err(), "{formula}");
+    }
+}
+
+#[test]
+fn exports() {
+    for case in cases("exports.json", "cases") {
+        let file = root().join("spec/vectors").join(text(&case, "file"));
+        let report =
+            Shell::new().run(&format!("referee audit '{}' --key {} --json", file.display(), text(&case, "key"))).json();
+        let found = json!([report["sound"], report["entry"], report["logs"][0]["game"]["result"]]);
+        assert_eq!(found, json!([case["sound"], case["first_bad_entry"], case["result"]]), "{}", case["file"]);
+    }
+}

@@ -1,0 +1,5 @@
+//! The `contract` command.
+
+fn main() -> std::process::ExitCode {
+    countersign::contract_cli::main()
+}

@@ -1,0 +1,123 @@
+//! `contract create` and `contract found`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use contract_lang::text::quoted;
+use ledger::Charter;
+use referee::chess::Options;
+
+use super::draft::Contents;
+use super::{Remote, RemoteLog, submit};
+use crate::outcome::{Outcome, usage};
+use crate::{input, terminal};
+
+/// Create a game, or a log of stand-alone contracts, and print its id
+#[derive(Args)]
+#[command(after_help = "A KEY is 64 hex digits or a .pub file.")]
+pub struct Create {
+    #[command(flatten)]
+    remote: Remote,
+    /// The founder of White's contract
+    #[arg(long, value_name = "KEY", requires = "black", required_unless_present = "contract")]
+    white: Option<String>,
+    /// The founder of Black's contract
+    #[arg(long, value_name = "KEY", requires = "white")]
+    black: Option<String>,
+    /// Instead of a game: a stand-alone contract and its founder
+    #[arg(long, value_name = "NAME=KEY", value_parser = input::pair, conflicts_with_all = ["white", "black", "game"])]
+    contract: Vec<(String, String)>,
+    /// The name to show for a contract
+    #[arg(long, value_name = "CONTRACT=TEXT", value_parser = input::pair)]
+    name: Vec<(String, String)>,
+    #[command(flatten)]
+    game: GameOptions,
+    /// The same nonce and options give the same log again [default: random]
+    #[arg(long)]
+    nonce: Option<String>,
+    /// The token for a referee that asks for one
+    #[arg(long, env = "COUNTERSIGN_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+}
+
+#[derive(Args)]
+#[group(id = "game")]
+struct GameOptions {
+    /// The starting position
+    #[arg(long)]
+    fen: Option<String>,
+    /// A side that has no move accepted in this time forfeits
+    #[arg(long, value_name = "N")]
+    move_seconds: Option<u64>,
+    /// Adjudicate by material after this ply
+    #[arg(long, value_name = "N")]
+    max_plies: Option<u64>,
+    /// End in a draw after this many illegal moves at one ply
+    #[arg(long, value_name = "N")]
+    max_illegal: Option<u64>,
+}
+
+impl Create {
+    pub fn run(self, json: bool) -> Outcome {
+        let GameOptions { fen, move_seconds, max_plies, max_illegal } = self.game;
+        let (founders, game) = match self.white.zip(self.black) {
+            Some((white, black)) => (
+                vec![("white".into(), white), ("black".into(), black)],
+                Some(Options { fen, move_seconds, max_plies, max_illegal }.to_json()),
+            ),
+            None => (self.contract, None),
+        };
+        let keys = founders
+            .iter()
+            .map(|(name, key)| Ok((name.as_str(), input::public_key(key)?)))
+            .collect::<Result<Vec<_>>>()?;
+        let nonce = self.nonce.map_or_else(crate::random_hex::<16>, Ok)?;
+        let mut charter = Charter::new(&nonce, keys, game).map_err(usage)?;
+        if charter.founders().len() < founders.len() {
+            return Err(usage("two contracts have the same name; rename one"));
+        }
+        for (contract, shown) in &self.name {
+            charter = charter.with_name(contract, shown).map_err(usage)?;
+        }
+        let log = self.remote.client()?.with_token(self.token).create(&charter)?;
+        if json {
+            terminal::json(&serde_json::json!({"log": log}))
+        } else {
+            say!("{log}")
+        }
+        Ok(true)
+    }
+}
+
+/// Post a contract's roster and rules as its first commit
+#[derive(Args)]
+pub struct Found {
+    /// The contract: `white` or `black` in a game
+    contract: String,
+    #[command(flatten)]
+    log: RemoteLog,
+    #[command(flatten)]
+    contents: Contents,
+    /// The founder's key file
+    #[arg(long, value_name = "FILE", required = true)]
+    key: Vec<PathBuf>,
+}
+
+impl Found {
+    pub fn run(self, json: bool) -> Outcome {
+        let (actions, keys, client) =
+            (self.contents.actions()?, input::secret_keys(&self.key)?, self.log.remote.client()?);
+        if actions.is_empty() {
+            return Err(usage("there is nothing to post; give --roster, --rules or both"));
+        }
+        // With no parent it is the same commit every time, so running the command twice does no harm.
+        let commit = ledger::Commit::new(self.log.log, &self.contract, None, actions).map_err(usage)?;
+        match client.submit(&commit.signed_by(&keys)) {
+            Err(client::Error::Refused(problem)) if problem.code == "stale_parent" => {
+                anyhow::bail!("{} has had its first commit; use `contract draft` to add to it", quoted(&self.contract))
+            }
+            answer => submit::report(answer, json),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! `contract`: everything that a rule author or a team does from a shell.
+
+mod check;
+mod create;
+mod draft;
+mod keys;
+mod show;
+mod sign;
+mod submit;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+use client::Client;
+use ledger::LogId;
+
+use crate::outcome::{self, usage};
+use crate::{input, terminal};
+
+/// Write and test contracts, and sign commits under them.
+#[derive(Parser)]
+#[command(name = "contract", version, after_help = "Exit status: 0 fine, 1 refused or failed, 2 usage.")]
+struct Cli {
+    /// Print JSON, for programs
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+    Keygen(keys::Keygen),
+    Roster(keys::MakeRoster),
+    Create(create::Create),
+    Found(create::Found),
+    Draft(draft::Draft),
+    Sign(sign::Sign),
+    Submit(submit::Submit),
+    Status(show::ShowStatus),
+    Log(show::ShowLog),
+    Export(show::Export),
+    /// Print a completion script for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+struct Remote {
+    /// The referee
+    #[arg(long, env = "COUNTERSIGN_URL", default_value_t = format!("http://{}", crate::DEFAULT_ADDRESS), display_order = 800)]
+    url: String,
+}
+
+impl Remote {
+    fn client(&self) -> Result<Client> {
+        Client::new(&self.url).map_err(usage)
+    }
+}
+
+#[derive(Args)]
+struct RemoteLog {
+    #[command(flatten)]
+    remote: Remote,
+    /// The log's id, as `contract create` printed it
+    #[arg(long, env = "COUNTERSIGN_LOG", value_name = "ID", value_parser = input::log_id, display_order = 801)]
+    log: LogId,
+}
+
+/// Runs the command on this process's arguments.
+pub fn main() -> ExitCode {
+    let Cli { json, command } = Cli::parse();
+    let outcome = match command {
+        Command::Check(command) => command.run(json),
+        Command::Keygen(command) => command.run(json),
+        Command::Roster(command) => command.run(json),
+        Command::Create(command) => command.run(json),
+        Command::Found(command) => command.run(json),
+        Command::Draft(command) => command.run(json),
+        Command::Sign(command) => command.run(json),
+        Command::Submit(command) => command.run(json),
+        Command::Status(command) => command.run(json),
+        Command::Log(command) => command.run(json),
+        Command::Export(command) => command.run(json),
+        Command::Completions { shell } => terminal::completions::<Cli>(shell),
+    };
+    outcome::exit(outcome, json)
+}

@@ -1,0 +1,225 @@
+//! `referee audit`.
+
+use std::fs::File;
+use std::io::{IsTerminal, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+use ledger::store::DataFolder;
+use ledger::{Checkpoint, CheckpointError, Entry, Fault, LogId, PublicKey, Receipt};
+use referee::Log;
+use referee::audit::{Expectations, Expected, Failure, Report, audit_export, audit_folder, signer_names};
+use serde_json::{Value, json};
+
+use super::audit_report;
+use crate::outcome::{Outcome, usage};
+use crate::roster::Roster;
+use crate::terminal::{self, bad, bold, good};
+use crate::{describe, input};
+
+/// A longer log is summed up by signer, unless every entry is asked for.
+const LISTED_ENTRIES: u64 = 1000;
+/// Work that ends sooner shows no progress.
+const PROGRESS_AFTER: Duration = Duration::from_secs(1);
+/// How often progress is written where there is no terminal to redraw it on.
+const PROGRESS_LINE_EVERY: Duration = Duration::from_secs(5);
+
+/// Verify a log offline: its checkpoint, tree, signatures, verdicts and moves
+#[derive(Args)]
+#[command(after_help = "Exit status: 0 sound, 1 not sound or not as expected, 2 usage.")]
+pub struct Audit {
+    /// An export (`-` for standard input), or the data folder of a stopped referee
+    #[arg(value_name = "EXPORT")]
+    source: PathBuf,
+    /// The referee's public key: hex digits, a verifier key, or a file. Optional for a data folder
+    #[arg(long, value_name = "PUBLIC_KEY")]
+    key: Option<String>,
+    /// Fail unless this is that log; in a data folder, audit that log alone
+    #[arg(long, value_name = "ID", value_parser = input::log_id)]
+    log: Option<LogId>,
+    /// Fail unless the contracts have exactly these rules, at every move and at the end
+    #[arg(long, value_name = "[CONTRACT=]FILE")]
+    rules: Vec<String>,
+    /// The same for the keys in a roster file
+    #[arg(long, value_name = "[CONTRACT=]FILE")]
+    roster: Vec<String>,
+    /// Fail unless the log extends this checkpoint, saved earlier
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Vec<PathBuf>,
+    /// Fail unless the log holds the commit that this receipt acknowledges
+    #[arg(long, value_name = "FILE")]
+    receipt: Vec<PathBuf>,
+    /// Whether to list every entry; `auto` does for an export of up to 1,000
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    entries: Listing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Listing {
+    Auto,
+    Always,
+    Never,
+}
+
+impl Audit {
+    pub fn run(self, json: bool) -> Outcome {
+        let mut watcher = Watcher::new(if json || (self.entries == Listing::Auto && self.source.is_dir()) {
+            Listing::Never
+        } else {
+            self.entries
+        });
+        let audited = self.audit(&mut |log, entry, work| watcher.passed(log, entry, work));
+        watcher.bar.finish_and_clear();
+        let sound = audited.is_ok();
+        match audited.map_err(anyhow::Error::downcast::<Failure>) {
+            Ok((origin, reports)) => self.print(&origin, &reports, json),
+            Err(Ok(Failure::Unsound { log, fault })) if json => {
+                terminal::json(&json!({"sound": false, "log": log, "entry": fault.entry, "why": fault.why}))
+            }
+            Err(Ok(unsound @ Failure::Unsound { .. })) => {
+                say!("{}: {}", bad("NOT SOUND"), contract_lang::text::printable(&unsound.to_string()))
+            }
+            Err(Ok(Failure::Unreadable(error))) => {
+                return Err(usage(format!("cannot audit {}: {error}", self.source.display())));
+            }
+            Err(Err(other)) => return Err(other),
+        }
+        Ok(sound)
+    }
+
+    fn audit(&self, observer: referee::audit::Observer<'_>) -> Result<(ledger::Origin, Vec<Report>)> {
+        let key = self.key.as_deref().map(input::public_key).transpose()?;
+        if self.source.is_dir() {
+            let folder = DataFolder::inspect(&self.source).map_err(Failure::from)?;
+            if let Some(key) = key.filter(|key| *key != folder.public_key()) {
+                return Err(unsound(format!("the folder belongs to the key {}, not to {key}", folder.public_key())));
+            }
+            return Ok((
+                folder.origin().clone(),
+                audit_folder(&folder, &self.expectations(&folder.public_key())?, observer)?,
+            ));
+        }
+        let key = key.ok_or_else(|| {
+            usage("give the referee's public key with --key; get it from someone you trust, or from its /v1/key")
+        })?;
+        let file = open_export(&self.source).map_err(|error| input::cannot_read(&self.source, &error))?;
+        let (checkpoint, report) = audit_export(file, &key, &self.expectations(&key)?, observer)?;
+        Ok((checkpoint.origin, vec![report]))
+    }
+
+    fn expectations(&self, key: &PublicKey) -> Result<Expectations> {
+        let mut expectations = Expectations { log: self.log, ..Expectations::default() };
+        for (contract, file) in self.rules.iter().map(|given| for_contract(given)) {
+            expectations.rules.push(Expected::rules(contract, file, &input::rule_file(Path::new(file))?));
+        }
+        for (contract, file) in self.roster.iter().map(|given| for_contract(given)) {
+            let keys = Roster::load(Path::new(file))?.0.into_iter().map(|(path, key)| (path.to_string(), key));
+            expectations.rosters.push(Expected::roster(contract, file, keys));
+        }
+        for path in &self.checkpoint {
+            let (note, _) = saved_note(path, "checkpoint")?;
+            expectations.checkpoints.push(Checkpoint::open(&note, key).map_err(|error| bad_evidence(path, &error))?);
+        }
+        for path in &self.receipt {
+            let (text, answer) = saved_note(path, "receipt")?;
+            let receipt = Receipt::parse(&text).map_err(|error| bad_evidence(path, &error))?;
+            let checkpoint = Checkpoint::open(&receipt.note, key).map_err(|error| bad_evidence(path, &error))?;
+            expectations.receipts.push((receipt, checkpoint, answer["id"].as_str().and_then(|id| id.parse().ok())));
+        }
+        Ok(expectations)
+    }
+
+    fn print(&self, origin: &ledger::Origin, reports: &[Report], json: bool) {
+        if json {
+            return terminal::json(&json!({"sound": true, "origin": origin, "logs": reports}));
+        }
+        for report in reports {
+            say!("\n{} of {origin}, root {}\n", bold(format!("log {}", report.log)), report.root);
+            audit_report::print(report, reports.len() == 1);
+        }
+        if self.source.is_dir() {
+            say!("\n{}: {} in the folder", good("sound"), contract_lang::text::count(reports.len(), "log"));
+        }
+    }
+}
+
+fn unsound(why: String) -> anyhow::Error {
+    Failure::from(Fault::whole(why)).into()
+}
+
+fn bad_evidence(path: &Path, error: &CheckpointError) -> anyhow::Error {
+    let message = format!("{}: {error}", path.display());
+    if matches!(error, CheckpointError::Malformed(_)) { usage(message) } else { unsound(message) }
+}
+
+/// `CONTRACT=FILE`, unless a file has that very name.
+fn for_contract(given: &str) -> (Option<String>, &str) {
+    given
+        .split_once('=')
+        .filter(|_| !Path::new(given).exists())
+        .map_or((None, given), |(contract, file)| (Some(contract.to_owned()), file))
+}
+
+/// A signed note saved as text, or as the member `name` of the JSON that it came in, with that JSON.
+fn saved_note(path: &Path, name: &str) -> Result<(String, Value)> {
+    let source = input::source(path)?;
+    let json: Value = serde_json::from_str(source.text()).unwrap_or_default();
+    let lines: Vec<&str> = json[name].as_str().unwrap_or(source.text()).trim().lines().map(str::trim).collect();
+    Ok((lines.join("\n") + "\n", json))
+}
+
+/// An export is read from its end first, so a pipe, or a file that a shell saved as UTF-16, is copied to a plain one.
+fn open_export(path: &Path) -> std::io::Result<File> {
+    let stream: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(std::io::stdin())
+    } else {
+        let (mut file, mut start) = (File::open(path)?, Vec::new());
+        if file.metadata()?.is_file() {
+            (&mut file).take(2).read_to_end(&mut start)?;
+            file.rewind()?;
+            if !matches!(start[..], [0xff, 0xfe] | [0xfe, 0xff]) {
+                return Ok(file);
+            }
+        }
+        Box::new(file)
+    };
+    let mut copy = tempfile::tempfile()?;
+    std::io::copy(&mut encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(stream), &mut copy)?;
+    Ok(copy)
+}
+
+/// Lists entries and shows progress while an audit runs.
+struct Watcher {
+    listing: Listing,
+    bar: ProgressBar,
+    next_update: Instant,
+}
+
+impl Watcher {
+    fn new(listing: Listing) -> Self {
+        let style = ProgressStyle::with_template("auditing {wide_bar} {percent}%, {eta} left")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self { listing, bar: ProgressBar::no_length().with_style(style), next_update: Instant::now() + PROGRESS_AFTER }
+    }
+
+    fn passed(&mut self, log: &Log, entry: &Entry, (done, all): (u64, u64)) {
+        if self.listing == Listing::Always || (self.listing == Listing::Auto && all <= LISTED_ENTRIES) {
+            let names = entry.envelope().map(|envelope| signer_names(log, envelope)).unwrap_or_default();
+            self.bar.suspend(|| say!("{}", describe::entry(entry, &names)));
+        }
+        if Instant::now() < self.next_update {
+            return;
+        }
+        if std::io::stderr().is_terminal() {
+            self.bar.set_length(all);
+            self.bar.set_position(done);
+            self.next_update = Instant::now() + Duration::from_millis(100);
+        } else {
+            note!("audited {}%", done.saturating_mul(100) / all.max(1));
+            self.next_update = Instant::now() + PROGRESS_LINE_EVERY;
+        }
+    }
+}

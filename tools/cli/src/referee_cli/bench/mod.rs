@@ -1,0 +1,120 @@
+//! `referee bench`: a real server over HTTP with durable writes, beside the rate of its signatures alone.
+
+mod ceiling;
+mod growth;
+mod moves;
+mod wire;
+mod workload;
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use crate::outcome::Outcome;
+use crate::terminal::{self, bad, good};
+
+/// Measure a referee on this machine
+#[derive(Args)]
+pub struct Bench {
+    /// What to measure [default: all]
+    #[arg(value_name = "PART")]
+    parts: Vec<Part>,
+    /// Games played at once
+    #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..))]
+    games: u16,
+    /// Moves in each game
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u16).range(1..=300))]
+    plies: u16,
+    /// Entries in the long log
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(200..))]
+    entries: u64,
+    /// A folder on the disk to measure; what is written there is removed
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    dir: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Part {
+    /// Accepted moves a second, at 16 and 4 signatures
+    Moves,
+    /// The cost of a commit late in a long log
+    Growth,
+}
+
+/// A measurement beside the one that it is judged by.
+#[derive(Serialize)]
+struct Figure {
+    work: String,
+    value: f64,
+    unit: &'static str,
+    reference: f64,
+    /// What the reference is.
+    against: String,
+    target: Target,
+}
+
+/// A bound on value / reference.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Target {
+    AtLeast(f64),
+    AtMost(f64),
+}
+
+impl Figure {
+    fn print(&self) {
+        let ratio = self.value / self.reference;
+        let (met, target) = match self.target {
+            Target::AtLeast(least) => (ratio >= least, format!("at least {least}")),
+            Target::AtMost(most) => (ratio <= most, format!("at most {most}")),
+        };
+        say!("{}: {:.0} {}", self.work, self.value, self.unit);
+        say!(
+            "    {ratio:.2} of {} ({:.0}); target {target}: {}",
+            self.against,
+            self.reference,
+            if met { good("met") } else { bad("missed") }
+        );
+    }
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples.get(samples.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+impl Bench {
+    pub fn run(self, json: bool) -> Outcome {
+        if cfg!(debug_assertions) {
+            note!("this is a debug build, so the figures mean little; build with --release");
+        }
+        let scratch = || {
+            tempfile::Builder::new()
+                .prefix("referee-bench-")
+                .tempdir_in(&self.dir)
+                .with_context(|| format!("cannot write in {}", self.dir.display()))
+        };
+        let wanted = |part| self.parts.is_empty() || self.parts.contains(&part);
+        let mut figures = Vec::new();
+        let mut record = |figure: Figure| {
+            if !json {
+                figure.print();
+            }
+            figures.push(figure);
+        };
+        if wanted(Part::Moves) {
+            for (signatures, least) in [(16, 0.75), (4, 0.5)] {
+                record(moves::measure(scratch()?.path(), self.games.into(), self.plies.into(), signatures, least)?);
+            }
+        }
+        if wanted(Part::Growth) {
+            record(growth::measure(scratch()?.path(), self.entries)?);
+        }
+        if json {
+            terminal::json(&serde_json::json!({"cores": rayon::current_num_threads(), "figures": figures}));
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,42 @@
+//! A real referee in a process of its own, for the demonstration and the benchmark.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result};
+use client::Client;
+use rustix::process::{Pid, Signal, kill_process};
+
+/// A running `referee serve`. Dropping it stops it.
+pub struct ChildReferee {
+    process: Child,
+    pub client: Client,
+}
+
+impl ChildReferee {
+    /// Starts this same program on `data` and a free port, and waits until it is ready.
+    pub fn start(data: &Path) -> Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .args(["serve", "--listen", "127.0.0.1:0", "--log-level", "warn", "--log-format", "text", "--data"])
+            .arg(data);
+        let mut process =
+            command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("cannot start a referee")?;
+        let url = process.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
+        match url.map(|url| Client::new(&url)) {
+            Some(Ok(client)) => Ok(Self { process, client }),
+            _ => {
+                let _ = process.kill().and_then(|()| process.wait());
+                anyhow::bail!("the referee did not start")
+            }
+        }
+    }
+}
+
+impl Drop for ChildReferee {
+    fn drop(&mut self) {
+        let _ = kill_process(Pid::from_child(&self.process), Signal::TERM);
+        let _ = self.process.wait();
+    }
+}

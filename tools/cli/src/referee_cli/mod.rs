@@ -1,0 +1,57 @@
+//! `referee`: everything that an operator or an auditor does from a shell.
+
+mod audit;
+mod audit_report;
+mod bench;
+mod child;
+mod demo;
+mod pgn;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::{outcome, terminal};
+
+/// Referee games and contracts over signed commits, and audit their logs.
+#[derive(Parser)]
+#[command(name = "referee", version, after_help = "Exit status: 0 fine, 1 not sound or failed, 2 usage.")]
+struct Cli {
+    /// Print JSON, for programs
+    #[arg(long, global = true, display_order = 900)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(demo::Demo),
+    Serve(serve::Serve),
+    Audit(audit::Audit),
+    Bench(bench::Bench),
+    /// Print a completion script for a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command on this process's arguments.
+pub fn main() -> ExitCode {
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !ledger::store::embedded::panic_is_handled() {
+            report_panic(panic);
+        }
+    }));
+    let Cli { json, command } = Cli::parse();
+    let outcome = match command {
+        Command::Demo(command) => command.run(json),
+        Command::Serve(command) => command.run(json),
+        Command::Audit(command) => command.run(json),
+        Command::Bench(command) => command.run(json),
+        Command::Completions { shell } => terminal::completions::<Cli>(shell),
+    };
+    outcome::exit(outcome, json)
+}

@@ -1,0 +1,94 @@
+//! Output. Colour is dropped when it does not go to a terminal, or when `NO_COLOR` is set.
+
+use std::fmt::{Arguments, Display};
+use std::io::{ErrorKind, Write};
+
+use anstyle::{AnsiColor, Style};
+
+/// Prints a line to standard output.
+macro_rules! say {
+    () => { say!("") };
+    ($($text:tt)*) => { $crate::terminal::line(format_args!($($text)*)) };
+}
+
+/// Prints a line to standard error.
+macro_rules! note {
+    ($($text:tt)*) => { $crate::terminal::side_line(format_args!($($text)*)) };
+}
+
+pub fn line(text: Arguments<'_>) {
+    finish(writeln!(anstream::stdout(), "{text}"));
+}
+
+pub fn side_line(text: Arguments<'_>) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Writes to standard output exactly as given.
+pub fn raw(bytes: &[u8]) {
+    let mut out = std::io::stdout().lock();
+    finish(out.write_all(bytes).and_then(|()| out.flush()));
+}
+
+/// Prints JSON with every character escaped that a terminal might act on.
+pub fn json(value: &impl serde::Serialize) {
+    json_text(&format!("{:#}", serde_json::json!(value)));
+}
+
+/// The same for text that is JSON already.
+pub fn json_text(text: &str) {
+    let mut safe = String::with_capacity(text.len() + 1);
+    for c in text.chars() {
+        match c > '~' && contract_lang::text::is_unprintable(c) {
+            true => safe.push_str(&format!("\\u{:04x}", u32::from(c))),
+            false => safe.push(c),
+        }
+    }
+    safe.push('\n');
+    raw(safe.as_bytes());
+}
+
+/// Output that cannot be delivered ends the command, and never with the status of a success.
+fn finish(written: std::io::Result<()>) {
+    match written {
+        Ok(()) => {}
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(141),
+        Err(error) => {
+            note!("{} cannot write the output: {error}", bad("error:"));
+            std::process::exit(2);
+        }
+    }
+}
+
+fn painted(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn good(text: impl Display) -> String {
+    painted(AnsiColor::Green.on_default().bold(), text)
+}
+
+pub fn bad(text: impl Display) -> String {
+    painted(AnsiColor::Red.on_default().bold(), text)
+}
+
+pub fn wary(text: impl Display) -> String {
+    painted(AnsiColor::Yellow.on_default().bold(), text)
+}
+
+pub fn bold(text: impl Display) -> String {
+    painted(Style::new().bold(), text)
+}
+
+pub fn dim(text: impl Display) -> String {
+    painted(Style::new().dimmed(), text)
+}
+
+/// Prints a completion script for the command `C`.
+pub fn completions<C: clap::CommandFactory>(shell: clap_complete::Shell) -> crate::outcome::Outcome {
+    let (mut command, mut script) = (C::command(), Vec::new());
+    let name = command.get_name().to_owned();
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    raw(&script);
+    Ok(true)
+}

@@ -1,0 +1,166 @@
+//! One method for each route.
+
+use std::io::{BufRead, BufReader, Read};
+
+use ledger::tree::leaf_hash;
+use ledger::{Body, Charter, Checkpoint, Entry, Envelope, LogId, PublicKey, Receipt};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use crate::transport::Transport;
+use crate::{Accepted, ContractView, Error, Identity, Logs, Page, Ruling, Status};
+
+/// A referee, as its clients see it. Clones share their connections.
+#[derive(Clone)]
+pub struct Client(Transport);
+
+fn bad_answer(error: impl ToString) -> Error {
+    Error::BadAnswer(error.to_string())
+}
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
+    serde_json::from_slice(body).map_err(bad_answer)
+}
+
+impl Client {
+    /// A client for the referee at `url`. Nothing is sent yet.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        Transport::new(url).map(Self)
+    }
+
+    /// The same client, with the token that creating a log may need.
+    pub fn with_token(mut self, token: Option<String>) -> Self {
+        self.0.token = token;
+        self
+    }
+
+    /// The same client, trying so many more times when the referee is busy or the connection breaks. Usually 3.
+    pub fn with_retries(mut self, retries: u32) -> Self {
+        self.0.retries = retries;
+        self
+    }
+
+    /// The referee's URL.
+    pub fn url(&self) -> &str {
+        &self.0.url
+    }
+
+    /// The body of any route, such as `/metrics`.
+    pub fn get(&self, path: &str) -> Result<Vec<u8>, Error> {
+        self.0.read(self.0.send(path, None)?)
+    }
+
+    fn text(&self, path: &str) -> Result<String, Error> {
+        String::from_utf8(self.get(path)?).map_err(bad_answer)
+    }
+
+    fn post<T: DeserializeOwned>(&self, path: &str, body: &[u8]) -> Result<(T, bool), Error> {
+        let response = self.0.send(path, Some(body))?;
+        let created = response.status() == 201;
+        Ok((parse(&self.0.read(response)?)?, created))
+    }
+
+    /// The referee's origin and key, on its own word.
+    pub fn identity(&self) -> Result<Identity, Error> {
+        parse(&self.get("/v1/key")?)
+    }
+
+    /// Creates a log, or finds the one that this charter made before.
+    pub fn create(&self, charter: &Charter) -> Result<LogId, Error> {
+        #[derive(Deserialize)]
+        struct Created {
+            log: LogId,
+        }
+        self.post::<Created>("/v1/logs", &charter.to_bytes()).map(|(created, _)| created.log)
+    }
+
+    /// A page of the referee's logs. The first starts at 0.
+    pub fn logs(&self, start: u64) -> Result<Logs, Error> {
+        parse(&self.get(&format!("/v1/logs?start={start}"))?)
+    }
+
+    /// Where a log stands.
+    pub fn status(&self, log: LogId) -> Result<Status, Error> {
+        parse(&self.get(&format!("/v1/logs/{log}"))?)
+    }
+
+    /// Where a log stands once it has more than `size` entries, or after 25 seconds.
+    pub fn wait(&self, log: LogId, size: u64) -> Result<Status, Error> {
+        parse(&self.get(&format!("/v1/logs/{log}?wait={size}"))?)
+    }
+
+    /// A contract's state, rules and open proposals.
+    pub fn contract(&self, log: LogId, name: &str) -> Result<ContractView, Error> {
+        parse(&self.get(&format!("/v1/logs/{log}/contracts/{}", utf8_percent_encode(name, NON_ALPHANUMERIC)))?)
+    }
+
+    /// Submits a signed commit.
+    pub fn submit(&self, envelope: &Envelope) -> Result<Accepted, Error> {
+        let (accepted, fresh) =
+            self.post(&format!("/v1/logs/{}/commits", envelope.commit.log()), &envelope.to_bytes())?;
+        Ok(Accepted { repeated: !fresh, ..accepted })
+    }
+
+    /// The verdict that a commit would get, as its ruling if it would be accepted. The referee keeps nothing.
+    pub fn check(&self, envelope: &Envelope) -> Result<Option<Ruling>, Error> {
+        #[derive(Deserialize)]
+        struct Verdict {
+            ruling: Option<Ruling>,
+        }
+        self.post::<Verdict>(&format!("/v1/logs/{}/check", envelope.commit.log()), &envelope.to_bytes())
+            .map(|(verdict, _)| verdict.ruling)
+    }
+
+    /// Checks that a receipt is signed by `key`, and proves an entry of `log` that accepts its commit.
+    pub fn verify_receipt(&self, log: LogId, accepted: &Accepted, key: &PublicKey) -> Result<Checkpoint, Error> {
+        let wrong = |why: &dyn std::fmt::Display| bad_answer(format!("the receipt: {why}"));
+        let receipt = Receipt::parse(&accepted.receipt).map_err(|error| wrong(&error))?;
+        let checkpoint = Checkpoint::open(&receipt.note, key).map_err(|error| wrong(&error))?;
+        let entry = self.entries(log, receipt.index, 1)?.entries.pop();
+        let ours = |entry: &Entry| matches!(&entry.body, Body::Commit(envelope) if envelope.commit.id() == accepted.id);
+        let entry = entry
+            .filter(|entry| checkpoint.log == log && ours(entry))
+            .ok_or_else(|| wrong(&"it is for another commit"))?;
+        receipt.proves(&checkpoint, leaf_hash(&entry.to_bytes())).map_err(|error| wrong(&error))?;
+        Ok(checkpoint)
+    }
+
+    /// Up to `limit` entries from `start` on.
+    pub fn entries(&self, log: LogId, start: u64, limit: u64) -> Result<Page, Error> {
+        #[derive(Deserialize)]
+        struct Raw {
+            entries: Vec<Box<RawValue>>,
+            next: Option<u64>,
+        }
+        let raw: Raw = parse(&self.get(&format!("/v1/logs/{log}/entries?start={start}&limit={limit}"))?)?;
+        let entries = raw.entries.iter().map(|entry| Entry::parse(entry.get().as_bytes()));
+        Ok(Page { entries: entries.collect::<Result<_, _>>().map_err(bad_answer)?, next: raw.next })
+    }
+
+    /// The entries from `start` on, and then each new one as it comes. It ends when the referee stops.
+    pub fn events(&self, log: LogId, start: u64) -> Result<impl Iterator<Item = Result<Entry, Error>> + use<>, Error> {
+        let (transport, response) =
+            (self.0.clone(), self.0.send(&format!("/v1/logs/{log}/events?start={start}"), None)?);
+        Ok(BufReader::new(response.into_body().into_reader()).lines().filter_map(move |line| match line {
+            Ok(line) => Some(Entry::parse(line.strip_prefix("data: ")?.as_bytes()).map_err(bad_answer)),
+            Err(error) => Some(Err(transport.unreachable(error))),
+        }))
+    }
+
+    /// A log's latest checkpoint, as a signed note.
+    pub fn checkpoint(&self, log: LogId) -> Result<String, Error> {
+        self.text(&format!("/v1/logs/{log}/checkpoint"))
+    }
+
+    /// A log's export, as it arrives.
+    pub fn export(&self, log: LogId) -> Result<impl Read + use<>, Error> {
+        Ok(self.0.send(&format!("/v1/logs/{log}/export"), None)?.into_body().into_reader())
+    }
+
+    /// A game as PGN.
+    pub fn pgn(&self, log: LogId) -> Result<String, Error> {
+        self.text(&format!("/v1/logs/{log}/pgn"))
+    }
+}
