@@ -92,7 +92,7 @@ impl Reader {
 
     fn scenario(&mut self, item: Item<'_>) -> Result<(), Diagnostic> {
         let fields = item.fields(&["name", "commit"])?;
-        let name = fields.require("name", "\"what this shows\"")?.text()?.to_owned();
+        let name = fields.require("name", "\"what this shows\"")?.text()?.trim().to_owned();
         let commits =
             fields.items("commit").into_iter().map(|commit| self.commit(commit)).collect::<Result<Vec<_>, _>>()?;
         if commits.is_empty() {

@@ -225,7 +225,7 @@ impl<'a> Table<'a> {
     fn submit(&self, envelope: &Envelope, who: &str) -> Result<bool> {
         let Accepted { index, ruling, .. } = self.client.submit(envelope)?;
         let ruling = ruling.unwrap_or_default();
-        self.narrator.tell(format!("{index:>5}  {:<14} {}", describe::ruling(&ruling), dim(who)));
+        self.narrator.tell(format!("{index:>5}  {:<14}  {}", describe::ruling(&ruling), dim(who)));
         Ok(ruling.result.is_some())
     }
 

@@ -61,9 +61,42 @@ impl Visitor for MainLine {
     }
 }
 
-/// PGN ends a game at an empty line, and people put those between a game's own lines too. So games are split where
-/// tags start again or after a result, and typographic signs become the standard's.
-fn tidied(text: &str) -> String {
+const RESULTS: [&str; 4] = ["1-0", "0-1", "1/2-1/2", "*"];
+
+/// The part of a line of moves that is no comment. `in_comment` carries an open `{` from line to line.
+fn uncommented(line: &str, in_comment: &mut bool) -> String {
+    let mut kept = String::new();
+    for c in line.chars() {
+        match (c, *in_comment) {
+            (';', false) => break,
+            ('{', false) | ('}', true) => {
+                *in_comment = !*in_comment;
+                kept.push(' ');
+            }
+            (_, false) => kept.push(c),
+            (_, true) => {}
+        }
+    }
+    kept
+}
+
+/// The length of the tag that `line` starts with.
+fn tag_end(line: &str) -> Option<usize> {
+    let value = line.find('"')? + 1;
+    let closes = |end: &usize| line[value..*end].trim_end().ends_with('"');
+    line.match_indices(']').map(|(end, _)| end).filter(|end| *end > value).find(closes).map(|end| end + 1)
+}
+
+/// Whether `word` is a move, a number, a result or a mark.
+fn belongs(word: &str) -> bool {
+    let word = word.trim_end_matches("e.p.").rsplit('.').next().unwrap_or_default();
+    !word.contains(|c: char| c.is_alphabetic() || c.is_control())
+        || word.trim_end_matches(['!', '?']).parse::<SanPlus>().is_ok()
+}
+
+/// The reader ends a game at an empty line, and passes over words that it does not know. So games are split here,
+/// where tags start again or after a result; unknown words are errors; and typographic signs become the standard's.
+fn tidied(text: &str) -> Result<String, String> {
     let mut plain = text
         .replace(['“', '”'], "\"")
         .replace('½', "1/2")
@@ -81,24 +114,41 @@ fn tidied(text: &str) -> String {
         plain = plain.replace(figurines, letter);
     }
     let (mut tidy, mut in_moves, mut in_comment, mut ended) = (String::new(), false, false, false);
-    for line in plain.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        let is_tag = !in_comment && line.starts_with('[');
-        if ended || is_tag == in_moves {
+    let lines = plain.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('%'));
+    for (line, number) in lines {
+        let mut moves = line;
+        while !in_comment && moves.starts_with('[') {
+            let end =
+                tag_end(moves).ok_or(format!("line {number}: a tag is written like [White \"Name\"]; correct it"))?;
+            if std::mem::take(&mut in_moves) {
+                tidy.push('\n');
+            }
+            tidy.extend([&moves[..end], "\n"]);
+            (moves, ended) = (moves[end..].trim_start(), false);
+        }
+        let kept = uncommented(moves, &mut in_comment);
+        if let Some(word) = kept.split(|c: char| c.is_whitespace() || "()$".contains(c)).find(|word| !belongs(word)) {
+            return Err(format!(
+                "line {number}: {} is not a move; correct it, or put remarks in {{braces}}",
+                quoted(word)
+            ));
+        }
+        if kept.trim().is_empty() {
+            continue;
+        }
+        if ended || !in_moves {
             tidy.push('\n');
         }
-        in_moves = !is_tag;
-        if in_moves {
-            in_comment = line.rfind(['{', '}']).map_or(in_comment, |last| line[last..].starts_with('{'));
-        }
-        ended = in_moves && !in_comment && ["1-0", "0-1", "1/2-1/2", "*"].iter().any(|result| line.ends_with(result));
-        tidy.extend([line, "\n"]);
+        (in_moves, ended) = (true, RESULTS.iter().any(|result| kept.trim_end().ends_with(result)));
+        tidy.extend([kept.replace("e.p.", "").as_str(), "\n"]);
     }
-    tidy
+    if in_comment { Err("a comment is not closed; add `}`".into()) } else { Ok(tidy) }
 }
 
 /// The game at `place` (from 1) in `source`, and how many games it has.
 pub fn read(source: &Source, place: usize) -> Result<(Recorded, usize)> {
-    let (name, text) = (source.name(), tidied(source.text()));
+    let name = source.name();
+    let text = tidied(source.text()).map_err(|why| anyhow!("{name}, {why}"))?;
     let (mut reader, mut games, mut chosen) = (Reader::new(text.as_bytes()), 0, None);
     while let Some(game) =
         reader.read_game(&mut MainLine).map_err(|error| anyhow!("game {} of {name} is not PGN: {error}", games + 1))?
@@ -151,6 +201,7 @@ mod tests {
     fn a_game_reads_the_same_however_it_was_saved() {
         for text in [
             "1. e4 e5 2. Nf3 1-0",
+            "[White \"A [x]\"] [Black \"\"] 1. e4 e5 2. Nf3 ; the usual",
             "\u{feff}[White “A”]\r\n\r\n[Black \"B\"]\r\n\r\n1.e4 e5\r\n\r\n2.♘f3 1–0\r\n",
             "[Event \"x\"]\n1. e4 {best\n\n[by test]} (1. d4 d5) 1… e5 $1 2. Nf3!? *\n[Event \"y\"]\n1. d4 *",
         ] {
@@ -164,6 +215,11 @@ mod tests {
         for (text, cause) in [
             ("", "0 games"),
             ("1. e4 e4", "1... e4"),
+            ("[A \"b\"]\nsome text\n1. e4", "line 2: `some`"),
+            ("1. e4 e5 2. nf3", "`nf3`"),
+            ("1. e4 {e5", "not closed"),
+            ("[White \"A\"] B\n1. e4", "line 1: `B`"),
+            ("[White A]\n1. e4", "line 1: a tag"),
             ("[Variant \"Atomic\"]\n1. e4", "standard chess"),
             ("[FEN \"8/8\"]\n*", "FEN"),
         ] {
