@@ -159,6 +159,21 @@ impl Contract {
         Ok(())
     }
 
+    /// The contract as it would be if `change` were accepted. A rule that refuses it stays as it is.
+    pub(crate) fn assuming(&self, change: &Change, signers: &Signers) -> Self {
+        let step = Step { state: &self.state, change, signers };
+        let advance = |Running { rule, monitor }: &Running| {
+            monitor.judge(rule.program(), step).unwrap_or_else(|_| monitor.standstill())
+        };
+        let mut after = self.clone();
+        after.apply(change, Progress(self.rules.iter().map(advance).collect()));
+        after
+    }
+
+    pub(crate) fn running(&self) -> &[Running] {
+        &self.rules
+    }
+
     fn bind(&mut self, rules: &[Arc<Rule>]) {
         let start =
             |rule: &Arc<Rule>| Running { rule: rule.clone(), monitor: Monitor::new(rule.program(), &self.state) };

@@ -30,6 +30,8 @@ pub enum Severity {
     Error,
     /// The text is valid, but probably not what its author meant.
     Warning,
+    /// It is worth knowing.
+    Note,
 }
 
 /// What is wrong, where, and how to fix it.

@@ -22,9 +22,12 @@
 //! # }
 //! ```
 
+pub mod analysis;
 mod change;
+mod check;
 mod contract;
 mod diagnostic;
+mod english;
 pub mod limits;
 mod monitor;
 mod path;
@@ -42,6 +45,7 @@ mod value;
 mod why;
 
 pub use change::{Action, Change, Malformed, Signers};
+pub use check::{Check, TestResult};
 pub use contract::{Contract, Denial, Progress, Refusal};
 pub use diagnostic::{Diagnostic, Severity, Span};
 pub use path::{Path, PathError, Pattern};

@@ -57,6 +57,17 @@ impl Monitor {
         self.groups.iter().find(|group| group.names.contains(name)).map_or(&self.unseen, |group| &group.remainder)
     }
 
+    /// The names that do not behave as one never seen.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.groups.iter().flat_map(|group| &group.names).map(String::as_str)
+    }
+
+    /// The advance that leaves everything as it is.
+    pub fn standstill(&self) -> Advance {
+        let groups = self.groups.iter().map(|group| group.remainder.clone()).collect();
+        Advance { unseen: self.unseen.clone(), groups, touched: BTreeMap::new(), kept_apart: 0 }
+    }
+
     /// What `step` would leave, or a name for which it breaks the rule.
     pub fn judge(&self, program: &Program, step: Step<'_>) -> Result<Advance, String> {
         let advance = |remainder, name: &str| program.advance(remainder, step, name).ok_or_else(|| name.to_owned());

@@ -53,7 +53,17 @@ impl Path {
 
     /// Whether this is `root` or lies below it, by whole segments.
     pub fn is_under(&self, root: &str) -> bool {
-        root == "/" || self.0.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        is_under(&self.0, root)
+    }
+
+    /// The folder that holds it.
+    pub fn folder(&self) -> &str {
+        self.0.rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty()).unwrap_or("/")
+    }
+
+    /// Its segments, the last without its extension.
+    pub fn segments(&self) -> impl Iterator<Item = &str> {
+        self.0.split('/').skip(1).map(stem)
     }
 }
 
@@ -132,8 +142,12 @@ impl Pattern {
 
     /// The only name for which `path` might lie under this pattern.
     pub fn name_in<'p>(&self, path: &'p Path) -> Option<&'p str> {
+        self.name_in_text(&path.0)
+    }
+
+    pub(crate) fn name_in_text<'p>(&self, path: &'p str) -> Option<&'p str> {
         let (head, _) = self.0.split_once('$')?;
-        path.0.strip_prefix(head)?.split(['/', '.']).next()
+        path.strip_prefix(head)?.split(['/', '.']).next()
     }
 }
 
@@ -141,6 +155,10 @@ impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
+}
+
+pub(crate) fn is_under(path: &str, root: &str) -> bool {
+    root == "/" || path.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 fn stem(segment: &str) -> &str {

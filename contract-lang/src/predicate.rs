@@ -258,26 +258,29 @@ impl Predicate {
         let number = |pattern: &Pattern| value(pattern).and_then(Value::as_i64);
         match self {
             Self::StateExists(path) => state.under(&path.resolve(name)).next().is_some(),
-            Self::HasProperty(path, member) => value(path).is_some_and(|json| has_property(json, member)),
-            Self::Text(test, path, constant) => {
-                value(path).and_then(Value::as_str).is_some_and(|text| test.holds(text, constant))
+            Self::Num(comparison, path, Operand::Path(other)) => {
+                number(path).zip(number(other)).is_some_and(|(left, right)| comparison.holds(left, right))
             }
-            Self::Num(comparison, path, operand) => {
-                let right = match operand {
-                    Operand::Number(constant) => Some(*constant),
-                    Operand::Path(other) => number(other),
-                };
-                number(path).zip(right).is_some_and(|(left, right)| comparison.holds(left, right))
+            _ => self.path().and_then(value).is_some_and(|value| self.holds_of(value)),
+        }
+    }
+
+    /// Whether a predicate about one stored value is true when that is `value`. Any other is false.
+    pub(crate) fn holds_of(&self, value: &Value) -> bool {
+        match self {
+            Self::StateExists(_) => true,
+            Self::HasProperty(_, member) => {
+                member.split('.').try_fold(value, |inner, key| inner.as_object()?.get(key)).is_some()
             }
-            Self::InRange(path, low, high) => number(path).is_some_and(|n| (*low..=*high).contains(&n)),
-            Self::Bool(wanted, path) => value(path).is_some_and(|flag| flag == wanted),
+            Self::Text(test, _, constant) => value.as_str().is_some_and(|text| test.holds(text, constant)),
+            Self::Num(comparison, _, Operand::Number(right)) => {
+                value.as_i64().is_some_and(|left| comparison.holds(left, *right))
+            }
+            Self::InRange(_, low, high) => value.as_i64().is_some_and(|number| (*low..=*high).contains(&number)),
+            Self::Bool(wanted, _) => value == wanted,
             _ => false,
         }
     }
-}
-
-pub(crate) fn has_property(json: &Value, member: &str) -> bool {
-    member.split('.').try_fold(json, |inner, key| inner.as_object()?.get(key)).is_some()
 }
 
 impl fmt::Display for Predicate {

@@ -19,11 +19,11 @@ const WORDS: usize = (limits::TEMPORAL_OPERATORS + 1).div_ceil(64);
 pub struct Duties([u64; WORDS]);
 
 impl Duties {
-    fn one(duty: Duty) -> Self {
+    pub fn one(duty: Duty) -> Self {
         Self(std::array::from_fn(|word| if word == duty / 64 { 1 << (duty % 64) } else { 0 }))
     }
 
-    fn union(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 

@@ -79,16 +79,19 @@ fn check_length(bytes: usize, span: Span) -> Result<(), Diagnostic> {
 pub struct RuleFile {
     rules: Vec<Arc<Rule>>,
     spans: Vec<Span>,
+    /// The code of each warning that a comment allows, and the rule that the comment stands over.
+    allowed: Vec<(String, Option<String>)>,
 }
 
 impl RuleFile {
     /// Reads every rule, or returns every error. Spans refer to `source`.
     pub fn parse(source: &Source) -> Result<Self, Vec<Diagnostic>> {
         let (declarations, mut errors) = syntax::parse_file(source);
-        let mut file = Self { rules: Vec::new(), spans: Vec::new() };
+        let mut file = Self { rules: Vec::new(), spans: Vec::new(), allowed: Vec::new() };
         for declaration in declarations {
             errors.extend(file.add(declaration).err());
         }
+        file.read_allowances(source.text());
         errors.sort_by_key(|error| error.span);
         if errors.is_empty() { Ok(file) } else { Err(errors) }
     }
@@ -111,6 +114,24 @@ impl RuleFile {
         self.rules.push(Arc::new(Rule::compile(name, text, formula)?));
         self.spans.push(span);
         Ok(())
+    }
+
+    /// Reads the comments of the form `// allow: code, code` that stand between rules.
+    fn read_allowances(&mut self, text: &str) {
+        let starts = [0].into_iter().chain(self.spans.iter().map(|span| span.end));
+        let ends = self.spans.iter().map(|span| span.start).chain([text.len()]);
+        for (place, gap) in starts.zip(ends).map(|(start, end)| text[start..end].to_lowercase()).enumerate() {
+            let lists =
+                gap.lines().filter_map(|line| line.trim_start_matches([' ', '\t', '/', '#']).strip_prefix("allow:"));
+            let rule = self.rules.get(place).map(|rule| rule.name.clone());
+            self.allowed
+                .extend(lists.flat_map(|list| list.split(',')).map(|code| (code.trim().to_owned(), rule.clone())));
+        }
+    }
+
+    /// Whether a comment allows the warning `code`: one over that `rule`, or any if it is about no one rule.
+    pub fn allows(&self, rule: Option<&str>, code: &str) -> bool {
+        self.allowed.iter().any(|(allowed, over)| allowed == code && (rule.is_none() || rule == over.as_deref()))
     }
 
     /// The rules, in the file's order.

@@ -64,6 +64,11 @@ impl<'a> Item<'a> {
         self.0.get_ref().as_str().ok_or_else(|| self.wrong("text in quotes"))
     }
 
+    /// It as `true` or `false`.
+    pub fn flag(self) -> Result<bool, Diagnostic> {
+        self.0.get_ref().as_bool().map_or_else(|| self.choice(&["true", "false"]).map(|word| word == "true"), Ok)
+    }
+
     /// The one of `choices` that it spells, in any letter case.
     pub fn choice(self, choices: &[&'static str]) -> Result<&'static str, Diagnostic> {
         let text = self.0.get_ref().as_str().unwrap_or_default().trim();

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use crate::english::{relation, statement};
 use crate::monitor::UNSEEN;
-use crate::predicate::Step;
+use crate::predicate::{Step, Subject};
 use crate::program::{Node, Program, Run, Test};
 use crate::remainder::Remainder;
-use crate::text::{count, list, printable};
-use crate::{Comparison, Operand, Predicate, TextTest};
+use crate::text::{list, printable};
+use crate::{Operand, Predicate};
 
 /// Enough to act on; a rule can have hundreds.
 const MOST_FACTS: usize = 8;
@@ -59,67 +60,30 @@ fn blame(program: &Program, run: &mut Run<'_>, node: &Node, failed: &mut Vec<Tes
     }
 }
 
-/// The clause that says that `predicate` is `truth` of this commit.
+/// The clause that says that `predicate` is `truth` of this commit, with the numbers and names that make it so.
 fn fact(predicate: &Predicate, truth: bool, step: Step<'_>, name: &str) -> String {
     let path = predicate.path().map(|pattern| pattern.resolve(name)).unwrap_or_default();
-    let either = |yes: &'static str, no: &'static str| if truth { yes } else { no };
-    let is = either("is", "is not");
-    let held = step.state.get(&path);
-    let clause = match predicate {
-        Predicate::SignedBy(_) if truth => format!("{path} signed"),
-        Predicate::SignedBy(_) if held.is_none() => format!("there is no key at {path} to sign"),
-        Predicate::SignedBy(_) => format!("the signature of {path} is missing"),
-        Predicate::AnySigned(_) => format!("{} key under {path} signed", either("a", "no")),
-        Predicate::AllSigned(_) if truth => format!("every key under {path} signed"),
-        Predicate::AllSigned(_) => unsigned(step, &path),
-        Predicate::Threshold(needed, _) if truth => {
-            format!("it has at least {} from {path}", count(*needed, "signature"))
-        }
-        Predicate::Threshold(1, _) => format!("it lacks the 1 signature needed from {path}"),
-        Predicate::Threshold(needed, _) => {
+    let (is, unset) = (if truth { "is" } else { "is not" }, step.state.get(&path).is_none());
+    let clause = match (predicate, truth) {
+        (Predicate::SignedBy(_), false) if unset => format!("there is no key at {path} to sign"),
+        (Predicate::SignedBy(_), false) => format!("the signature of {path} is missing"),
+        (Predicate::AllSigned(_), false) => unsigned(step, &path),
+        (Predicate::Threshold(needed @ 2.., _), false) => {
             format!("it has only {} of the {needed} signatures needed from {path}", step.signed_under(&path))
         }
-        Predicate::Modifies(_) => format!("it {} {path}", either("modifies", "does not modify")),
-        Predicate::PostsUnder(_) => format!("it {} under {path}", either("posts", "posts nothing")),
-        Predicate::Sets(_, text) => format!("it {} {path} to \"{text}\"", either("sets", "does not set")),
-        Predicate::PostsOwnKey(_) => format!("it {} a signer's own key at {path}", either("posts", "does not post")),
-        Predicate::StateExists(_) => format!("{path} {}", either("already exists", "does not exist")),
-        Predicate::Post => format!("it posts {}", either("a value", "nothing")),
-        Predicate::Delete => format!("it deletes {}", either("a value", "nothing")),
-        Predicate::Rule => format!("it adds {} rule", either("a", "no")),
-        Predicate::Action(action) => format!("it {} the action {action}", either("has", "lacks")),
-        _ if held.is_none() => format!("{path} is not set"),
-        Predicate::HasProperty(_, member) => format!("{path} {} the member \"{member}\"", either("has", "lacks")),
-        Predicate::Text(test, _, text) => {
-            let verb = match test {
-                TextTest::Eq => is,
-                TextTest::Contains => either("contains", "does not contain"),
-                TextTest::StartsWith => either("starts with", "does not start with"),
-                TextTest::EndsWith => either("ends with", "does not end with"),
-            };
-            format!("{path} {verb} \"{text}\"")
-        }
-        Predicate::Num(comparison, _, operand) => {
+        (Predicate::StateExists(_), _) => statement(predicate, truth, Some(name)),
+        _ if unset && predicate.subject() == Subject::State => format!("{path} is not set"),
+        (Predicate::Num(comparison, _, operand), _) => {
             let right = match operand {
                 Operand::Number(number) => number.to_string(),
                 Operand::Path(other) => with_value(step, &other.resolve(name)),
             };
             format!("{} {is} {} {right}", with_value(step, &path), relation(*comparison))
         }
-        Predicate::InRange(_, low, high) => format!("{} {is} between {low} and {high}", with_value(step, &path)),
-        Predicate::Bool(wanted, _) => format!("{path} is {}", *wanted == truth),
+        (Predicate::InRange(_, low, high), _) => format!("{} {is} between {low} and {high}", with_value(step, &path)),
+        _ => statement(predicate, truth, Some(name)),
     };
     printable(&clause).into_owned()
-}
-
-pub fn relation(comparison: Comparison) -> &'static str {
-    match comparison {
-        Comparison::Eq => "equal to",
-        Comparison::Gt => "above",
-        Comparison::Gte => "at least",
-        Comparison::Lt => "below",
-        Comparison::Lte => "at most",
-    }
 }
 
 fn with_value(step: Step<'_>, path: &str) -> String {

@@ -1,7 +1,5 @@
 //! The TOML form of a test file.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use super::{Commit, Expectation, Scenario, TestFile, key_of};
@@ -13,11 +11,14 @@ impl TestFile {
     /// Reads a test file. Spans refer to `source`.
     pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
         toml_reader::read(source, |top| {
-            let top = top.fields(&["members", "state", "scenario"])?;
+            let top = top.fields(&["members", "state", "scenario", "claim"])?;
             let mut reader = Reader::default();
             reader.start(&top)?;
             for scenario in top.items("scenario") {
                 reader.scenario(scenario)?;
+            }
+            for claim in top.items("claim") {
+                reader.file.claims.extend(super::claim::read(claim)?);
             }
             Ok(reader.file)
         })
@@ -27,8 +28,6 @@ impl TestFile {
 #[derive(Default)]
 struct Reader {
     file: TestFile,
-    /// The names whose keys have been put somewhere so far.
-    names: BTreeSet<String>,
 }
 
 fn path(text: &str, span: Span) -> Result<Path, Diagnostic> {
@@ -70,7 +69,7 @@ impl Reader {
     }
 
     fn key(&mut self, name: &str) -> Value {
-        self.names.insert(name.to_owned());
+        self.file.names.insert(name.to_owned());
         key_of(name).into()
     }
 
@@ -152,13 +151,13 @@ impl Reader {
     /// Any name may sign, since strangers do. One that is nearly a member's is more likely a slip.
     fn signer(&mut self, item: Item<'_>) -> Result<String, Diagnostic> {
         let name = item.text()?.trim().trim_start_matches('@');
-        if self.names.contains(name) {
+        if self.file.names.contains(name) {
             return Ok(name.to_owned());
         }
-        if let Some(member) = self.names.iter().find(|member| member.eq_ignore_ascii_case(name)) {
+        if let Some(member) = self.file.names.iter().find(|member| member.eq_ignore_ascii_case(name)) {
             return Ok(member.clone());
         }
-        if let Some(close) = closest(name, self.names.iter().map(String::as_str)) {
+        if let Some(close) = closest(name, self.file.names.iter().map(String::as_str)) {
             let message = format!("{} is no member, so it signs as a stranger", quoted(name));
             let warning = Diagnostic::warning("stranger", item.span(), message);
             self.file.warnings.push(warning.with_help(format!("did you mean {}?", quoted(close))));

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use contract_lang::testfile::TestFile;
 use contract_lang::text::quoted;
-use contract_lang::{RuleFile, Source};
+use contract_lang::{RuleFile, Source, toml_reader};
 use ledger::{LogId, PublicKey, SecretKey};
 
 use crate::outcome::{BadFile, usage};
@@ -39,6 +40,16 @@ pub fn source(path: &Path) -> Result<Source> {
 pub fn rule_file(path: &Path) -> Result<RuleFile> {
     let source = source(path)?;
     Ok(RuleFile::parse(&source).map_err(|errors| BadFile(source, errors))?)
+}
+
+/// The test file that lies beside a rule file, if one does.
+pub fn tests_beside(rules: &Path) -> Option<PathBuf> {
+    Some(rules.with_extension("test.toml")).filter(|path| path.exists())
+}
+
+pub fn test_file(path: &Path) -> Result<TestFile> {
+    let source = toml_reader::repaired(&source(path)?);
+    Ok(TestFile::parse(&source).map_err(|error| BadFile(source, vec![error]))?)
 }
 
 /// Writes a file whole or not at all.

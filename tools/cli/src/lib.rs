@@ -6,6 +6,7 @@ mod terminal;
 pub mod contract_cli;
 mod describe;
 mod input;
+mod model_flags;
 mod outcome;
 pub mod referee_cli;
 mod roster;

@@ -69,11 +69,7 @@ impl Roster {
     pub fn to_toml(&self) -> String {
         let mut folders: BTreeMap<&str, String> = BTreeMap::new();
         for (path, key) in &self.0 {
-            let folder = path.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
-            folders
-                .entry(if folder.is_empty() { "/" } else { folder })
-                .or_default()
-                .push_str(&format!("{} = \"{key}\"\n", path.stem()));
+            folders.entry(path.folder()).or_default().push_str(&format!("{} = \"{key}\"\n", path.stem()));
         }
         folders.into_iter().map(|(folder, keys)| format!("[\"{folder}\"]\n{keys}")).collect::<Vec<_>>().join("\n")
     }

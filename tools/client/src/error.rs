@@ -26,6 +26,9 @@ pub enum Error {
     /// The answer is not what a referee would say.
     #[error("the answer makes no sense ({}); check that the URL is a referee's", printable(.0))]
     BadAnswer(String),
+    /// The draft adds a rule or changes keys, and was not signed. The review says what it would do.
+    #[error("the draft changes who decides, and was not signed{}", .0.findings.iter().map(|finding| format!("; {}", finding.message)).collect::<String>())]
+    NeedsConsent(Box<contract_lang::analysis::Review>),
 }
 
 impl Error {

@@ -15,12 +15,14 @@
 //! ```
 
 mod api;
+mod cosign;
 mod documents;
 mod drafts;
 mod error;
 mod transport;
 
 pub use api::Client;
+pub use cosign::{Consent, game_concerns};
 pub use documents::{
     Accepted, ContractStatus, ContractView, GameStatus, Identity, LegalMove, Logs, Page, Proposal, RuleText, Ruling,
     Status,

@@ -4,88 +4,118 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use contract_lang::testfile::TestFile;
-use contract_lang::text::{count, printable};
-use contract_lang::{Contract, Diagnostic, RuleFile, Severity, Source, toml_reader};
-use serde_json::json;
+use client::Client;
+use contract_lang::analysis::Options;
+use contract_lang::text::{list, printable, quoted};
+use contract_lang::{Check as Checked, Contract, Severity};
+use ledger::LogId;
+use serde_json::{Value, json};
 
-use crate::input;
-use crate::outcome::Outcome;
-use crate::terminal::{self, bad, good};
+use super::{Bounds, check_report};
+use crate::outcome::{Outcome, usage};
+use crate::{input, terminal};
 
-/// Check a rule file, and run the scenarios in the NAME.test.toml beside it
+/// Prove what a contract allows, and run the scenarios and claims in the NAME.test.toml beside it
 #[derive(Args)]
 pub struct Check {
-    /// The rule file
-    file: PathBuf,
+    /// The rule files
+    #[arg(value_name = "FILE", required_unless_present = "url")]
+    files: Vec<PathBuf>,
     /// The test file, if it lies elsewhere
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", requires = "files")]
     tests: Option<PathBuf>,
-}
-
-#[derive(Default)]
-struct Findings {
-    rules: usize,
-    scenarios: Vec<(String, bool)>,
-    diagnostics: Vec<(Source, Vec<Diagnostic>)>,
-}
-
-fn examine(rules: Source, tests: Option<&Path>) -> Result<Findings> {
-    let mut findings = Findings::default();
-    let file = match RuleFile::parse(&rules) {
-        Ok(file) if file.rules().is_empty() => {
-            let help = "write one like `roster_locked: always([+modifies(/team)] false)`";
-            Err(vec![Diagnostic::error("empty", 0..0, "the file has no rule").with_help(help)])
-        }
-        parsed => parsed,
-    };
-    let file = match file {
-        Ok(file) => file,
-        Err(errors) => return Ok(Findings { diagnostics: vec![(rules, errors)], ..findings }),
-    };
-    findings.rules = file.rules().len();
-    let Some(tests) = tests else { return Ok(findings) };
-    let source = toml_reader::repaired(&input::source(tests)?);
-    let diagnostics = match TestFile::parse(&source) {
-        Err(error) => vec![error],
-        Ok(tests) if tests.scenarios.is_empty() => {
-            vec![Diagnostic::error("empty", 0..0, "the test file runs nothing").with_help("add a `[[scenario]]`")]
-        }
-        Ok(TestFile { state, scenarios, mut warnings }) => {
-            let start = Contract::founded(state, file.rules());
-            for scenario in scenarios {
-                let failure = scenario.run(&start).err();
-                findings.scenarios.push((scenario.name, failure.is_none()));
-                warnings.extend(failure);
-            }
-            warnings
-        }
-    };
-    findings.diagnostics.push((source, diagnostics));
-    Ok(findings)
+    /// Take the roster and values from a live contract at this referee; with no FILE, its rules too
+    #[arg(long)]
+    url: Option<String>,
+    /// The live contract's log
+    #[arg(long, env = "COUNTERSIGN_LOG", value_name = "ID", value_parser = input::log_id)]
+    log: Option<LogId>,
+    /// The live contract [default: each one in the log]
+    #[arg(long, value_name = "NAME", requires = "url")]
+    contract: Option<String>,
+    /// Leave out the scenarios that show the findings
+    #[arg(long)]
+    brief: bool,
+    /// Fail on a warning too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Also write a JUnit report; `-` prints that instead
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    #[command(flatten)]
+    bounds: Bounds,
 }
 
 impl Check {
     pub fn run(self, json: bool) -> Outcome {
-        let beside = Some(self.file.with_extension("test.toml")).filter(|path| path.exists());
-        let findings = examine(input::source(&self.file)?, self.tests.or(beside).as_deref())?;
-        let diagnostics =
-            || findings.diagnostics.iter().flat_map(|(source, all)| all.iter().map(move |one| (source, one)));
-        let ok = diagnostics().all(|(_, diagnostic)| diagnostic.severity != Severity::Error);
-        if json {
-            let scenarios: Vec<_> =
-                findings.scenarios.iter().map(|(name, passed)| json!({"name": name, "passed": passed})).collect();
-            let diagnostics: Vec<_> = diagnostics().map(|(source, diagnostic)| diagnostic.to_json(source)).collect();
-            terminal::json(
-                &json!({"ok": ok, "rules": findings.rules, "scenarios": scenarios, "diagnostics": diagnostics}),
-            );
-            return Ok(ok);
+        let checks = self.checks()?;
+        let passes = |check: &Checked| {
+            check.count(Severity::Error) == 0 && !(self.deny_warnings && check.count(Severity::Warning) > 0)
+        };
+        let junit = self.junit.as_deref().map(|path| (path, check_report::junit(&checks, self.deny_warnings)));
+        match junit {
+            Some((path, report)) if path == Path::new("-") => terminal::raw(report.as_bytes()),
+            _ => {
+                junit.iter().try_for_each(|(path, report)| input::write(path, report.as_bytes()))?;
+                if json {
+                    let document = |(name, check): &(String, Checked)| {
+                        let mut document = check.to_json();
+                        (document["name"], document["ok"]) = (json!(name), json!(passes(check)));
+                        document
+                    };
+                    let documents: Vec<Value> = checks.iter().map(document).collect();
+                    terminal::json(&if let [one] = &documents[..] { one.clone() } else { json!(documents) });
+                } else {
+                    checks.iter().for_each(|(name, check)| check_report::print(&printable(name), check, self.brief));
+                }
+            }
         }
-        diagnostics().for_each(|(source, diagnostic)| say!("{}\n", diagnostic.render(source, true)));
-        for (name, passed) in &findings.scenarios {
-            say!("{} {}", if *passed { good("ok  ") } else { bad("FAIL") }, printable(name));
+        Ok(checks.iter().all(|(_, check)| passes(check)))
+    }
+
+    fn checks(&self) -> Result<Vec<(String, Checked)>> {
+        let (live, is_game) = self.live()?;
+        let options = |game: bool| Options {
+            concerns: if game { client::game_concerns() } else { Vec::new() },
+            ..self.bounds.options()
+        };
+        if self.files.is_empty() {
+            return Ok(live
+                .iter()
+                .map(|(name, contract)| (name.clone(), Checked::live(name, contract, &options(is_game))))
+                .collect());
         }
-        say!("{}, {}", count(findings.rules, "rule"), count(findings.scenarios.len(), "scenario"));
-        Ok(ok)
+        if live.len() > 1 {
+            return Err(usage(format!(
+                "say whose roster to take with --contract: {}",
+                list(live.iter().map(|(name, _)| quoted(name)), "or")
+            )));
+        }
+        let check = |file: &PathBuf| {
+            let (rules, tests) = (input::source(file)?, self.tests.clone().or_else(|| input::tests_beside(file)));
+            let tests = tests.as_deref().map(input::source).transpose()?;
+            // Rules that speak of moves or of pieces are a chess team's.
+            let options =
+                options(is_game || ["/moves", referee::chess::PIECES].iter().any(|path| rules.text().contains(path)));
+            Ok((
+                rules.name().to_owned(),
+                Checked::run(rules, tests.as_ref(), live.first().map(|(_, contract)| contract.state()), &options),
+            ))
+        };
+        self.files.iter().map(check).collect()
+    }
+
+    /// The contracts that `--url` points at, and whether they are a game's.
+    fn live(&self) -> Result<(Vec<(String, Contract)>, bool)> {
+        let Some(url) = &self.url else { return Ok((Vec::new(), false)) };
+        let log = self.log.ok_or_else(|| usage("say which log with --log"))?;
+        let client = Client::new(url).map_err(usage)?;
+        let status = client.status(log)?;
+        let names =
+            self.contract.clone().map_or_else(|| status.contracts.keys().rev().cloned().collect(), |name| vec![name]);
+        let replay = |name: String| {
+            Ok((name.clone(), client.replay(log, &name, status.contracts.get(&name).and_then(|found| found.head))?.0))
+        };
+        Ok((names.into_iter().map(replay).collect::<Result<_>>()?, status.game.is_some()))
     }
 }

@@ -1,12 +1,16 @@
 //! `contract`: everything that a rule author or a team does from a shell.
 
 mod check;
+mod check_report;
 mod create;
+mod diff;
 mod draft;
 mod keys;
+mod rules;
 mod show;
 mod sign;
 mod submit;
+mod suggest;
 
 use std::process::ExitCode;
 
@@ -32,6 +36,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Diff(diff::Diff),
+    Explain(rules::Explain),
+    Fmt(rules::Fmt),
+    SuggestRule(suggest::SuggestRule),
     Keygen(keys::Keygen),
     Roster(keys::MakeRoster),
     Create(create::Create),
@@ -62,6 +70,27 @@ impl Remote {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Bounds on the analysis")]
+struct Bounds {
+    /// The longest history to search where nothing can be proved [default: by the rules' delays and flags]
+    #[arg(long, value_name = "COMMITS")]
+    depth: Option<u8>,
+    /// Multiply the limit on work
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    effort: u32,
+}
+
+impl Bounds {
+    fn options(&self) -> contract_lang::analysis::Options {
+        contract_lang::analysis::Options {
+            depth: self.depth.map(usize::from),
+            effort: self.effort,
+            ..Default::default()
+        }
+    }
+}
+
+#[derive(Args)]
 struct RemoteLog {
     #[command(flatten)]
     remote: Remote,
@@ -75,6 +104,10 @@ pub fn main() -> ExitCode {
     let Cli { json, command } = Cli::parse();
     let outcome = match command {
         Command::Check(command) => command.run(json),
+        Command::Diff(command) => command.run(json),
+        Command::Explain(command) => command.run(json),
+        Command::Fmt(command) => command.run(json),
+        Command::SuggestRule(command) => command.run(json),
         Command::Keygen(command) => command.run(json),
         Command::Roster(command) => command.run(json),
         Command::Create(command) => command.run(json),

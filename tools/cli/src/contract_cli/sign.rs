@@ -1,18 +1,22 @@
 //! `contract sign`.
 
 use std::fs::File;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
 use clap::Args;
+use contract_lang::analysis::{Certainty, Review};
 use contract_lang::text::{count, quoted};
+use ledger::Envelope;
 use serde_json::json;
 
-use super::draft;
+use super::{Bounds, Remote, check_report, draft};
 use crate::input;
 use crate::outcome::Outcome;
-use crate::terminal::{self, good};
+use crate::terminal::{self, bad, good, wary};
 
-/// Show a draft and add signatures to it
+/// Show a draft and add signatures to it. One that adds a rule or changes keys is analysed first
 #[derive(Args)]
 pub struct Sign {
     /// The draft file, which is updated in place; `-` reads and prints one
@@ -20,30 +24,105 @@ pub struct Sign {
     /// The key files to sign with
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
     key: Vec<PathBuf>,
+    /// Sign although the draft adds a rule or changes keys
+    #[arg(long, visible_alias = "yes")]
+    accept_changes: bool,
+    /// With --accept-changes: sign without the analysis, which needs the referee
+    #[arg(long, requires = "accept_changes")]
+    no_review: bool,
+    /// Print the commits that show each warning
+    #[arg(long)]
+    scenarios: bool,
+    #[command(flatten)]
+    remote: Remote,
+    #[command(flatten)]
+    bounds: Bounds,
 }
 
 impl Sign {
     pub fn run(self, json: bool) -> Outcome {
-        let keys = input::secret_keys(&self.key)?;
-        let piped = self.file == Path::new("-");
-        // Signers who share a folder take turns, so that none writes over another's signature.
-        let _turn =
-            (!piped).then(|| File::open(ledger::files::folder_of(&self.file)).inspect(|folder| drop(folder.lock())));
+        let (keys, piped) = (input::secret_keys(&self.key)?, self.file == Path::new("-"));
+        let tell = |line: String| if piped || json { note!("{line}") } else { say!("{line}") };
         let mut envelope = draft::load(&self.file)?;
+        let commit = envelope.commit.clone();
+        tell(format!("commit {:.12} for {} in log {:.12}", commit.id(), quoted(commit.contract()), commit.log()));
+        commit.change().actions().iter().for_each(|action| tell(format!("  {action}")));
+
+        let review = self.review(&envelope)?;
+        review.iter().flat_map(|review| self.lines(review)).for_each(tell);
+        if review.is_some() && !self.accept_changes && (piped || json || !confirmed()) {
+            note!(
+                "{}: rules are for ever, and keys decide who counts. If you agree to the above, add --accept-changes",
+                bad("not signed")
+            );
+            if json {
+                terminal::json(&json!({"id": commit.id(), "signed": false, "review": review}));
+            }
+            return Ok(false);
+        }
+
         keys.iter().for_each(|key| envelope.sign(key));
         if piped {
             terminal::json(&envelope);
             return Ok(true);
         }
-        draft::save(&self.file, &envelope)?;
-        let commit = &envelope.commit;
-        if json {
-            terminal::json(&json!({"id": commit.id(), "signers": envelope.signatures.keys().collect::<Vec<_>>()}));
-        } else {
-            say!("commit {:.12} for {} in log {:.12}", commit.id(), quoted(commit.contract()), commit.log());
-            commit.change().actions().iter().for_each(|action| say!("  {action}"));
-            say!("{}; it has {}", good("signed"), count(envelope.signatures.len(), "signature"));
+        self.store(&mut envelope)?;
+        match json {
+            true => terminal::json(
+                &json!({"id": commit.id(), "signed": true, "signers": envelope.signatures.keys().collect::<Vec<_>>(), "review": review}),
+            ),
+            false => say!("{}; it has {}", good("signed"), count(envelope.signatures.len(), "signature")),
         }
         Ok(true)
     }
+
+    fn review(&self, draft: &Envelope) -> Result<Option<Review>> {
+        if self.no_review {
+            return Ok(None);
+        }
+        let review = self.remote.client()?.review(draft, &self.bounds.options());
+        review.context("the draft adds a rule or changes keys, and cannot be analysed (--accept-changes --no-review signs it unseen)")
+    }
+
+    fn lines(&self, review: &Review) -> Vec<String> {
+        let mut lines = Vec::new();
+        for finding in &review.findings {
+            lines.push(check_report::finding(finding));
+            lines.extend(finding.witness.iter().filter(|_| self.scenarios).map(|witness| format!("\n{witness}")));
+        }
+        lines.extend(match review.certainty {
+            Certainty::Unknown => Some(format!(
+                "{}: the analysis reached its limit on work, so there may be more; try --effort",
+                wary("warning")
+            )),
+            certainty => (!review.is_alarming()).then(|| format!("no new veto was found ({certainty})")),
+        });
+        lines
+    }
+
+    /// Signers who share a folder take turns, and each keeps what the others have added meanwhile.
+    fn store(&self, envelope: &mut Envelope) -> Result<()> {
+        let _turn = File::open(ledger::files::folder_of(&self.file)).inspect(|folder| drop(folder.lock()));
+        let latest = draft::load(&self.file)?;
+        anyhow::ensure!(
+            latest.commit.id() == envelope.commit.id(),
+            "{} became another draft while it was read; look at it again",
+            self.file.display()
+        );
+        envelope.signatures.extend(latest.signatures);
+        draft::save(&self.file, envelope)
+    }
+}
+
+/// Asks, if there is a person to ask.
+fn confirmed() -> bool {
+    if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
+        return false;
+    }
+    terminal::raw(b"Sign it? [y/N] ");
+    std::io::stdin()
+        .lines()
+        .next()
+        .and_then(Result::ok)
+        .is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

@@ -1,5 +1,6 @@
 //! `referee bench`: a real server over HTTP with durable writes, beside the rate of its signatures alone.
 
+mod analysis;
 mod ceiling;
 mod growth;
 mod moves;
@@ -41,6 +42,8 @@ enum Part {
     Moves,
     /// The cost of a commit late in a long log
     Growth,
+    /// The whole of `contract check` on the chess contract, with 16 and 256 members
+    Analysis,
 }
 
 /// A measurement beside the one that it is judged by.
@@ -111,6 +114,11 @@ impl Bench {
         }
         if wanted(Part::Growth) {
             record(growth::measure(scratch()?.path(), self.entries)?);
+        }
+        if wanted(Part::Analysis) {
+            for (members, threshold, most) in [(16, 4, 200.0), (256, 4, 5000.0), (256, 128, 5000.0)] {
+                record(analysis::measure(members, threshold, most)?);
+            }
         }
         if json {
             terminal::json(&serde_json::json!({"cores": rayon::current_num_threads(), "figures": figures}));
