@@ -160,7 +160,7 @@ impl Check {
         let diagnostic = match outcome {
             Outcome::Refuted(instead, witness) => {
                 result.witness = witness.map(|witness| *witness);
-                Some(Diagnostic::error("claim", *span, format!("it is not true that {claim}")).with_help(instead))
+                Some(Diagnostic::error("claim", *span, format!("this claim is not true: {claim}")).with_help(instead))
             }
             Outcome::Stands(certainty) => {
                 result.certainty = Some(certainty);

@@ -69,6 +69,11 @@ fn demand(formula: &Formula) -> String {
     let bracketed = |parts: &[Formula]| parts.iter().map(|part| format!("({})", demand(part))).collect::<Vec<_>>();
     match &formula.kind {
         Kind::Constant(value) => if *value { "nothing is asked" } else { "it is refused" }.to_owned(),
+        _ if formula.literals().all(|literal| !literal.positive)
+            && let Some(breach) = condition(formula, false) =>
+        {
+            format!("it is refused if {breach}")
+        }
         _ if let Some(condition) = condition(formula, true) => format!("it is refused unless {condition}"),
         Kind::Box(label, body) if label.is_empty() => later(body),
         Kind::Box(label, body) => format!("if {}, then {}", matching(label), later(body)),
@@ -89,7 +94,7 @@ fn demand(formula: &Formula) -> String {
     }
 }
 
-/// That `formula` is `truth`, if it is about one commit. An implication is left to [`demand`] at the top.
+/// That `formula` is `truth`, if it is about one commit.
 fn condition(formula: &Formula, truth: bool) -> Option<String> {
     let inner = |part: &Formula, truth| match &part.kind {
         Kind::Literal(_) | Kind::Constant(_) => condition(part, truth),

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::harness::{Served, Shell};
 
 /// A shell that points at a referee and at a founded game, with the keys in `white/` and `black/`.
-fn at_a_game() -> (Shell, Served) {
+pub fn at_a_game() -> (Shell, Served) {
     let mut shell = Shell::new();
     let served = shell.serve("");
     shell.variables.push(("COUNTERSIGN_URL", served.client.url().into()));

@@ -32,6 +32,11 @@ impl Budget {
         Self { own: Rc::new(Cell::new(self.share)), ..self.clone() }
     }
 
+    /// Gives this question a whole share again, for its next length of history. The total still runs down.
+    pub fn refill(&self) {
+        self.own.set(self.share);
+    }
+
     pub fn spend(&self, work: usize) {
         [&self.own, &self.total].iter().for_each(|left| left.set(left.get().saturating_sub(work as u64)));
     }
@@ -186,10 +191,10 @@ impl Circuit {
     /// Whether all of `assumed` can hold at once. If so, [`Self::value`] reads that solution.
     pub fn solve(&mut self, assumed: &[Bit]) -> Result<bool, Exhausted> {
         let size = self.solver.num_vars() as usize;
-        self.budget.spend(5 + size / 10);
+        self.budget.spend(5 + size / 20);
         self.budget.check()?;
         let Some(assumed) = open_literals(assumed.iter().copied()) else { return Ok(false) };
-        self.solver.cb_mut().per_conflict = 10 + size / 100;
+        self.solver.cb_mut().per_conflict = 10 + size / 500;
         let answer = self.solver.solve_limited(&assumed);
         self.solver.cb_mut().per_conflict = 0;
         if answer == lbool::TRUE {
@@ -227,16 +232,23 @@ impl Circuit {
         Ok(most)
     }
 
-    /// Given a solution under `assumed`, turns off each of `bits` that it can without turning another on.
+    /// Given a solution under `assumed`, turns off each of `bits` that it can, and assumes those off from now on.
     pub fn prune(&mut self, assumed: &mut Vec<Bit>, bits: &[Bit]) -> Result<(), Exhausted> {
-        let mut on = bits.to_vec();
-        loop {
-            assumed.extend(on.extract_if(.., |bit| !self.value(*bit)).map(Not::not));
-            let one_fewer = !self.all(on.iter().copied());
-            if !self.solve(&[assumed, &[one_fewer][..]].concat())? {
-                return Ok(());
+        // Whole runs are tried first, since most bits are on for no reason.
+        let on: Vec<Bit> = bits.iter().copied().filter(|bit| self.value(*bit)).collect();
+        let mut runs = vec![&on[..]];
+        assumed.extend(bits.iter().filter(|bit| !self.value(**bit)).map(|bit| !*bit));
+        while let Some(run) = runs.pop() {
+            let (off, on): (Vec<Bit>, _) =
+                (run.iter().map(|bit| !*bit).collect(), run.iter().any(|bit| self.value(*bit)));
+            if !on || self.solve(&[assumed, &off[..]].concat())? {
+                assumed.extend(off);
+            } else if run.len() > 1 {
+                let (first, second) = run.split_at(run.len() / 2);
+                runs.extend([first, second]);
             }
         }
+        Ok(())
     }
 }
 

@@ -48,15 +48,19 @@ impl Claim {
 impl std::fmt::Display for Claim {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Needs(goal, None) => write!(f, "nobody can {goal}"),
+            Self::Needs(goal, None) => write!(f, "nobody can {goal} now"),
             Self::Needs(goal, Some(0)) => write!(f, "a stranger can {goal}"),
             Self::Needs(goal, Some(needs)) => write!(f, "it takes {needs} to {goal}"),
             Self::BlockedBy(goal, None) => write!(f, "nobody can block {}", goal.every()),
             Self::BlockedBy(goal, Some(blockers)) => write!(f, "it takes {blockers} to block {}", goal.every()),
             Self::AlwaysNeeds(goal, None) => write!(f, "nobody can ever {goal}"),
             Self::AlwaysNeeds(goal, Some(needs)) => write!(f, "it never takes fewer than {needs} to {goal}"),
-            Self::Withstands(goal, members) => write!(f, "no {members} of today's members can ever {goal}"),
-            Self::NeverBlockedBy(goal, keys) => write!(f, "no {} can ever block {}", count(*keys, "key"), goal.every()),
+            Self::Withstands(goal, members) => {
+                write!(f, "it takes more than {members} of today's members ever to {goal}")
+            }
+            Self::NeverBlockedBy(goal, keys) => {
+                write!(f, "it always takes more than {} to block {}", count(*keys, "key"), goal.every())
+            }
             Self::NoDeadlock => f.write_str("there is no deadlock"),
         }
     }
@@ -82,6 +86,9 @@ impl Analyst {
                     .and_then(|rights| self.power_of(goal, &rights, None))
                     .map_err(|_| Certainty::Unknown);
                 power.and_then(|power| match claim {
+                    Claim::Needs(..) if power.needs == Some(0) && *claimed != Some(0) => {
+                        Ok(("a stranger can".into(), power.witness))
+                    }
                     Claim::Needs(..) if power.needs != *claimed => {
                         Ok((format!("it takes {}", power.takes), power.witness))
                     }

@@ -28,7 +28,7 @@ impl Analyst {
         let message = match certainty {
             Certainty::Proved => format!("no {what} (proved)"),
             Certainty::Unknown => format!("{what}: {certainty}"),
-            bounded => format!("no {what} was found ({bounded})"),
+            bounded => format!("found no {what} ({bounded})"),
         };
         Finding { certainty, ..Finding::new(code, Severity::Note, message, None) }
     }
@@ -51,12 +51,10 @@ impl Analyst {
             }
         };
         let message = match found.history.len() {
-            0 => "deadlock: no commit can be accepted".into(),
-            commits => format!(
-                "deadlock: after {} by {}, no commit can be accepted",
-                count(commits, "commit"),
-                self.party(&found.keys)
-            ),
+            0 => "no commit can be accepted".into(),
+            commits => {
+                format!("after {} by {}, no commit can be accepted", count(commits, "commit"), self.party(&found.keys))
+            }
         };
         Finding::new("deadlock", Severity::Warning, message, Some(witness))
     }
@@ -107,7 +105,7 @@ impl Analyst {
         } else {
             "lock the others out".into()
         };
-        Some((format!("takeover: with no new rule, {} can {what}", self.party(&found.keys)), witness))
+        Some((format!("with no new rule, {} can {what}", self.party(&found.keys)), witness))
     }
 
     /// No predicate can see what a new rule says, so whoever can add any rule can add the worst.

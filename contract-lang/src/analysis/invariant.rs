@@ -13,6 +13,8 @@ pub struct Scope {
     pub coalition: Option<usize>,
     /// Only those that leave every key alone.
     pub keys_fixed: bool,
+    /// More than the real ones: predicates about signers may come out in any way that some keys could make them.
+    pub any_keys: bool,
 }
 
 /// A state bit and a value for it.
@@ -81,14 +83,18 @@ impl Invariant {
     }
 
     /// Whether no name or key beyond the model's can come to matter.
-    pub fn is_closed(&self, model: &Model) -> bool {
-        model.world.complete && model.open_ended.iter().all(|bit| self.frozen[*bit])
+    ///
+    /// Further names only add ways to be refused. So where the question is whether some commit `is_possible`, and
+    /// nothing is assumed of the model's new names, they stand for any number. Further keys add to thresholds.
+    pub fn is_closed(&self, model: &Model, is_possible: bool) -> bool {
+        let open = if is_possible && self.pairs.is_empty() { &model.new_keys } else { &model.open_ended };
+        model.world.complete && open.iter().all(|bit| self.frozen[*bit])
     }
 
     /// The state after any accepted commit on any state that has this invariant.
     fn one_commit(&self, model: &Model, scope: Scope, budget: &Budget) -> Result<(Circuit, Vec<Bit>), Exhausted> {
         let mut circuit = Circuit::new(budget);
-        let (state, input) = (self.any_state(model, &mut circuit), model.any_commit(&mut circuit, scope.keys_fixed));
+        let (state, input) = (self.any_state(model, &mut circuit), model.any_commit(&mut circuit, scope));
         let step = model.step(&mut circuit, &state, &input)?;
         circuit.require_any([step.accepted]);
         limit_signers(model, &mut circuit, scope, &input);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Analyst, Certainty, Finding, Witness};
+use super::{Analyst, Finding, Witness};
 use crate::predicate::Subject;
 use crate::program::Node;
 use crate::syntax::{Kind, Literal};
@@ -69,9 +69,7 @@ impl Analyst {
 
     fn idle(&self, index: usize, others: &[usize], rules: &[&Arc<Rule>]) -> Option<Finding> {
         let (rule, span) = (rules[index], rules[index].formula().span);
-        let settled = |answer: super::search::Answer| {
-            answer.err().filter(|certainty| *certainty >= Certainty::AnyLength { newcomers: 0 })
-        };
+        let settled = |answer: super::search::Answer| answer.err().filter(|certainty| certainty.covers_any_length());
         let certainty = settled(self.searcher.tell_apart(others, &[index], false))?;
         let alone = self
             .under(std::slice::from_ref(rule))

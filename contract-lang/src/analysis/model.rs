@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::automaton::{self, Left};
 use super::circuit::{Bit, Budget, Circuit, Exhausted, FALSE, TRUE};
+use super::invariant::Scope;
 use super::witness::Attempt;
 use super::world::{World, meets};
 use super::{Goal, symmetry};
@@ -17,6 +18,15 @@ use crate::{Action, Contract, Operand, Predicate, Type};
 pub struct Input {
     pub acts: Vec<Bit>,
     pub signers: Vec<Bit>,
+    /// If not empty: for each predicate about signers, its truth, whatever `signers` say.
+    pub granted: BTreeMap<usize, Bit>,
+}
+
+impl Input {
+    /// The same actions with other signers.
+    pub fn signed_by(&self, signers: Vec<Bit>) -> Self {
+        Self { signers, ..self.clone() }
+    }
 }
 
 /// What a commit does to a state.
@@ -37,8 +47,8 @@ enum Atom {
     AnyAct(Vec<usize>),
     AnyHeldPair(Vec<(usize, usize)>),
     AnyActSigned(Vec<(usize, usize)>),
-    /// So many of these keys signed, or all; each with the bits that put it in the folder.
-    Signed(Option<usize>, Vec<(usize, Vec<usize>)>),
+    /// So many of these keys signed, or all; each with the bits that put it under that path.
+    Signed(Option<usize>, String, Vec<(usize, Vec<usize>)>),
 }
 
 /// One rule for one name.
@@ -62,6 +72,8 @@ pub struct Model {
     pub initial: Vec<bool>,
     /// The state bits that stand for more than themselves: a proof holds only if they keep their first value.
     pub open_ended: Vec<usize>,
+    /// Those of them that put a key somewhere new.
+    pub new_keys: Vec<usize>,
     places: Vec<Place>,
     /// The act of the first named action. The last act of all adds a rule.
     first_action: usize,
@@ -80,10 +92,12 @@ impl Model {
     ) -> Result<Self, Exhausted> {
         let world = World::new(contract, goals, aliases)?;
         let (mut initial, mut open_ended, mut places, mut acts) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut new_keys = Vec::new();
         for cell in &world.cells {
             let held = initial.len()..initial.len() + if cell.tracked { cell.values.len() } else { 0 };
             initial.extend((0..held.len()).map(|value| cell.initial == Some(value)));
             open_ended.extend(held.clone().filter(|bit| cell.open_ended && !initial[*bit]));
+            new_keys.extend(held.clone().filter(|bit| cell.path.kind() == Type::Id && !initial[*bit]));
             places.push(Place { held, posts: acts..acts + cell.values.len() });
             acts += cell.values.len() + 1;
         }
@@ -95,6 +109,7 @@ impl Model {
             classes,
             initial,
             open_ended,
+            new_keys,
             places,
             first_action: acts,
             key_index,
@@ -175,9 +190,13 @@ impl Model {
         let posts = || cells().flat_map(|cell| self.places[cell].posts.clone().zip(&self.world.cells[cell].values));
         let deletes = || cells().map(|cell| self.places[cell].posts.end);
         match predicate {
-            Predicate::SignedBy(_) | Predicate::AnySigned(_) => Atom::Signed(Some(1), self.holders(&path)),
-            Predicate::Threshold(count, _) => Atom::Signed(Some(*count as usize), self.holders(&path)),
-            Predicate::AllSigned(_) => Atom::Signed(None, self.holders(&path)),
+            Predicate::SignedBy(_) | Predicate::AnySigned(_) => {
+                Atom::Signed(Some(1), path.to_string(), self.holders(&path))
+            }
+            Predicate::Threshold(count, _) => {
+                Atom::Signed(Some(*count as usize), path.to_string(), self.holders(&path))
+            }
+            Predicate::AllSigned(_) => Atom::Signed(None, path.to_string(), self.holders(&path)),
             Predicate::Modifies(_) => Atom::AnyAct(posts().map(|(act, _)| act).chain(deletes()).collect()),
             Predicate::PostsUnder(_) | Predicate::Post => Atom::AnyAct(posts().map(|(act, _)| act).collect()),
             Predicate::Delete => Atom::AnyAct(deletes().collect()),
@@ -225,7 +244,7 @@ impl Model {
             Atom::AnyActSigned(pairs) => {
                 circuit.any_pair(pairs.iter().map(|(act, key)| (input.acts[*act], input.signers[*key])))
             }
-            Atom::Signed(count, holders) => {
+            Atom::Signed(count, _, holders) => {
                 let there = |(key, bits): &(usize, Vec<usize>)| {
                     (circuit.any(bits.iter().map(|bit| state[*bit])), input.signers[*key])
                 };
@@ -255,11 +274,11 @@ impl Model {
         state
     }
 
-    /// Any commit. With `keys_fixed`, one that leaves every key alone.
-    pub fn any_commit(&self, circuit: &mut Circuit, keys_fixed: bool) -> Input {
+    /// Any commit in `scope`, whoever signs it.
+    pub fn any_commit(&self, circuit: &mut Circuit, scope: Scope) -> Input {
         let mut acts = Vec::new();
         for (cell, place) in self.world.cells.iter().zip(&self.places) {
-            let writable = !(keys_fixed && cell.path.kind() == Type::Id);
+            let writable = !(scope.keys_fixed && cell.path.kind() == Type::Id);
             acts.extend(
                 (0..=place.posts.len()).map(|act| {
                     if writable && (act < place.posts.len() || cell.tracked) { circuit.free() } else { FALSE }
@@ -268,13 +287,58 @@ impl Model {
             circuit.require_at_most_one(&acts[place.posts.start..]);
         }
         acts.extend((self.first_action..=self.rule_act()).map(|_| circuit.free()));
-        Input { acts, signers: self.world.keys.iter().map(|_| circuit.free()).collect() }
+        let granted = if scope.any_keys { self.any_signatures(circuit) } else { BTreeMap::new() };
+        Input { acts, signers: self.world.keys.iter().map(|_| circuit.free()).collect(), granted }
+    }
+
+    /// Any truth values that the predicates about signers could have together, with any keys at all.
+    fn any_signatures(&self, circuit: &mut Circuit) -> BTreeMap<usize, Bit> {
+        let (mut granted, mut counted) = (BTreeMap::new(), Vec::new());
+        for (index, atom) in self.atoms.iter().enumerate() {
+            match atom {
+                Atom::Signed(count, root, holders) if *count != Some(0) && !holders.is_empty() => {
+                    counted.push((*granted.entry(index).or_insert(circuit.free()), *count, root));
+                }
+                Atom::AnyActSigned(pairs) if !pairs.is_empty() => drop(granted.insert(index, circuit.free())),
+                _ => {}
+            }
+        }
+        circuit.budget.spend(counted.len() * counted.len() / 16);
+        for (one, other) in counted.iter().flat_map(|one| counted.iter().map(move |other| (one, other))) {
+            if other.1.is_some_and(|fewer| fewer <= one.1.unwrap_or(1)) && crate::path::is_under(one.2, other.2) {
+                circuit.require_any([!one.0, other.0]);
+            }
+        }
+        granted
+    }
+
+    /// Given a solution under `assumed`, strips `inputs` to what they need. Changes of keys go first, then other values.
+    pub fn tidy(&self, circuit: &mut Circuit, mut assumed: Vec<Bit>, inputs: &[&Input]) -> Result<(), Exhausted> {
+        let on_keys = self.key_cells("/").flat_map(|cell| self.places[cell].posts.start..=self.places[cell].posts.end);
+        for acts in [
+            on_keys.collect(),
+            (0..self.first_action).chain([self.rule_act()]).collect(),
+            (0..=self.rule_act()).collect::<Vec<_>>(),
+        ] {
+            circuit.prune(
+                &mut assumed,
+                &inputs.iter().flat_map(|input| acts.iter().map(|act| input.acts[*act])).collect::<Vec<_>>(),
+            )?;
+        }
+        circuit.prune(&mut assumed, &inputs.iter().flat_map(|input| input.signers.clone()).collect::<Vec<_>>())
     }
 
     /// The rules' verdicts alone: `next` holds only what is left of them.
     pub fn judge(&self, circuit: &mut Circuit, state: &[Bit], input: &Input) -> Result<Step, Exhausted> {
         circuit.budget.spend((state.len() + input.acts.len()) / 4 + self.instances.len());
-        let truths: Vec<Bit> = self.atoms.iter().map(|atom| Self::truth(circuit, atom, state, input)).collect();
+        let truths: Vec<Bit> = self
+            .atoms
+            .iter()
+            .enumerate()
+            .map(|(index, atom)| {
+                input.granted.get(&index).copied().unwrap_or_else(|| Self::truth(circuit, atom, state, input))
+            })
+            .collect();
         let (mut next, mut refusals) = (state.to_vec(), vec![Vec::new(); self.clauses.len()]);
         for Instance { rule, atoms, first } in &self.instances {
             let (program, clauses) = (self.contract.running()[*rule].rule.program(), &self.clauses[*rule]);

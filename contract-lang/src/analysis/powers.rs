@@ -52,7 +52,7 @@ type Family = (Goal, Vec<String>);
 /// A few names, or the first few of many.
 pub(super) fn some_of(names: &[String]) -> String {
     match names {
-        [first, second, _, _, _, _, ..] => format!("{first}, {second} and {} others", names.len() - 2),
+        [first, second, _, _, _, ..] => format!("{first}, {second} and {} others", names.len() - 2),
         _ => list(names, "and"),
     }
 }
@@ -208,6 +208,9 @@ impl Analyst {
             (needed, _) if any && needed < members => format!("any {needed}"),
             (1, 1) => format!("{} alone", as_owner[0]),
             (1, 0) => format!("1 (such as {})", self.names(&coalition)[0]),
+            (needed, 0) if owner.is_some_and(|owner| self.names(&coalition).iter().any(|name| name == owner)) => {
+                format!("{needed}, such as its owner and {}", count(needed - 1, "other"))
+            }
             (needed, named) if named == 0 || needed == members => self.party(&coalition),
             (needed, named) if named == needed => some_of(&as_owner),
             (needed, _) => format!("{needed}, {} among them", some_of(&as_owner)),

@@ -9,7 +9,7 @@ use super::search::{Answer, Certainty, Found, Posed, Question, Scene, Searcher};
 impl Scene<'_> {
     /// Any commit in this state, its verdicts, and that it does `goal`.
     fn commit(&mut self, goal: &Goal) -> Result<(Input, Step, Bit), Exhausted> {
-        let input = self.model.any_commit(self.circuit, false);
+        let input = self.model.any_commit(self.circuit, self.scope);
         let (step, does) = (
             self.model.judge(self.circuit, self.state, &input)?,
             self.model.does(self.circuit, goal, self.state, &input),
@@ -116,7 +116,7 @@ impl Searcher {
         let pose = |scene: &mut Scene<'_>| {
             let mut posed = Self::by_coalition(scene, &Goal::Anything)?;
             let (model, coalition, start) = (scene.model, scene.coalition, scene.model.start());
-            let mut before = Scene { model, circuit: scene.circuit, state: &start, coalition };
+            let mut before = Scene { model, circuit: scene.circuit, state: &start, coalition, scope: scene.scope };
             let could = before.possible(&Goal::Anything)?;
             posed.holds.push(before.unsigned(&could.shown[0], coalition[..model.world.members].iter().copied()));
             posed.holds.extend(could.holds);
@@ -146,12 +146,17 @@ impl Searcher {
 
     /// A commit that each of `passed` accepts and one of `refusing` does not. With `everyone`, all members sign it.
     pub fn tell_apart(&self, passed: &[usize], refusing: &[usize], everyone: bool) -> Answer {
-        self.ask(&Goal::Anything, Scope::default(), |scene| {
+        let pose = |scene: &mut Scene<'_>| {
             let (input, step, _) = scene.commit(&Goal::Anything)?;
             let mut holds = passes(&step, passed.iter().copied());
             holds.push(scene.circuit.any(refusing.iter().map(|rule| step.refuses[*rule])));
             holds.extend(input.signers[..scene.model.world.members].iter().filter(|_| everyone));
             Ok(Posed { holds, cost: Some(input.signers.clone()), shown: vec![input], blocked_by: None })
+        };
+        let question = Question { goal: &Goal::Anything, scope: Scope::default(), pose: &pose };
+        self.find(&question).map_err(|certainty| match certainty {
+            Certainty::AnyLength { .. } if self.holds_for_any_keys(&question) => Certainty::Proved,
+            other => other,
         })
     }
 
@@ -165,7 +170,7 @@ impl Searcher {
                 scene.circuit.any([*signs, extra])
             };
             let signers = fewer.signers.iter().map(or_not).collect();
-            let more = Input { acts: fewer.acts.clone(), signers };
+            let more = fewer.signed_by(signers);
             posed.holds.push(scene.model.judge(scene.circuit, scene.state, &more)?.refuses[rule]);
             Ok(Posed { cost: Some(more.signers.clone()), shown: vec![more, fewer], ..posed })
         })

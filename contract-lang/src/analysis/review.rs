@@ -30,9 +30,9 @@ impl Review {
         !change.rules().is_empty() || change.paths().any(|path| path.kind() == Type::Id)
     }
 
-    /// Whether there is a warning, or the analysis did not finish.
+    /// Whether there is a warning, or a later veto could be neither found nor ruled out.
     pub fn is_alarming(&self) -> bool {
-        self.certainty == Certainty::Unknown || self.findings.iter().any(|finding| finding.severity != Severity::Note)
+        !self.certainty.covers_any_length() || self.findings.iter().any(|finding| finding.severity != Severity::Note)
     }
 }
 
@@ -178,15 +178,13 @@ impl Reviewer<'_> {
             witnesses.push(is.witness);
         }
         let topics = |places: &[usize]| places.iter().map(|place| rights[*place].0).collect::<Vec<_>>();
-        let mut alike: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
-        vetoes.into_iter().for_each(|(key, places)| alike.entry(places).or_default().push(key));
-        for (places, keys) in alike {
+        let mut alike: BTreeMap<String, (usize, Vec<usize>)> = BTreeMap::new();
+        for (key, places) in vetoes {
+            alike.entry(self.new.every(&topics(&places))).or_insert((places[0], Vec::new())).1.push(key);
+        }
+        for (what, (place, keys)) in alike {
             let who = format!("{}{}", if keys.len() > 1 { "each of " } else { "" }, some_of(&self.new.names(&keys)));
-            self.warn(
-                "veto",
-                format!("{who} alone can block {}", self.new.every(&topics(&places))),
-                witnesses[places[0]].clone(),
-            );
+            self.warn("veto", format!("{who} alone can block {what}"), witnesses[place].clone());
         }
         if let Some(first) = lost.first() {
             self.warn(

@@ -2,6 +2,7 @@
 
 use super::Goal;
 use super::circuit::{Bit, Budget, Circuit, Exhausted, FALSE};
+use super::invariant::Scope;
 use super::model::{Input, Model, in_order};
 use super::witness::Attempt;
 
@@ -29,7 +30,7 @@ struct Next<'a> {
 
 pub fn rights(model: &Model, goal: &Goal, budget: &Budget) -> Result<Rights, Exhausted> {
     let (mut circuit, state, classes) = (Circuit::new(budget), model.start(), model.classes_for(goal));
-    let input = model.any_commit(&mut circuit, false);
+    let input = model.any_commit(&mut circuit, Scope::default());
     let (step, does) = (model.judge(&mut circuit, &state, &input)?, model.does(&mut circuit, goal, &state, &input));
     let ordered = in_order(&mut circuit, &classes, &input.signers);
     let succeeds = circuit.all([step.accepted, does, ordered]);
@@ -67,7 +68,7 @@ pub fn possible_without(
     budget: &Budget,
 ) -> Result<bool, Exhausted> {
     let (mut circuit, state) = (Circuit::new(budget), model.start());
-    let mut input = model.any_commit(&mut circuit, false);
+    let mut input = model.any_commit(&mut circuit, Scope::default());
     input
         .signers
         .iter_mut()
@@ -79,12 +80,11 @@ pub fn possible_without(
 }
 
 impl Next<'_> {
-    fn simplest(&mut self, mut assumed: Vec<Bit>) -> Result<Option<Attempt>, Exhausted> {
+    fn simplest(&mut self, assumed: Vec<Bit>) -> Result<Option<Attempt>, Exhausted> {
         if !self.circuit.solve(&assumed)? {
             return Ok(None);
         }
-        self.circuit.prune(&mut assumed, &self.input.acts)?;
-        self.circuit.prune(&mut assumed, &self.input.signers)?;
+        self.model.tidy(&mut self.circuit, assumed, &[&self.input])?;
         Ok(Some(self.model.attempt(&self.circuit, &self.input)))
     }
 

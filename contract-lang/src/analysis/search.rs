@@ -43,6 +43,13 @@ pub enum Certainty {
     Proved,
 }
 
+impl Certainty {
+    /// Whether histories of every length are accounted for.
+    pub fn covers_any_length(self) -> bool {
+        matches!(self, Self::AnyLength { .. } | Self::Proved)
+    }
+}
+
 impl fmt::Display for Certainty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -78,6 +85,8 @@ pub struct Scene<'a> {
     pub state: &'a [Bit],
     /// For each key, whether it may have signed on the way here.
     pub coalition: &'a [Bit],
+    /// What the commits that it speaks of are drawn from.
+    pub scope: Scope,
 }
 
 pub struct Question<'a> {
@@ -135,12 +144,10 @@ impl Searcher {
     /// A shortest history, with the least cost for its length; or how sure it is that there is none.
     pub fn find(&self, question: &Question<'_>) -> Answer {
         let (newcomers, plain) = (self.model.world.newcomers.len(), self.invariant(question.scope, false));
-        let for_good = |invariant: &Invariant| {
-            if invariant.is_closed(&self.model) { Certainty::Proved } else { Certainty::AnyLength { newcomers } }
-        };
         let (mut walk, mut certainty) = (Walk::new(&self.model, question, &self.budget.next()), Certainty::Unknown);
         let (mut state, mut history) = (self.model.start(), Vec::new());
         for commits in 0..=self.depth {
+            walk.circuit.budget.refill();
             match walk.reach(&state, Some(&history)) {
                 Ok(Some(found)) => return Ok(found),
                 Ok(None) => certainty = Certainty::Bounded { commits, newcomers },
@@ -150,7 +157,8 @@ impl Searcher {
                 && let Some(invariant) = self.invariant(question.scope, commits > 0)
                 && (invariant.is_still() || self.rules_out(&invariant, question))
             {
-                return Err(for_good(&invariant));
+                let closed = invariant.is_closed(&self.model, walk.escapes.is_none());
+                return Err(if closed { Certainty::Proved } else { Certainty::AnyLength { newcomers } });
             }
             let Ok((input, next)) = walk.commit(&state) else { break };
             history.push(input);
@@ -158,6 +166,13 @@ impl Searcher {
             plain.iter().for_each(|invariant| invariant.simplify(&self.model, &mut state));
         }
         Err(certainty)
+    }
+
+    /// Whether an invariant rules the question out, however many keys there come to be. It must not count signers.
+    pub fn holds_for_any_keys(&self, question: &Question<'_>) -> bool {
+        let question = Question { scope: Scope { any_keys: true, ..question.scope }, ..*question };
+        self.model.world.complete
+            && self.invariant(question.scope, false).is_some_and(|invariant| self.rules_out(&invariant, &question))
     }
 
     /// Like [`Self::find`], but for the smallest coalition at any length, with how sure it is that none is smaller.
@@ -185,8 +200,9 @@ struct Walk<'a> {
     question: &'a Question<'a>,
     circuit: Circuit,
     coalition: Vec<Bit>,
-    /// Commits that did the goal in states where it was guessed to be impossible.
-    escapes: Vec<Input>,
+    /// Commits that did the goal in states where it was guessed to be impossible; `None` if the question makes no
+    /// such guess.
+    escapes: Option<Vec<Input>>,
 }
 
 impl<'a> Walk<'a> {
@@ -196,12 +212,12 @@ impl<'a> Walk<'a> {
             (0..model.world.keys.len()).map(|key| if key < members { circuit.free() } else { TRUE }).collect();
         let too_many = question.scope.coalition.map_or(FALSE, |most| circuit.at_least(most + 1, &coalition[..members]));
         circuit.require_any([!too_many]);
-        Self { model, question, circuit, coalition, escapes: Vec::new() }
+        Self { model, question, circuit, coalition, escapes: None }
     }
 
     /// One more accepted commit by the coalition, and the state after it.
     fn commit(&mut self, state: &[Bit]) -> Result<(Input, Vec<Bit>), Exhausted> {
-        let input = self.model.any_commit(&mut self.circuit, self.question.scope.keys_fixed);
+        let input = self.model.any_commit(&mut self.circuit, self.question.scope);
         let step = self.model.step(&mut self.circuit, state, &input)?;
         self.circuit.require_any([step.accepted]);
         input
@@ -215,8 +231,13 @@ impl<'a> Walk<'a> {
     /// Whether `state` can be of the kind in question. With a `history`, the answer is made as small as it can be.
     fn reach(&mut self, state: &[Bit], history: Option<&[Input]>) -> Result<Option<Found>, Exhausted> {
         let (model, goal) = (self.model, self.question.goal);
-        let posed =
-            (self.question.pose)(&mut Scene { model, circuit: &mut self.circuit, state, coalition: &self.coalition })?;
+        let posed = (self.question.pose)(&mut Scene {
+            model,
+            circuit: &mut self.circuit,
+            state,
+            coalition: &self.coalition,
+            scope: Scope { any_keys: self.question.scope.any_keys, ..Scope::default() },
+        })?;
         let cost = posed.cost.clone().unwrap_or_else(|| self.coalition[..model.world.members].to_vec());
         let mut wanted =
             [posed.holds.clone(), vec![in_order(&mut self.circuit, &model.classes_for(goal), &cost)]].concat();
@@ -224,21 +245,22 @@ impl<'a> Walk<'a> {
         let (mut excluded, mut polished) = (0, false);
         loop {
             if let Some(blockers) = &posed.blocked_by {
-                for escape in &self.escapes[excluded..] {
+                let escapes = self.escapes.get_or_insert_default();
+                for escape in &escapes[excluded..] {
                     let signers = escape
                         .signers
                         .iter()
                         .zip(blockers)
                         .map(|(signs, blocks)| self.circuit.all([*signs, !*blocks]))
                         .collect();
-                    let input = Input { acts: escape.acts.clone(), signers };
+                    let input = escape.signed_by(signers);
                     let works = [
                         model.judge(&mut self.circuit, state, &input)?.accepted,
                         model.does(&mut self.circuit, goal, state, &input),
                     ];
                     wanted.push(!self.circuit.all(works));
                 }
-                excluded = self.escapes.len();
+                excluded = escapes.len();
             }
             if !self.circuit.solve(&wanted)? {
                 return Ok(None);
@@ -246,13 +268,13 @@ impl<'a> Walk<'a> {
             if polished {
                 let mut assumed = wanted.clone();
                 self.circuit.minimise(&mut assumed, &cost)?;
-                self.circuit
-                    .prune(&mut assumed, &inputs.iter().flat_map(|input| input.acts.clone()).collect::<Vec<_>>())?;
-                self.circuit
-                    .prune(&mut assumed, &inputs.iter().flat_map(|input| input.signers.clone()).collect::<Vec<_>>())?;
+                // An untidy answer is still an answer.
+                self.circuit.budget.refill();
+                let _ = model.tidy(&mut self.circuit, assumed, &inputs);
+                self.circuit.budget.refill();
             }
             match posed.blocked_by.as_ref().map(|blockers| self.escape(state, blockers)).transpose()?.flatten() {
-                Some(escape) => self.escapes.push(escape),
+                Some(escape) => self.escapes.get_or_insert_default().push(escape),
                 // Polishing is costly, so it waits until there is something to polish.
                 None if history.is_some() && !polished => polished = true,
                 None => {
@@ -278,10 +300,10 @@ impl<'a> Walk<'a> {
             |circuit: &Circuit, bits: &[Bit]| circuit.values(bits).into_iter().map(Bit::Known).collect::<Vec<_>>();
         let (state, blockers) = (known(&self.circuit, state), self.circuit.values(blockers));
         let mut circuit = Circuit::new(&self.circuit.budget);
-        let willing = self.model.any_commit(&mut circuit, false);
+        let willing = self.model.any_commit(&mut circuit, Scope::default());
         let signers =
             willing.signers.iter().zip(blockers).map(|(signs, blocks)| if blocks { FALSE } else { *signs }).collect();
-        let input = Input { acts: willing.acts.clone(), signers };
+        let input = willing.signed_by(signers);
         let mut assumed = vec![
             self.model.judge(&mut circuit, &state, &input)?.accepted,
             self.model.does(&mut circuit, self.question.goal, &state, &input),
@@ -295,6 +317,6 @@ impl<'a> Walk<'a> {
         }
         circuit.prune(&mut assumed, &willing.acts)?;
         circuit.prune(&mut assumed, &willing.signers.iter().map(|signs| !*signs).collect::<Vec<_>>())?;
-        Ok(Some(Input { acts: known(&circuit, &willing.acts), signers: known(&circuit, &willing.signers) }))
+        Ok(Some(Input { acts: known(&circuit, &willing.acts), signers: known(&circuit, &willing.signers), ..willing }))
     }
 }

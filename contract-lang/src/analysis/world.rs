@@ -98,10 +98,11 @@ impl World {
         let covers = |folder: &Pattern| {
             !folder.has_variable() && variable.iter().any(|inner| crate::path::is_under(inner.root(), folder.as_str()))
         };
-        let needed = 1 + predicates
-            .iter()
-            .filter(|one| one.subject() == Subject::Actions && one.path().is_some_and(covers))
-            .count();
+        let witnessed = |one: &&&Predicate| match one.path() {
+            Some(path) => one.subject() != Subject::Signers && covers(path),
+            None => matches!(one, Predicate::Post | Predicate::Delete),
+        };
+        let needed = 1 + predicates.iter().filter(witnessed).count();
         let threshold = ruled
             .iter()
             .filter_map(|one| if let Predicate::Threshold(count, _) = one { Some(*count as usize) } else { None })

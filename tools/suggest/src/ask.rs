@@ -72,7 +72,8 @@ fn draft_in(answer: &str) -> Result<Draft, String> {
     let is_name =
         |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     let lines = bare(answer);
-    let start = lines.iter().position(|line| line.split_once(':').is_some_and(|(name, _)| is_name(name)));
+    let named = |line: &&str| line.split_once(':').is_some_and(|(name, _)| is_name(name));
+    let start = lines.iter().position(|line| named(line) || line.starts_with("always"));
     let rest = &lines[start.ok_or("answer with one line, `name: formula`")?..];
     let open = |text: &str| {
         text.matches(['(', '[']).count() > text.matches([')', ']']).count() || text.ends_with([':', '&', '|'])
@@ -80,28 +81,19 @@ fn draft_in(answer: &str) -> Result<Draft, String> {
     let text = rest[1..].iter().fold(rest[0].to_owned(), |text, line| {
         if open(&text) || line.starts_with(['&', '|']) { format!("{text} {line}") } else { text }
     });
-    let (name, formula) = text.split_once(':').unwrap_or_default();
+    let (name, formula) = text.split_once(':').filter(|_| named(&rest[0])).unwrap_or(("suggested", &text));
     Ok(Draft { name: name.into(), formula: formula.into() })
 }
 
-/// Whether the model, asked afresh, takes the rule for the sentence and does not take its opposite for it too.
-fn confirmed(sentence: &str, rule: &Rule, model: &Model) -> Result<bool, Error> {
-    let agrees = |english: String| -> Result<Option<bool>, Error> {
-        let system = "Say whether two statements of a rule forbid exactly the same things. Answer YES or NO.".into();
-        let answer = model.ask(&Prompt {
-            system,
-            messages: vec![Message::User(format!("A: {sentence}\nB: {english}"))],
-            max_tokens: MAX_TOKENS,
-        })?;
-        let word = bare(&answer)
-            .concat()
-            .split(|c: char| !c.is_alphabetic())
-            .find(|word| !word.is_empty())
-            .map(str::to_uppercase);
-        Ok(word.filter(|word| word == "YES" || word == "NO").map(|word| word == "YES"))
-    };
-    Ok(agrees(rule.english())? == Some(true)
-        && agrees(rule.english().replace("is refused", "is always accepted"))? == Some(false))
+/// Whether the model, asked afresh, denies that the rule read back in English is what the sentence says.
+fn disowned(sentence: &str, rule: &Rule, model: &Model) -> Result<bool, Error> {
+    let system = "Say whether two statements of a rule forbid exactly the same things. Answer YES or NO.".into();
+    let messages = vec![Message::User(format!("A: {sentence}\nB: {}", rule.english()))];
+    let answer = bare(&model.ask(&Prompt { system, messages, max_tokens: MAX_TOKENS })?).join(" ");
+    Ok(answer
+        .split(|c: char| !c.is_alphabetic())
+        .find(|word| !word.is_empty())
+        .is_some_and(|word| word.eq_ignore_ascii_case("no")))
 }
 
 pub fn ask(sentence: &str, contract: &Contract, roster: &Roster, model: &Model) -> Result<Suggestion, Error> {
@@ -119,11 +111,10 @@ pub fn ask(sentence: &str, contract: &Contract, roster: &Roster, model: &Model) 
             vet::vet(&draft, contract, Author::Model { name: model.name().into(), repairs })
         });
         fault = match checked {
-            Ok(suggestion) if confirmed(sentence, &suggestion.rule, model)? => return Ok(suggestion),
-            Ok(suggestion) => format!(
-                "the rule says \"{}\", which was not confirmed to be what the sentence says",
-                suggestion.rule.english()
-            ),
+            Ok(suggestion) if !disowned(sentence, &suggestion.rule, model)? => return Ok(suggestion),
+            Ok(suggestion) => {
+                format!("the rule says \"{}\", which is not what the sentence says", suggestion.rule.english())
+            }
             Err(fault) => fault,
         };
         prompt.messages.extend([

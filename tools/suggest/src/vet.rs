@@ -11,6 +11,9 @@ use crate::{Author, Draft, Roster, Suggestion, phrases};
 /// The analysis's warnings that mean a rule does not do what any sentence says.
 const FATAL: [&str; 6] = ["never-refuses", "no-member", "threshold-too-high", "late-always", "no-always", "upper-case"];
 
+const GAME_ACTIONS: [&str; 6] =
+    ["RESIGN", "OFFER_DRAW", "ACCEPT_DRAW", "CLAIM_DRAW", "OFFER_TAKEBACK", "ACCEPT_TAKEBACK"];
+
 /// Parses a draft as a rule file would hold it, under a name that `contract` does not use.
 pub fn parse(draft: &Draft, contract: &Contract) -> Result<Arc<Rule>, String> {
     let stem = format!("{:.*}", limits::NAME_LENGTH - 6, draft.name);
@@ -47,6 +50,9 @@ pub fn grounded(rule: &Rule, sentence: &str, contract: &Contract, roster: &Roste
         };
         name.to_lowercase().split(['_', '-']).any(alike) || words.contains(name.to_lowercase().as_str())
     };
+    let in_use = |predicate: &Predicate| {
+        contract.rules().any(|rule| rule.formula().literals().any(|literal| literal.predicate == *predicate))
+    };
     let said_numbers: BTreeSet<i64> = words.iter().filter_map(|word| word.parse().ok()).collect();
     let (mut numbers, mut segments) = (BTreeSet::new(), BTreeSet::new());
     for predicate in rule.formula().literals().map(|literal| &literal.predicate) {
@@ -56,6 +62,14 @@ pub fn grounded(rule: &Rule, sentence: &str, contract: &Contract, roster: &Roste
             Predicate::InRange(_, low, high) => numbers.extend([*low, *high]),
             Predicate::Action(_) | Predicate::Rule | Predicate::Delete if !mentions(predicate.name()) => {
                 return Err(format!("the sentence does not speak of {}; leave it out", predicate.name()));
+            }
+            // Any word would parse as a named action, so only one that is known to exist will do.
+            Predicate::Action(name)
+                if !GAME_ACTIONS.contains(&name.as_str()) && !sentence.contains(name) && !in_use(predicate) =>
+            {
+                return Err(format!(
+                    "nothing is known of an action {name}; a sentence writes a new action in capitals"
+                ));
             }
             _ => {}
         }

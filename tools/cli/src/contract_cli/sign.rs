@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use contract_lang::analysis::{Certainty, Review};
+use contract_lang::analysis::Review;
 use contract_lang::text::{count, quoted};
 use ledger::Envelope;
 use serde_json::json;
@@ -90,13 +90,15 @@ impl Sign {
             lines.push(check_report::finding(finding));
             lines.extend(finding.witness.iter().filter(|_| self.scenarios).map(|witness| format!("\n{witness}")));
         }
-        lines.extend(match review.certainty {
-            Certainty::Unknown => Some(format!(
-                "{}: the analysis reached its limit on work, so there may be more; try --effort",
-                wary("warning")
-            )),
-            certainty => (!review.is_alarming()).then(|| format!("no new veto was found ({certainty})")),
-        });
+        if !review.certainty.covers_any_length() {
+            lines.push(format!(
+                "{}: a later veto cannot be ruled out ({}); try --depth or --effort",
+                wary("warning"),
+                review.certainty
+            ));
+        } else if !review.is_alarming() {
+            lines.push(format!("no new veto was found ({})", review.certainty));
+        }
         lines
     }
 

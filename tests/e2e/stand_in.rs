@@ -1,0 +1,67 @@
+//! A scripted stand-in for a language model's endpoint.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::mpsc::{Receiver, channel};
+
+use serde_json::{Value, json};
+
+pub enum Reply {
+    Text(&'static str),
+    Status(u16),
+    /// Takes the request and never answers.
+    Silence,
+}
+
+pub struct StandIn {
+    pub url: String,
+    requests: Receiver<(String, Value)>,
+}
+
+impl StandIn {
+    /// Gives these replies in order, in the format of whichever API is asked, and then closes its port.
+    pub fn start(script: impl IntoIterator<Item = Reply> + Send + 'static) -> Self {
+        let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
+        let url = format!("http://{}/v1", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for reply in script {
+                let (mut stream, mut head) = (BufReader::new(listener.accept().unwrap().0), String::new());
+                while stream.read_line(&mut head).unwrap() > 2 {}
+                let mut body = vec![
+                    0;
+                    head.to_lowercase()
+                        .lines()
+                        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())
+                        .unwrap()
+                ];
+                stream.read_exact(&mut body).unwrap();
+                let (status, answer) = match reply {
+                    Reply::Text(text) if head.contains("/messages") => {
+                        (200, json!({"content": [{"type": "text", "text": text}]}))
+                    }
+                    Reply::Text(text) => {
+                        (200, json!({"choices": [{"message": {"role": "assistant", "content": text}}]}))
+                    }
+                    Reply::Status(status) => (status, json!({"error": {"message": "scripted"}})),
+                    Reply::Silence => (0, Value::Null),
+                };
+                let _ = sender.send((head, serde_json::from_slice(&body).unwrap()));
+                let answer = answer.to_string();
+                let _ = match status {
+                    0 => stream.read(&mut [0]).map(drop),
+                    _ => write!(
+                        stream.get_mut(),
+                        "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{answer}",
+                        answer.len()
+                    ),
+                };
+            }
+        });
+        Self { url, requests }
+    }
+
+    /// The head and the body of each request since this was last asked.
+    pub fn requests(&self) -> Vec<(String, Value)> {
+        self.requests.try_iter().collect()
+    }
+}
