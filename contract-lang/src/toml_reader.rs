@@ -7,13 +7,14 @@ use toml::de::{DeTable, DeValue};
 use crate::text::{quoted, suggest};
 use crate::{Diagnostic, Source, Span};
 
-/// Undoes what a word processor does to TOML, but only if the text is not valid as it stands.
+/// Undoes what a word processor or a chat does to TOML, but only if the text is not valid as it stands.
 pub fn repaired(source: &Source) -> Source {
     if DeTable::parse(source.text()).is_ok() {
         return source.clone();
     }
     let plain = source.text().replace(['“', '”', '„'], "\"").replace(['‘', '’'], "'").replace('\u{a0}', " ");
-    Source::new(source.name(), &plain)
+    let unfenced: Vec<&str> = plain.split('\n').map(|line| if line.starts_with("```") { "" } else { line }).collect();
+    Source::new(source.name(), &unfenced.join("\n"))
 }
 
 /// Parses `source` and hands its top-level table to `read`.
@@ -73,7 +74,10 @@ impl<'a> Item<'a> {
     pub fn choice(self, choices: &[&'static str]) -> Result<&'static str, Diagnostic> {
         let text = self.0.get_ref().as_str().unwrap_or_default().trim();
         let found = choices.iter().copied().find(|choice| choice.eq_ignore_ascii_case(text));
-        found.ok_or_else(|| self.wrong("another value").with_help(suggest(text, choices.iter().copied())))
+        found.ok_or_else(|| {
+            self.wrong(&crate::text::list(choices.iter().map(|choice| quoted(choice)), "or"))
+                .with_help(suggest(text, choices.iter().copied()))
+        })
     }
 
     /// Its items if it is a list; otherwise itself, since a list of one is often written without brackets.

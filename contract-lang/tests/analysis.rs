@@ -196,6 +196,7 @@ fn a_veto_is_seen_however_it_is_dressed() {
             rule("always([+state_exists(/guard.id) -signed_by(/guard.id)] false)".into()),
             "a key posted at /guard.id alone can block every move",
         ),
+        (open, rule(format!("always([+modifies(/team)] always({h7}))")), "pawn_h7 alone can block every move"),
         (&guarded, vec![guard()], "guard alone can block every move"),
         (
             CHESS,
@@ -227,6 +228,7 @@ fn a_veto_is_seen_however_it_is_dressed() {
 
 #[test]
 fn a_higher_threshold_is_no_alarm() {
+    assert!(!reviewed("", vec![Action::rule("four", "always(threshold(4, /team/pieces))")]).is_alarming());
     let review =
         reviewed(CHESS, vec![Action::rule("twelve", "always([+modifies(/moves) -threshold(12, /team/pieces)] false)")]);
     assert_eq!((review.is_alarming(), review.certainty), (false, Certainty::Proved), "{review:#?}");

@@ -9,8 +9,9 @@ use super::questions::Veto;
 use super::rights::Rights;
 use super::search::Found;
 use super::{Analyst, Certainty, Exhausted, Finding, Goal, Options, Witness};
+use crate::predicate::Subject;
 use crate::text::{count, list};
-use crate::{Action, Change, Contract, Severity, Signers, Type};
+use crate::{Action, Change, Contract, Predicate, Severity, Signers, State, Type};
 
 /// The most later vetoes that are listed for one goal.
 const MOST_VETOES: usize = 3;
@@ -65,6 +66,16 @@ fn key_changes(before: &Contract, change: &Change) -> impl Iterator<Item = Findi
     })
 }
 
+fn only_counts(predicate: &Predicate, state: &State) -> bool {
+    predicate.patterns().all(|pattern| {
+        let (has_keys, is_folder) = (state.keys_under(pattern.root()).next().is_some(), pattern.kind().is_none());
+        match predicate.subject() {
+            Subject::Signers => has_keys && is_folder && !pattern.has_variable(),
+            _ => !has_keys && pattern.kind() != Some(Type::Id),
+        }
+    })
+}
+
 fn is_general(topics: &[&Topic]) -> bool {
     topics.iter().any(|topic| topic.goal == Goal::Anything)
 }
@@ -75,6 +86,8 @@ struct Reviewer<'a> {
     /// How many of the rules were there before, if the draft adds any.
     old_rules: Option<usize>,
     changes_keys: bool,
+    /// Whether the new rules do no more with keys than count those in folders that have some.
+    only_counts: bool,
     review: &'a mut Review,
 }
 
@@ -129,8 +142,19 @@ impl Reviewer<'_> {
         let topics = new.topics();
         let old = Analyst::new(before, &topics.iter().map(|topic| topic.goal.clone()).collect::<Vec<_>>(), options)?;
         let old_rules = (!change.rules().is_empty()).then_some(before.rules().len());
-        let mut reviewer =
-            Reviewer { old, new, old_rules, changes_keys: change.paths().any(|path| path.kind() == Type::Id), review };
+        let only_counts = change
+            .rules()
+            .iter()
+            .flat_map(|rule| &rule.program().predicates)
+            .all(|predicate| only_counts(predicate, after.state()));
+        let mut reviewer = Reviewer {
+            only_counts,
+            old,
+            new,
+            old_rules,
+            changes_keys: change.paths().any(|path| path.kind() == Type::Id),
+            review,
+        };
         let rights = topics
             .iter()
             .map(|topic| Ok((topic, reviewer.old.rights(&topic.goal)?, reviewer.new.rights(&topic.goal)?)));
@@ -236,7 +260,8 @@ impl Reviewer<'_> {
         let mut vetoes = Vec::new();
         // A new rule answers for a block that the old rules would not make. New keys answer for one that the old
         // keys could not make; there the keys must stay put, or whoever could already replace them would hide it.
-        let ways = [self.old_rules.map(|old| (Some(old), false)), self.changes_keys.then_some((None, true))];
+        // They stay put for a mere threshold too: that whoever can shrink a roster can make a veto of it is no news.
+        let ways = [self.old_rules.map(|old| (Some(old), self.only_counts)), self.changes_keys.then_some((None, true))];
         for (old_rules, keys_fixed) in ways.into_iter().flatten() {
             let dead_end = now.coalition.is_some() && !general.contains(&Vec::new());
             let sizes = [Some(1), (fewest > 2).then(|| fewest - 1), dead_end.then_some(0)];
