@@ -17,6 +17,7 @@ mod keys;
 pub mod limits;
 mod log;
 mod pool;
+mod prepared;
 mod receipt;
 mod rejection;
 mod replay;

@@ -32,6 +32,24 @@ impl ChildReferee {
             }
         }
     }
+
+    /// The most memory that it has held, in MB.
+    pub fn peak_memory(&self) -> Result<f64> {
+        peak_memory(&self.process).context("cannot read the referee's memory from /proc")
+    }
+
+    /// Ends it as `kill -9` does.
+    pub fn kill(mut self) -> Result<()> {
+        Ok(self.process.kill()?)
+    }
+}
+
+/// The most memory that a running process has held, in MB.
+pub fn peak_memory(process: &Child) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
+    let kibibytes: f64 =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()?;
+    Some(kibibytes * 1024.0 / 1e6)
 }
 
 impl Drop for ChildReferee {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use ed25519_dalek::{Signature, VerifyingKey};
 use ledger::Envelope;
 use rayon::prelude::*;
@@ -28,6 +28,14 @@ impl<'a> Ceiling<'a> {
         let started = Instant::now();
         ensure!(self.0.par_iter().all(|(message, signatures)| valid(message, signatures)), "a signature is not valid");
         Ok(self.0.len() as f64 / started.elapsed().as_secs_f64())
+    }
+
+    /// The microseconds that one core takes for each envelope.
+    pub fn timings(&self) -> Result<Vec<f64>> {
+        let check = |(message, signatures): &(&[u8], Signatures)| {
+            super::microseconds(|| valid(message, signatures).then_some(()).context("a signature is not valid"))
+        };
+        self.0.iter().map(check).collect()
     }
 }
 

@@ -1,8 +1,12 @@
 //! `referee bench`: a real server over HTTP with durable writes, beside the rate of its signatures alone.
 
 mod analysis;
+mod audit;
 mod ceiling;
 mod growth;
+mod latency;
+mod long_log;
+mod memory;
 mod moves;
 mod wire;
 mod workload;
@@ -29,8 +33,11 @@ pub struct Bench {
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u16).range(1..=300))]
     plies: u16,
     /// Entries in the long log
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(200..))]
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(2000..))]
     entries: u64,
+    /// Open games, for the measurement of memory
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
+    open_games: u64,
     /// A folder on the disk to measure; what is written there is removed
     #[arg(long, value_name = "DIR", default_value = ".")]
     dir: PathBuf,
@@ -40,7 +47,13 @@ pub struct Bench {
 enum Part {
     /// Accepted moves a second, at 16 and 4 signatures
     Moves,
-    /// The cost of a commit late in a long log
+    /// The offline audit
+    Audit,
+    /// One client, one commit at a time
+    Latency,
+    /// The memory that many open games take
+    Memory,
+    /// A long log: the cost of a commit, of a restart, and the memory of the referee and the audit
     Growth,
     /// The whole of `contract check` on the chess contract, with 16 and 256 members
     Analysis,
@@ -83,6 +96,11 @@ impl Figure {
     }
 }
 
+fn microseconds(work: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<f64> {
+    let started = std::time::Instant::now();
+    work().map(|()| started.elapsed().as_secs_f64() * 1e6)
+}
+
 fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples.get(samples.len() / 2).copied().unwrap_or(f64::NAN)
@@ -112,8 +130,19 @@ impl Bench {
                 record(moves::measure(scratch()?.path(), self.games.into(), self.plies.into(), signatures, least)?);
             }
         }
+        if wanted(Part::Audit) {
+            record(audit::measure(scratch()?.path(), u64::from(self.games) * u64::from(self.plies))?);
+        }
+        if wanted(Part::Latency) {
+            for signatures in [16, 4] {
+                record(latency::measure(scratch()?.path(), self.plies.into(), signatures)?);
+            }
+        }
+        if wanted(Part::Memory) {
+            record(memory::measure(scratch()?.path(), self.open_games)?);
+        }
         if wanted(Part::Growth) {
-            record(growth::measure(scratch()?.path(), self.entries)?);
+            growth::measure(scratch()?.path(), self.entries)?.into_iter().for_each(&mut record);
         }
         if wanted(Part::Analysis) {
             for (members, threshold, most) in [(16, 4, 200.0), (256, 4, 5000.0), (256, 128, 5000.0)] {

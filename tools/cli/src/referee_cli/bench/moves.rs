@@ -21,8 +21,7 @@ pub fn measure(folder: &Path, games: u64, plies: usize, signatures: usize, least
         .collect::<Result<Vec<_>>>()?;
     let mut players = Vec::new();
     for game in &signed {
-        client.create(&game.charter)?;
-        game.foundings.iter().try_for_each(|founding| client.submit(founding).map(drop))?;
+        game.open(client)?;
         players.push(game.moves.iter().map(wire::request).collect::<Vec<_>>());
     }
     let ceiling = Ceiling::of(signed.par_iter().flat_map(|game| &game.moves))?;

@@ -55,6 +55,12 @@ impl SignedGame {
         }
         Ok(Self { charter, foundings, moves })
     }
+
+    /// Creates its log and founds both sides.
+    pub fn open(&self, client: &client::Client) -> Result<()> {
+        client.create(&self.charter)?;
+        Ok(self.foundings.iter().try_for_each(|founding| client.submit(founding).map(drop))?)
+    }
 }
 
 /// A stand-alone contract that never ends: sixteen keys, the three usual rules, and one that remembers who went last.
@@ -64,13 +70,14 @@ pub struct Endless {
     team: Team,
     head: Option<CommitId>,
     made: usize,
+    signatures: usize,
 }
 
 impl Endless {
-    pub fn new(origin: &Origin, nonce: &str) -> Result<Self> {
+    pub fn new(origin: &Origin, nonce: &str, signatures: usize) -> Result<Self> {
         let team = Team::insecure(&Board::default(), Color::White, "endless");
         let charter = Charter::new(nonce, [("main", team.founder.public())], None)?;
-        Ok(Self { log: charter.log_id(origin), charter, team, head: None, made: 0 })
+        Ok(Self { log: charter.log_id(origin), charter, team, head: None, made: 0, signatures })
     }
 
     /// Its next `count` commits. The very first is the founder's.
@@ -96,7 +103,7 @@ impl Endless {
         self.made += count;
         let sign = |(commit, agent): (Commit, Agent)| match commit.parent() {
             None => commit.signed_by([&self.team.founder]),
-            Some(_) => commit.signed_by(self.team.quorum(agent, THRESHOLD)),
+            Some(_) => commit.signed_by(self.team.quorum(agent, self.signatures)),
         };
         Ok(commits.into_par_iter().map(sign).collect())
     }
