@@ -73,7 +73,7 @@ pub enum CheckpointError {
     #[error("its signature is not valid, so it was changed after it was signed")]
     BadSignature,
     /// A proof does not lead to its root.
-    #[error("its proof does not lead from the entry to the checkpoint's root")]
+    #[error("its proof does not lead to the checkpoint's root")]
     BadProof,
 }
 
@@ -118,6 +118,14 @@ impl Checkpoint {
         let named = body.origin().rsplit_once('/').and_then(|(origin, log)| origin.parse().ok().zip(log.parse().ok()));
         let (origin, log) = named.ok_or(malformed("its first line should be a referee's origin, `/` and a log id"))?;
         Ok((Self { origin, log, size: body.size(), root: *body.hash() }, note))
+    }
+
+    /// Whether `proof` shows that the first `size` entries under this checkpoint have `root`.
+    pub fn extends(&self, size: u64, root: Hash, proof: &[Hash]) -> bool {
+        match size {
+            0 => proof.is_empty() && root == tlog_tiles::EMPTY_HASH,
+            _ => tlog_tiles::check_tree(&proof.to_vec(), self.size, self.root, size, root).is_ok(),
+        }
     }
 
     /// The text that is signed.

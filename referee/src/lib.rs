@@ -10,8 +10,10 @@ mod metrics;
 mod open_logs;
 mod service;
 pub mod view;
+mod witnesses;
 
 pub use service::{Clock, Error, Referee, system_time};
+pub use witnesses::RemoteWitness;
 
 /// A log as a referee keeps it: a game of chess, or stand-alone contracts.
 pub type Log = ledger::Log<chess::Game>;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use ledger::store::{Store, StoreError};
+use ledger::tree::StoredTree;
 use ledger::{Acknowledgement, Charter, Envelope, LogId, Notary, Rejection, Sequencer, Verified, Verifier};
 use serde_json::Value;
 use tokio::sync::watch;
@@ -12,6 +13,7 @@ use crate::Log;
 use crate::chess::Game;
 use crate::metrics::Metrics;
 use crate::open_logs::{OpenLogs, Slot};
+use crate::witnesses::{RemoteWitness, Witnesses};
 
 /// Gives the time in Unix milliseconds.
 pub type Clock = Arc<dyn Fn() -> u64 + Send + Sync>;
@@ -42,6 +44,7 @@ pub struct Referee {
     clock: Clock,
     verifier: Verifier,
     open: OpenLogs,
+    witnesses: Witnesses,
     pub(crate) metrics: Metrics,
 }
 
@@ -52,7 +55,15 @@ impl Referee {
     /// A referee on this machine's clock.
     pub fn new(notary: Notary, store: Arc<dyn Store>) -> Self {
         let (verifier, metrics) = Default::default();
-        Self { notary, store, clock: Arc::new(system_time), verifier, open: OpenLogs::new(Self::OPEN_LOGS), metrics }
+        Self {
+            notary,
+            store,
+            clock: Arc::new(system_time),
+            verifier,
+            open: OpenLogs::new(Self::OPEN_LOGS),
+            witnesses: Witnesses::new(Vec::new()),
+            metrics,
+        }
     }
 
     /// The same referee on another clock.
@@ -64,6 +75,11 @@ impl Referee {
     pub fn with_open_logs(mut self, capacity: usize) -> Self {
         self.open.capacity = capacity;
         self
+    }
+
+    /// The same referee, with its checkpoints cosigned by `witnesses`.
+    pub fn with_witnesses(self, witnesses: Vec<RemoteWitness>) -> Self {
+        Self { witnesses: Witnesses::new(witnesses), ..self }
     }
 
     /// Its origin and key.
@@ -85,6 +101,7 @@ impl Referee {
             Err(StoreError::Conflict) => return Ok((id, false)),
             Err(other) => return Err(other.into()),
         }
+        self.witnesses.note_growth(id);
         self.metrics.logs_created.inc();
         tracing::info!(log = %id, "log created");
         Ok((id, true))
@@ -122,7 +139,7 @@ impl Referee {
         let (slot, commit) = (self.slot(log)?, envelope.commit.clone());
         let verified = self.verifier.verify(envelope);
         self.metrics.signatures.inc_by(verified.as_ref().map_or(0, |sent| sent.signers().len() as u64));
-        slot.with(|sequencer| {
+        self.with_log(&slot, |sequencer| {
             sequencer.log().addressee(&commit)?;
             let sent = verified?;
             sequencer.catch_up()?;
@@ -132,7 +149,7 @@ impl Referee {
 
     /// Looks at a log as it stands, after entering any forfeit that is due.
     pub fn read<T>(&self, log: LogId, look: impl FnOnce(&Sequencer<Game>) -> T) -> Result<T, Error> {
-        self.slot(log)?.with(|sequencer| {
+        self.with_log(&*self.slot(log)?, |sequencer| {
             sequencer.catch_up()?;
             // A store that takes no writes can still be read; the forfeit waits for it.
             if let Err(error) = sequencer.tick((self.clock)()) {
@@ -142,10 +159,21 @@ impl Referee {
         })
     }
 
-    /// A log's size, and the signed checkpoint for that size.
+    /// A log's size, and the signed checkpoint for that size, with the cosignatures that can be had now.
     pub fn checkpoint(&self, log: LogId) -> Result<(u64, String), Error> {
+        let _turn = self.witnesses.turn(log);
         let (size, root) = self.read(log, |sequencer| (sequencer.log().size(), sequencer.log().tree().root()))?;
-        Ok((size, self.notary.sign(log, size, root)))
+        let note = self.notary.sign(log, size, root);
+        Ok((size, self.witnesses.cosign(log, &StoredTree::new(self.store(), log), size, &note)))
+    }
+
+    /// Has the witnesses cosign every log that has grown since this was last called. Commits never wait for them.
+    pub fn tell_witnesses(&self) {
+        for log in self.witnesses.take_grown() {
+            if self.checkpoint(log).is_err() {
+                self.witnesses.note_growth(log);
+            }
+        }
     }
 
     /// A log's size, now and whenever it grows. The log stays in memory while it is watched.
@@ -171,6 +199,17 @@ impl Referee {
         self.metrics.open_logs.set(self.open.len() as i64);
         self.metrics.writable.set(self.store.health().is_ok().into());
         self.metrics.encode()
+    }
+
+    fn with_log<T>(&self, slot: &Slot, work: impl FnOnce(&mut Sequencer<Game>) -> T) -> T {
+        slot.with(|sequencer| {
+            let size = sequencer.log().size();
+            let result = work(sequencer);
+            if sequencer.log().size() > size {
+                self.witnesses.note_growth(sequencer.log().id());
+            }
+            result
+        })
     }
 
     fn slot(&self, log: LogId) -> Result<Arc<Slot>, Error> {

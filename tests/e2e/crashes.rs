@@ -19,10 +19,19 @@ fn load(client: &Client, game: &Game) -> Vec<(LogId, Accepted)> {
     acknowledged.map_while(|accepted| accepted).collect()
 }
 
+/// The number in an environment variable, for a longer run than the usual one.
+pub fn rounds(variable: &str, usual: usize) -> usize {
+    std::env::var(variable).map_or(usual, |rounds| rounds.parse().unwrap())
+}
+
 #[test]
 fn kill_9_under_load_loses_no_acknowledged_commit() {
-    let rounds = std::env::var("COUNTERSIGN_KILL_ROUNDS").map_or(10, |rounds| rounds.parse().unwrap());
-    let (shell, mut rng) = (Shell::new(), fastrand::Rng::with_seed(9));
+    survives(&Shell::new(), rounds("COUNTERSIGN_KILL_ROUNDS", 10), || {});
+}
+
+/// Kills a loaded referee `rounds` times, with `aftermath` before each restart, and holds it to every receipt.
+pub fn survives(shell: &Shell, rounds: usize, aftermath: impl Fn()) {
+    let mut rng = fastrand::Rng::with_seed(9);
     let mut served = shell.serve("");
     let key = served.client.identity().unwrap().public_key;
     let games: Vec<_> =
@@ -36,6 +45,7 @@ fn kill_9_under_load_loses_no_acknowledged_commit() {
             drop(served);
             loaders.into_iter().map(|loader| loader.join().unwrap()).collect()
         });
+        aftermath();
         served = shell.serve("");
         for (log, accepted) in acknowledged.iter().flatten() {
             served.client.verify_receipt(*log, accepted, &key).unwrap();

@@ -119,7 +119,7 @@ impl Shell {
 
     pub fn try_start(&self, script: &str) -> Result<Served, ExitStatus> {
         let mut process = self.command(script).stdout(Stdio::piped()).spawn().unwrap();
-        match BufReader::new(process.stdout.take().unwrap()).lines().next() {
+        match BufReader::new(process.stdout.as_mut().unwrap()).lines().next() {
             Some(url) => Ok(Served { process, client: Client::new(&url.unwrap()).unwrap().with_retries(0) }),
             None => Err(process.wait().unwrap()),
         }

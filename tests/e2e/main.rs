@@ -4,9 +4,11 @@
 mod authoring;
 mod commands;
 mod crashes;
+mod damage;
 mod demo;
 mod harness;
 mod http;
 mod readme;
 mod stand_in;
+mod trust;
 mod vectors;

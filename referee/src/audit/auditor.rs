@@ -117,7 +117,7 @@ impl Expectations {
     }
 
     /// Every log that an expectation names.
-    pub(super) fn logs(&self) -> impl Iterator<Item = LogId> {
+    pub fn logs(&self) -> impl Iterator<Item = LogId> {
         self.log.into_iter().chain(self.signed().map(|checkpoint| checkpoint.log))
     }
 }

@@ -21,6 +21,8 @@ pub struct Expectations {
     pub checkpoints: Vec<Checkpoint>,
     /// Receipts whose entries it must hold, each with its verified checkpoint and, if known, its commit.
     pub receipts: Vec<(Receipt, Checkpoint, Option<CommitId>)>,
+    /// Witnesses that must each have cosigned its checkpoint.
+    pub witnesses: Vec<ledger::WitnessKey>,
 }
 
 /// The rules or the keys that a contract should have, and no others.
@@ -71,6 +73,18 @@ fn keys_of(account: &Account) -> BTreeMap<String, String> {
 }
 
 impl Expectations {
+    /// Checks that every expected witness has cosigned the checkpoint in `note`, and says so in words.
+    pub fn check_witnesses(&self, note: &str) -> Result<Vec<String>, ledger::Fault> {
+        let check = |witness: &ledger::WitnessKey| match witness.find(note, note) {
+            Some(_) => Ok(format!("its checkpoint is cosigned by {}", witness.name)),
+            None => Err(ledger::Fault::whole(format!(
+                "the checkpoint is not cosigned by {}, so others may be shown another history",
+                witness.name
+            ))),
+        };
+        self.witnesses.iter().map(check).collect()
+    }
+
     fn kinds(&self) -> impl Iterator<Item = (&'static str, &[Expected], Reader)> {
         let kinds = [("rules", &self.rules[..], rules_of as Reader), ("keys", &self.rosters[..], keys_of)];
         kinds.into_iter().filter(|(_, expected, _)| !expected.is_empty())

@@ -132,7 +132,9 @@ pub fn audit_export(
                    time, to a signature that no rule needed, or to which valid commits were taken; compare with another copy";
         return Err(Fault::whole(why).into());
     }
-    Ok((checkpoint, auditor.finish()?))
+    let mut report = auditor.finish()?;
+    report.confirmed.extend(expectations.check_witnesses(&note)?);
+    Ok((checkpoint, report))
 }
 
 /// Finds where a file that does not end in a checkpoint goes wrong.
@@ -157,6 +159,9 @@ pub fn audit_folder(
     expectations: &Expectations,
     observer: Observer<'_>,
 ) -> Result<Vec<Report>, Failure> {
+    if !expectations.witnesses.is_empty() {
+        return Err(io::Error::other("a data folder holds no cosignatures; audit an export to check a witness").into());
+    }
     let (mut order, mut running, mut finished) = (Vec::new(), HashMap::new(), HashMap::new());
     let in_log = |log| move |fault| Failure::Unsound { log: Some(log), fault };
     let total = folder.journal_bytes();

@@ -6,6 +6,7 @@ mod request;
 mod routes;
 mod server;
 mod streams;
+mod witness;
 
 use std::num::NonZero;
 use std::sync::Arc;

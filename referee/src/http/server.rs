@@ -14,6 +14,7 @@ use axum::response::{IntoResponse, Response};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use prometheus_client::metrics::gauge::Gauge;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::Runtime;
@@ -29,6 +30,7 @@ const BACKLOG: u32 = 4096;
 /// The most that a request's head may take.
 const HEAD_BYTES: usize = 16 * 1024;
 const SWEEP_INTERVAL: Duration = Duration::from_millis(100);
+const WITNESS_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a stop waits for answers that are on their way.
 const GRACE: Duration = Duration::from_secs(1);
 /// How long the rest of a refused body is read and dropped, so that the client gets to read its answer.
@@ -87,15 +89,39 @@ impl Server {
 
     /// Starts answering for `referee`, and returns.
     pub fn serve(&mut self, referee: Arc<Referee>, access: Access, limits: Limits) {
-        let (Some(runtime), Some(listener)) = (&self.runtime, self.listener.take()) else { return };
-        let most = limits.connections.get();
-        self.connections = (Arc::new(Semaphore::new(most as usize)), most);
         let admission = Arc::new(Semaphore::new(limits.requests.get() as usize));
         let app = Arc::new(App { referee, access, limits, admission, stopping: self.stop.subscribe() });
         let guard = middleware::from_fn_with_state((app.clone(), self.address.ip().is_loopback()), around);
-        let router = routes::router().layer(guard).with_state(app.clone());
-        runtime.spawn(until_stopped(app.clone(), accept(listener, router, app.clone(), self.connections.0.clone())));
-        runtime.spawn(until_stopped(app.clone(), sweep(app)));
+        self.open(
+            routes::router().layer(guard).with_state(app.clone()),
+            &app.limits,
+            app.referee.metrics.connections.clone(),
+        );
+        self.spawn(repeat(app.referee.clone(), SWEEP_INTERVAL, Referee::sweep));
+        self.spawn(repeat(app.referee.clone(), WITNESS_INTERVAL, Referee::tell_witnesses));
+    }
+
+    /// Starts answering for `witness` instead, and returns.
+    pub fn serve_witness(&mut self, witness: Arc<ledger::Witness>, limits: &Limits) {
+        self.open(super::witness::router(witness, limits.request_timeout), limits, Gauge::default());
+    }
+
+    fn open(&mut self, router: Router, limits: &Limits, gauge: Gauge) {
+        let Some(listener) = self.listener.take() else { return };
+        self.connections = (Arc::new(Semaphore::new(limits.connections.get() as usize)), limits.connections.get());
+        let door = Door { router, timeout: limits.request_timeout, stopping: self.stop.subscribe(), gauge };
+        self.spawn(accept(listener, door, self.connections.0.clone()));
+    }
+
+    /// Runs `task` until the server stops.
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let (Some(runtime), mut stopping) = (&self.runtime, self.stop.subscribe()) else { return };
+        runtime.spawn(async move {
+            tokio::select! {
+                () = task => {}
+                _ = stopping.wait_for(|stopping| *stopping) => {}
+            }
+        });
     }
 
     /// From now on, SIGTERM and SIGINT end [`Self::wait_for_signal`] and not the process.
@@ -124,30 +150,32 @@ impl Drop for Server {
     }
 }
 
-async fn until_stopped(app: Arc<App>, task: impl Future<Output = ()>) {
-    tokio::select! {
-        () = task => {}
-        () = app.stopped() => {}
-    }
+/// What each connection needs.
+#[derive(Clone)]
+struct Door {
+    router: Router,
+    timeout: Duration,
+    stopping: watch::Receiver<bool>,
+    gauge: Gauge,
 }
 
-async fn sweep(app: Arc<App>) {
+async fn repeat(referee: Arc<Referee>, interval: Duration, chore: fn(&Referee)) {
     loop {
-        tokio::time::sleep(SWEEP_INTERVAL).await;
-        let referee = app.referee.clone();
-        let _ = tokio::task::spawn_blocking(move || referee.sweep()).await;
+        tokio::time::sleep(interval).await;
+        let referee = referee.clone();
+        let _ = tokio::task::spawn_blocking(move || chore(&referee)).await;
     }
 }
 
-async fn accept(listener: TcpListener, router: Router, app: Arc<App>, connections: Arc<Semaphore>) {
+async fn accept(listener: TcpListener, door: Door, connections: Arc<Semaphore>) {
     while let Ok(permit) = connections.clone().acquire_owned().await {
         match listener.accept().await {
             Ok((stream, _)) => {
-                let (router, app) = (router.clone(), app.clone());
+                let (door, gauge) = (door.clone(), door.gauge.clone());
                 tokio::spawn(async move {
-                    app.referee.metrics.connections.inc();
-                    converse(stream, router, &app).await;
-                    app.referee.metrics.connections.dec();
+                    gauge.inc();
+                    converse(stream, door).await;
+                    gauge.dec();
                     drop(permit);
                 });
             }
@@ -159,16 +187,16 @@ async fn accept(listener: TcpListener, router: Router, app: Arc<App>, connection
     }
 }
 
-async fn converse(mut stream: TcpStream, router: Router, app: &App) {
+async fn converse(mut stream: TcpStream, Door { router, timeout, mut stopping, .. }: Door) {
     let _ = stream.set_nodelay(true);
     {
         let mut builder = http1::Builder::new();
-        builder.timer(TokioTimer::new()).header_read_timeout(app.limits.request_timeout).max_buf_size(HEAD_BYTES);
+        builder.timer(TokioTimer::new()).header_read_timeout(timeout).max_buf_size(HEAD_BYTES);
         let mut connection =
             pin!(builder.serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(router)));
         tokio::select! {
             _ = connection.as_mut() => {}
-            () = app.stopped() => {
+            () = async { drop(stopping.wait_for(|stopping| *stopping).await) } => {
                 connection.as_mut().graceful_shutdown();
                 return drop(connection.await);
             }

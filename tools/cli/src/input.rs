@@ -85,6 +85,12 @@ pub fn public_key(given: &str) -> Result<PublicKey> {
         .ok_or_else(|| usage(format!("{given} holds no public key; give a .pub file, or the 64 hex digits")))
 }
 
+/// A witness's verifier key, or a file that holds one.
+pub fn witness_key(given: &str) -> Result<ledger::WitnessKey> {
+    let text = if Path::new(given).is_file() { source(Path::new(given))?.text().to_owned() } else { given.to_owned() };
+    text.parse().map_err(|why| usage(format!("{}: {why}", quoted(given))))
+}
+
 /// For clap: a log's id in either case, or a URL that ends in one.
 pub fn log_id(text: &str) -> Result<LogId, ledger::HexError> {
     text.trim().trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_ascii_lowercase().parse()

@@ -129,14 +129,20 @@ impl Client {
 
     /// Up to `limit` entries from `start` on.
     pub fn entries(&self, log: LogId, start: u64, limit: u64) -> Result<Page, Error> {
+        let (entries, next) = self.raw_entries(log, start, limit)?;
+        let entries = entries.iter().map(|entry| Entry::parse(entry));
+        Ok(Page { entries: entries.collect::<Result<_, _>>().map_err(bad_answer)?, next })
+    }
+
+    /// The exact bytes of those entries, and where the next page starts.
+    pub fn raw_entries(&self, log: LogId, start: u64, limit: u64) -> Result<(Vec<Vec<u8>>, Option<u64>), Error> {
         #[derive(Deserialize)]
         struct Raw {
             entries: Vec<Box<RawValue>>,
             next: Option<u64>,
         }
         let raw: Raw = parse(&self.get(&format!("/v1/logs/{log}/entries?start={start}&limit={limit}"))?)?;
-        let entries = raw.entries.iter().map(|entry| Entry::parse(entry.get().as_bytes()));
-        Ok(Page { entries: entries.collect::<Result<_, _>>().map_err(bad_answer)?, next: raw.next })
+        Ok((raw.entries.iter().map(|entry| entry.get().into()).collect(), raw.next))
     }
 
     /// The entries from `start` on, and then each new one as it comes. It ends when the referee stops.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use client::Client;
 use indicatif::{ProgressBar, ProgressStyle};
 use ledger::store::DataFolder;
 use ledger::{Checkpoint, CheckpointError, Entry, Fault, LogId, PublicKey, Receipt};
@@ -15,6 +16,7 @@ use referee::audit::{Expectations, Expected, Failure, Report, audit_export, audi
 use serde_json::{Value, json};
 
 use super::audit_report;
+use super::follow::{self, Follower};
 use crate::outcome::{Outcome, usage};
 use crate::roster::Roster;
 use crate::terminal::{self, bad, bold, good};
@@ -31,9 +33,22 @@ const PROGRESS_LINE_EVERY: Duration = Duration::from_secs(5);
 #[derive(Args)]
 #[command(after_help = "Exit status: 0 sound, 1 not sound or not as expected, 2 usage.")]
 pub struct Audit {
-    /// An export (`-` for standard input), or the data folder of a stopped referee
-    #[arg(value_name = "EXPORT")]
-    source: PathBuf,
+    /// An export (`-` for standard input), the data folder of a stopped referee, or the URL of a log or its referee
+    #[arg(value_name = "EXPORT", required_unless_present = "fork")]
+    source: Option<PathBuf>,
+    /// With a URL: go on auditing until the game ends. If history is rewritten, write the proof and exit
+    #[arg(long)]
+    follow: bool,
+    /// Where --follow writes its proof
+    #[arg(long, value_name = "DIR", default_value = ".", requires = "follow")]
+    proof_dir: PathBuf,
+    /// Instead: check a proof of a fork, or two checkpoints of one size. Exits with 1 if they conflict
+    #[arg(long, num_args = 2, value_names = ["A", "B"], requires = "key", action = clap::ArgAction::Set)]
+    #[arg(conflicts_with_all = ["source", "follow", "witness", "log", "rules", "roster", "checkpoint", "receipt"])]
+    fork: Vec<PathBuf>,
+    /// Fail unless this witness has cosigned the checkpoint: its verifier key, or a file with it
+    #[arg(long, value_name = "KEY")]
+    witness: Vec<String>,
     /// The referee's public key: hex digits, a verifier key, or a file. Optional for a data folder
     #[arg(long, value_name = "PUBLIC_KEY")]
     key: Option<String>,
@@ -65,8 +80,30 @@ enum Listing {
 }
 
 impl Audit {
+    fn source(&self) -> &Path {
+        self.source.as_deref().unwrap_or(Path::new("-"))
+    }
+
+    /// The referee and the log, if the source is a URL.
+    fn live(&self) -> Result<Option<(Client, LogId)>> {
+        let Some(url) = self.source().to_str().filter(|url| url.starts_with("http://") || url.starts_with("https://"))
+        else {
+            return if self.follow { Err(usage("--follow needs the URL of a log, not a file")) } else { Ok(None) };
+        };
+        let (referee, log) = match url.split_once("/v1/logs/") {
+            Some((referee, rest)) => {
+                (referee, input::log_id(rest.split('/').next().unwrap_or_default()).map_err(usage)?)
+            }
+            None => (url, self.log.ok_or_else(|| usage("say which log with --log"))?),
+        };
+        Ok(Some((Client::new(referee).map_err(usage)?, log)))
+    }
+
     pub fn run(self, json: bool) -> Outcome {
-        let mut watcher = Watcher::new(if json || (self.entries == Listing::Auto && self.source.is_dir()) {
+        if let (Some(key), [_, _]) = (&self.key, &self.fork[..]) {
+            return follow::check_fork(&self.fork, &input::public_key(key)?, json);
+        }
+        let mut watcher = Watcher::new(if json || (self.entries == Listing::Auto && self.source().is_dir()) {
             Listing::Never
         } else {
             self.entries
@@ -83,7 +120,7 @@ impl Audit {
                 say!("{}: {}", bad("NOT SOUND"), contract_lang::text::printable(&unsound.to_string()))
             }
             Err(Ok(Failure::Unreadable(error))) => {
-                return Err(usage(format!("cannot audit {}: {error}", self.source.display())));
+                return Err(usage(format!("cannot audit {}: {error}", self.source().display())));
             }
             Err(Err(other)) => return Err(other),
         }
@@ -91,9 +128,9 @@ impl Audit {
     }
 
     fn audit(&self, observer: referee::audit::Observer<'_>) -> Result<(ledger::Origin, Vec<Report>)> {
-        let key = self.key.as_deref().map(input::public_key).transpose()?;
-        if self.source.is_dir() {
-            let folder = DataFolder::inspect(&self.source).map_err(Failure::from)?;
+        let (key, live) = (self.key.as_deref().map(input::public_key).transpose()?, self.live()?);
+        if self.source().is_dir() {
+            let folder = DataFolder::inspect(self.source()).map_err(Failure::from)?;
             if let Some(key) = key.filter(|key| *key != folder.public_key()) {
                 return Err(unsound(format!("the folder belongs to the key {}, not to {key}", folder.public_key())));
             }
@@ -105,8 +142,21 @@ impl Audit {
         let key = key.ok_or_else(|| {
             usage("give the referee's public key with --key; get it from someone you trust, or from its /v1/key")
         })?;
-        let file = open_export(&self.source).map_err(|error| input::cannot_read(&self.source, &error))?;
-        let (checkpoint, report) = audit_export(file, &key, &self.expectations(&key)?, observer)?;
+        let mut expectations = self.expectations(&key)?;
+        let file = match live {
+            Some((client, log)) if self.follow => {
+                let follower =
+                    Follower { client: &client, log, key, expectations: &expectations, proof_folder: &self.proof_dir };
+                return follower.run(observer).map(|(origin, report)| (origin, vec![report]));
+            }
+            Some((client, log)) => {
+                expectations.log.get_or_insert(log);
+                spooled(client.export(log).map_err(usage)?)
+            }
+            None => open_export(self.source()),
+        };
+        let file = file.map_err(|error| input::cannot_read(self.source(), &error))?;
+        let (checkpoint, report) = audit_export(file, &key, &expectations, observer)?;
         Ok((checkpoint.origin, vec![report]))
     }
 
@@ -119,6 +169,7 @@ impl Audit {
             let keys = Roster::load(Path::new(file))?.0.into_iter().map(|(path, key)| (path.to_string(), key));
             expectations.rosters.push(Expected::roster(contract, file, keys));
         }
+        expectations.witnesses = self.witness.iter().map(|given| input::witness_key(given)).collect::<Result<_>>()?;
         for path in &self.checkpoint {
             let (note, _) = saved_note(path, "checkpoint")?;
             expectations.checkpoints.push(Checkpoint::open(&note, key).map_err(|error| bad_evidence(path, &error))?);
@@ -140,7 +191,7 @@ impl Audit {
             say!("\n{} of {origin}, root {}\n", bold(format!("log {}", report.log)), report.root);
             audit_report::print(report, reports.len() == 1);
         }
-        if self.source.is_dir() {
+        if self.source().is_dir() {
             say!("\n{}: {} in the folder", good("sound"), contract_lang::text::count(reports.len(), "log"));
         }
     }
@@ -150,7 +201,7 @@ fn unsound(why: String) -> anyhow::Error {
     Failure::from(Fault::whole(why)).into()
 }
 
-fn bad_evidence(path: &Path, error: &CheckpointError) -> anyhow::Error {
+pub fn bad_evidence(path: &Path, error: &CheckpointError) -> anyhow::Error {
     let message = format!("{}: {error}", path.display());
     if matches!(error, CheckpointError::Malformed(_)) { usage(message) } else { unsound(message) }
 }
@@ -164,7 +215,7 @@ fn for_contract(given: &str) -> (Option<String>, &str) {
 }
 
 /// A signed note saved as text, or as the member `name` of the JSON that it came in, with that JSON.
-fn saved_note(path: &Path, name: &str) -> Result<(String, Value)> {
+pub fn saved_note(path: &Path, name: &str) -> Result<(String, Value)> {
     let source = input::source(path)?;
     let json: Value = serde_json::from_str(source.text()).unwrap_or_default();
     let lines: Vec<&str> = json[name].as_str().unwrap_or(source.text()).trim().lines().map(str::trim).collect();
@@ -186,6 +237,10 @@ fn open_export(path: &Path) -> std::io::Result<File> {
         }
         Box::new(file)
     };
+    spooled(stream)
+}
+
+fn spooled(stream: impl Read) -> std::io::Result<File> {
     let mut copy = tempfile::tempfile()?;
     std::io::copy(&mut encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(stream), &mut copy)?;
     Ok(copy)
@@ -210,7 +265,7 @@ impl Watcher {
             let names = entry.envelope().map(|envelope| signer_names(log, envelope)).unwrap_or_default();
             self.bar.suspend(|| say!("{}", describe::entry(entry, &names)));
         }
-        if Instant::now() < self.next_update {
+        if Instant::now() < self.next_update || done == all {
             return;
         }
         if std::io::stderr().is_terminal() {

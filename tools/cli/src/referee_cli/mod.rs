@@ -4,9 +4,12 @@ mod audit;
 mod audit_report;
 mod bench;
 mod child;
+mod daemon;
 mod demo;
+mod follow;
 mod pgn;
 mod serve;
+mod witness;
 
 use std::process::ExitCode;
 
@@ -30,6 +33,7 @@ enum Command {
     Demo(demo::Demo),
     Serve(serve::Serve),
     Audit(audit::Audit),
+    Witness(witness::Witness),
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions {
@@ -50,6 +54,7 @@ pub fn main() -> ExitCode {
         Command::Demo(command) => command.run(json),
         Command::Serve(command) => command.run(json),
         Command::Audit(command) => command.run(json),
+        Command::Witness(command) => command.run(json),
         Command::Bench(command) => command.run(json),
         Command::Completions { shell } => terminal::completions::<Cli>(shell),
     };

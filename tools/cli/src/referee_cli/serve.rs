@@ -1,20 +1,20 @@
 //! `referee serve`.
 
-use std::io::{ErrorKind, IsTerminal};
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use clap::{Args, ValueEnum};
+use anyhow::{Context, Result};
+use clap::Args;
 use ledger::Origin;
 use ledger::store::{DataFolder, SledStore};
-use referee::Referee;
-use referee::http::{Access, Limits, Server};
+use referee::http::{Access, Limits};
+use referee::{Referee, RemoteWitness};
 use serde_json::json;
 
+use super::daemon::{self, Logging};
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
 
@@ -25,7 +25,7 @@ pub struct Serve {
     #[arg(long, value_name = "DIR", env = "COUNTERSIGN_DATA")]
     data: PathBuf,
     /// The address to listen on; port 0 picks a free one
-    #[arg(long, value_name = "ADDRESS", env = "COUNTERSIGN_LISTEN", default_value = crate::DEFAULT_ADDRESS, value_parser = address)]
+    #[arg(long, value_name = "ADDRESS", env = "COUNTERSIGN_LISTEN", default_value = crate::DEFAULT_ADDRESS, value_parser = daemon::address)]
     listen: SocketAddr,
     /// The referee's name in checkpoints, fixed on first start [default: made from its key]
     #[arg(long, value_name = "NAME")]
@@ -36,12 +36,11 @@ pub struct Serve {
     /// A host name under which the referee is reached, such as its proxy's
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
-    /// The form of the log on standard error [default: text on a terminal, else json]
-    #[arg(long, value_name = "FORMAT")]
-    log_format: Option<LogFormat>,
-    /// error, warn, info, or debug for every request and verdict
-    #[arg(long, value_name = "LEVEL", default_value = "info")]
-    log_level: tracing::Level,
+    /// A witness to have checkpoints cosigned by: its URL, and its verifier key or a file with it
+    #[arg(long, num_args = 2, value_names = ["URL", "KEY"])]
+    witness: Vec<String>,
+    #[command(flatten)]
+    logging: Logging,
     #[command(flatten)]
     load: Load,
 }
@@ -63,31 +62,19 @@ struct Load {
     max_open_logs: usize,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum LogFormat {
-    Text,
-    Json,
-}
-
-fn address(text: &str) -> Result<SocketAddr, String> {
-    let found = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
-    found.ok_or_else(|| format!("expected an address and a port, like {}", crate::DEFAULT_ADDRESS))
-}
-
 impl Serve {
     pub fn run(self, json: bool) -> Outcome {
-        self.start_logging();
-        let mut server = Server::bind(self.listen).map_err(|error| match error.kind() {
-            ErrorKind::AddrInUse => anyhow!(
-                "{} is already in use; stop what listens there, or choose another port with --listen",
-                self.listen
-            ),
-            _ => anyhow!("cannot listen on {} ({error}); choose another address with --listen", self.listen),
-        })?;
+        self.logging.start();
+        let witness = |[url, key]: &[String; 2]| {
+            Ok(RemoteWitness::new(input::witness_key(key)?, client::Client::new(url).map_err(usage)?.url()))
+        };
+        let witnesses = self.witness.as_chunks().0.iter().map(witness).collect::<Result<_>>()?;
+        let mut server = daemon::bind(self.listen)?;
         let folder = DataFolder::open_or_create(&self.data, self.origin.clone())?;
         let (notary, token) = (folder.notary()?, self.token()?);
-        let referee =
-            Referee::new(notary.clone(), Arc::new(SledStore::open(folder)?)).with_open_logs(self.load.max_open_logs);
+        let referee = Referee::new(notary.clone(), Arc::new(SledStore::open(folder)?))
+            .with_witnesses(witnesses)
+            .with_open_logs(self.load.max_open_logs);
         let limits = Limits {
             connections: self.load.max_connections,
             requests: self.load.max_requests,
@@ -103,23 +90,7 @@ impl Serve {
             true => terminal::json_text(&json!({"url": url, "origin": origin, "public_key": public_key}).to_string()),
             false => say!("{url}"),
         }
-        server.wait_for_signal();
-        drop(server);
-        tracing::info!("stopped");
-        Ok(true)
-    }
-
-    fn start_logging(&self) {
-        let logs = tracing_subscriber::fmt()
-            .with_writer(std::io::stderr)
-            .with_max_level(self.log_level)
-            .with_target(false)
-            .log_internal_errors(false);
-        match self.log_format.unwrap_or(if std::io::stderr().is_terminal() { LogFormat::Text } else { LogFormat::Json })
-        {
-            LogFormat::Text => logs.init(),
-            LogFormat::Json => logs.json().flatten_event(true).init(),
-        }
+        daemon::until_signal(server)
     }
 
     /// Beyond loopback there is always a token: the operator's, or one made for the folder.
