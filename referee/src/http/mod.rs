@@ -75,6 +75,11 @@ impl App {
         work: impl FnOnce(&Referee) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
         let (permit, referee) = (permit.ok_or_else(Problem::overloaded)?, self.referee.clone());
+        // This thread leaves the async pool and does the work itself, which spares two wake-ups. Another has to take
+        // its place there, so that is done only while there are threads to spare.
+        if self.limits.requests.get() as usize - self.admission.available_permits() <= server::WORKERS / 4 {
+            return tokio::task::block_in_place(|| work(&referee));
+        }
         let task = tokio::task::spawn_blocking(move || (work(&referee), permit).0);
         task.await.unwrap_or_else(|error| Err(Problem::internal(&error)))
     }

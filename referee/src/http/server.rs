@@ -25,7 +25,7 @@ use super::{Access, App, Limits, routes};
 use crate::Referee;
 
 /// Threads for verifying, judging and waiting on the disk. Each commit in a group sync holds one.
-const WORKERS: usize = 128;
+pub const WORKERS: usize = 128;
 const BACKLOG: u32 = 4096;
 /// The most that a request's head may take.
 const HEAD_BYTES: usize = 16 * 1024;
