@@ -1,4 +1,4 @@
-//! The test vectors of the specification.
+//! The test vectors of the specification, and what earlier releases stored.
 
 use std::collections::BTreeSet;
 
@@ -102,4 +102,14 @@ fn exports() {
         let found = json!([report["sound"], report["entry"], report["logs"][0]["game"]["result"]]);
         assert_eq!(found, json!([case["sound"], case["first_bad_entry"], case["result"]]), "{}", case["file"]);
     }
+}
+
+#[test]
+fn a_data_folder_of_version_1_opens_whole() {
+    let shell = Shell::new();
+    shell.run(&format!("tar -xzf '{}'", root().join("tests/fixtures/folder-v1.tar.gz").display())).has(0, &[]);
+    let served = shell.serve("");
+    let log = served.client.logs(0).unwrap().logs[0].log;
+    shell.run(&format!("contract export --url {} --log {log} | cmp - export.jsonl", served.client.url())).has(0, &[]);
+    assert!(!shell.read("referee.log").contains("WARN"));
 }
