@@ -103,8 +103,8 @@ impl Follower<'_> {
             if auditor.log().game().is_some_and(|game| game.ending().is_some()) {
                 return Ok((seen.checkpoint.origin, auditor.finish().map_err(unsound)?));
             }
-            // A wait that ends early or fails is a reason to look, like any other.
-            if !self.client.wait(self.log, size).is_ok_and(|status| status.size != size) {
+            // A wait that fails is not sent again: a referee that has just restarted is the one to look at.
+            if !self.client.clone().with_retries(0).wait(self.log, size).is_ok_and(|status| status.size != size) {
                 std::thread::sleep(PAUSE);
             }
             (note, checkpoint) = self.latest()?;
