@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::monitor::{Advance, Monitor};
 use crate::predicate::Step;
+use crate::state::weight;
 use crate::text::list;
 use crate::{Action, Change, Rule, Signers, State, limits, why};
 
@@ -17,6 +18,16 @@ pub struct Refusal {
     pub name: String,
     /// What is missing or forbidden, in words.
     pub why: String,
+}
+
+impl Refusal {
+    /// "refused by a (why) and b (why)".
+    pub fn summary(refusals: &[Self]) -> String {
+        format!(
+            "refused by {}",
+            list(refusals.iter().map(|refusal| format!("{} ({})", refusal.name, refusal.why)), "and")
+        )
+    }
 }
 
 impl fmt::Display for Refusal {
@@ -40,7 +51,7 @@ pub enum Denial {
         limit: usize,
     },
     /// Every rule that refuses, in the order in which they were added.
-    #[error("refused by {}", list(.0.iter().map(|refusal| format!("{} ({})", refusal.name, refusal.why)), "and"))]
+    #[error("{}", Refusal::summary(.0))]
     Refused(Vec<Refusal>),
 }
 
@@ -93,11 +104,18 @@ impl Contract {
 
     /// Checks what makes `change` malformed or too large in this state, whoever signs it.
     pub fn admit(&self, change: &Change) -> Result<(), Denial> {
-        let mut values = self.state.len();
+        let (mut values, mut bytes) = (self.state.len(), self.state.bytes());
         for action in change.actions() {
             match action {
-                Action::Post { path, .. } => values += usize::from(self.state.get(path.as_str()).is_none()),
-                Action::Delete { path } if self.state.get(path.as_str()).is_some() => values -= 1,
+                Action::Post { path, value } => {
+                    let old = self.state.get(path.as_str());
+                    values += usize::from(old.is_none());
+                    bytes = bytes + weight(path, value) - old.map_or(0, |old| weight(path, old));
+                }
+                Action::Delete { path } if let Some(old) = self.state.get(path.as_str()) => {
+                    values -= 1;
+                    bytes -= weight(path, old);
+                }
                 Action::Delete { path } => {
                     return Err(Denial::Malformed(format!(
                         "there is nothing at {path} to delete; leave that action out"
@@ -112,6 +130,7 @@ impl Contract {
             }
         }
         within(values, limits::VALUES, "values")?;
+        within(bytes, limits::STATE_BYTES, "bytes of state")?;
         within(self.rules.len() + change.rules().len(), limits::RULES, "rules")
     }
 
@@ -188,6 +207,21 @@ fn within(size: usize, limit: usize, what: &'static str) -> Result<(), Denial> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_state_is_bounded_to_the_byte_and_room_can_be_made() {
+        let mut contract = Contract::default();
+        let mut commit = |actions| contract.commit(&Change::new(actions).unwrap(), &Signers::new());
+        // The path has 10 bytes, and the quotes 2.
+        let post =
+            |number: usize, bytes: usize| Action::post(format!("/{number:04}.text"), "x".repeat(bytes - 12)).unwrap();
+        (0..1024).for_each(|number| commit(vec![post(number, limits::STATE_BYTES / 1024)]).unwrap());
+        let full = Err(Denial::TooLarge { what: "bytes of state", limit: limits::STATE_BYTES });
+        assert_eq!([commit(vec![post(0, 16_385)]), commit(vec![post(1024, 12)])], [full.clone(), full]);
+        let delete = Action::Delete { path: crate::Path::new("/0001.text").unwrap() };
+        commit(vec![post(0, 32_768), delete]).unwrap();
+        assert_eq!(contract.state().bytes(), limits::STATE_BYTES);
+    }
 
     #[test]
     fn many_names_make_few_groups() {

@@ -14,6 +14,8 @@ pub const BRANCHING_OPERATORS: usize = 12;
 pub const RULES: usize = 1024;
 /// Values in one contract's state.
 pub const VALUES: usize = 65_536;
+/// Bytes in one contract's state: each path, and each value as compact JSON.
+pub const STATE_BYTES: usize = 16 << 20;
 /// Names for which one rule has something else left than for a name never seen.
 pub const NAMES: usize = 65_536;
 /// Actions in one commit.

@@ -15,6 +15,12 @@ pub struct State {
     /// The `.id` values again, so that walking the keys of a folder skips everything else in it.
     keys: BTreeMap<Path, String>,
     holders: BTreeMap<String, BTreeSet<Path>>,
+    bytes: usize,
+}
+
+/// What a value counts towards [`crate::limits::STATE_BYTES`].
+pub(crate) fn weight(path: &Path, value: &Value) -> usize {
+    path.as_str().len() + value.to_string().len()
 }
 
 impl State {
@@ -26,6 +32,11 @@ impl State {
     /// Whether there is no value.
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
+    }
+
+    /// The size of its paths, and of its values as compact JSON.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// The value at `path`.
@@ -65,11 +76,12 @@ impl State {
             self.keys.insert(path.clone(), key.to_owned());
             self.holders.entry(key.to_owned()).or_default().insert(path.clone());
         }
-        self.values.insert(path.clone(), value.clone());
+        self.bytes += weight(path, value);
+        self.bytes -= self.values.insert(path.clone(), value.clone()).map_or(0, |old| weight(path, &old));
     }
 
     pub(crate) fn delete(&mut self, path: &Path) {
-        self.values.remove(path);
+        self.bytes -= self.values.remove(path).map_or(0, |old| weight(path, &old));
         if let Some(key) = self.keys.remove(path)
             && let Some(paths) = self.holders.get_mut(&key)
         {

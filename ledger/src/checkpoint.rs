@@ -193,6 +193,11 @@ impl Notary {
         self.key.public()
     }
 
+    /// Writes its private key to a new file.
+    pub fn save_key(&self, path: &std::path::Path) -> Result<(), crate::KeyFileError> {
+        self.key.save(path)
+    }
+
     /// The C2SP verifier key of one log.
     pub fn verifier_key(&self, log: &LogId) -> String {
         verifier_key(&self.origin.of_log(log), ED25519, &self.public_key())

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use contract_lang::Refusal;
 use serde::Serialize;
 
-use crate::{Account, CommitId, Envelope, PublicKey, Verified};
+use crate::{Account, CommitId, Envelope, PublicKey, Verified, json, limits};
 
 /// Open proposals that one contract keeps.
 const PROPOSALS: usize = 128;
@@ -25,53 +25,86 @@ pub struct Proposal {
 }
 
 /// The kept signatures of one contract at one head, oldest commit first.
-#[derive(Default)]
-pub struct Pool(Vec<Kept>);
+///
+/// In a store it is text: the head on a line, then a line of `id opener envelope` for each commit. So the pool of an
+/// earlier head is known at a glance, and nobody has to clear it.
+pub struct Pool<'a> {
+    account: &'a Account,
+    kept: Vec<Kept>,
+}
 
 struct Kept {
+    id: CommitId,
     opener: PublicKey,
-    signed: Verified,
+    /// Parsed only when it is asked for.
+    envelope: String,
 }
 
 impl Kept {
-    fn bytes(&self) -> usize {
-        self.signed.commit().signed_bytes().len() + 256 * self.signed.signers().len()
+    fn signed(&self) -> Option<Verified> {
+        let value = json::parse(self.envelope.as_bytes(), limits::JSON_DEPTH).ok()?;
+        Envelope::from_json(value).ok().map(Verified::trusting)
     }
 }
 
-impl Pool {
-    pub fn all(&self) -> impl Iterator<Item = &Verified> {
-        self.0.iter().map(|kept| &kept.signed)
+fn head_line(account: &Account) -> String {
+    format!("{}\n", account.head().map(|head| head.to_string()).unwrap_or_default())
+}
+
+impl<'a> Pool<'a> {
+    /// What `stored` holds for the present head of `account`.
+    pub fn decode(stored: &[u8], account: &'a Account) -> Self {
+        let text = stored.strip_prefix(head_line(account).as_bytes()).and_then(|text| str::from_utf8(text).ok());
+        let kept = text.unwrap_or_default().split_terminator('\n').filter_map(|line| {
+            let mut fields = line.splitn(3, ' ');
+            let (id, opener) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
+            Some(Kept { id, opener, envelope: fields.next()?.to_owned() })
+        });
+        Self { account, kept: kept.collect() }
     }
 
-    /// `sent` with the kept signatures added, if that adds any.
-    pub fn complete(&self, sent: &Verified) -> Option<Verified> {
-        let kept = self.all().find(|kept| kept.commit().id() == sent.commit().id())?;
-        let mut joined = sent.clone();
-        joined.absorb(kept, |_| true);
-        (joined.signers().len() > sent.signers().len()).then_some(joined)
+    pub fn encode(&self) -> Vec<u8> {
+        let lines = self.kept.iter().map(|kept| format!("{} {} {}\n", kept.id, kept.opener, kept.envelope));
+        std::iter::once(head_line(self.account)).chain(lines).collect::<String>().into_bytes()
     }
 
-    /// Keeps the signatures on `sent` that are by keys of `account`.
-    pub fn keep(&mut self, sent: &Verified, account: &Account) {
-        let Some(opener) = sent.envelope().signatures.keys().find(|key| account.has_key(key)) else { return };
-        let place = self.all().position(|kept| kept.commit().id() == sent.commit().id()).unwrap_or(self.0.len());
-        if place == self.0.len() {
-            self.0.push(Kept { opener: *opener, signed: Verified::trusting(sent.commit().signed_by([])) });
+    pub fn all(&self) -> impl Iterator<Item = Verified> {
+        self.kept.iter().filter_map(Kept::signed)
+    }
+
+    /// The signatures that are kept for the commit of `sent`.
+    pub fn find(&self, sent: &Verified) -> Option<Verified> {
+        self.kept.iter().find(|kept| kept.id == sent.commit().id())?.signed()
+    }
+
+    /// Adds the signatures on `sent` that are by the contract's keys to `found`, which [`Self::find`] gave, and says
+    /// whether any was new.
+    pub fn keep(&mut self, sent: &Verified, found: Option<Verified>) -> bool {
+        let Some(opener) = sent.envelope().signatures.keys().find(|key| self.account.has_key(key)) else {
+            return false;
+        };
+        let mut signed = found.unwrap_or_else(|| Verified::trusting(sent.commit().signed_by([])));
+        if !signed.absorb(sent, |key| self.account.has_key(key)) {
+            return false;
         }
-        self.0[place].signed.absorb(sent, |key| account.has_key(key));
-        while self.0.len() > PROPOSALS || self.0.iter().map(Kept::bytes).sum::<usize>() > BYTES {
+        let (id, envelope) = (sent.commit().id(), String::from_utf8_lossy(&signed.envelope().to_bytes()).into_owned());
+        match self.kept.iter_mut().find(|kept| kept.id == id) {
+            Some(kept) => kept.envelope = envelope,
+            None => self.kept.push(Kept { id, opener: *opener, envelope }),
+        }
+        while self.kept.len() > PROPOSALS || self.kept.iter().map(|kept| kept.envelope.len()).sum::<usize>() > BYTES {
             self.drop_one();
         }
+        true
     }
 
     /// Drops the oldest proposal of whoever has opened the most, so that a flood displaces only its own.
     fn drop_one(&mut self) {
         let mut held: BTreeMap<PublicKey, usize> = BTreeMap::new();
-        for kept in &self.0 {
-            *held.entry(kept.opener).or_default() += kept.bytes().max(BYTES / PROPOSALS);
+        for kept in &self.kept {
+            *held.entry(kept.opener).or_default() += kept.envelope.len().max(BYTES / PROPOSALS);
         }
         let greediest = held.into_iter().max_by_key(|(_, share)| *share).map(|(key, _)| key);
-        self.0.remove(self.0.iter().position(|kept| Some(kept.opener) == greediest).unwrap_or(0));
+        self.kept.remove(self.kept.iter().position(|kept| Some(kept.opener) == greediest).unwrap_or(0));
     }
 }

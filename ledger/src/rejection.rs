@@ -1,6 +1,6 @@
 //! Every reason for which a commit or a charter is not taken.
 
-use contract_lang::text::{list, quoted};
+use contract_lang::text::quoted;
 use contract_lang::{Denial, Refusal};
 
 use crate::{CommitId, Foul, PublicKey};
@@ -48,7 +48,7 @@ pub enum Rejection {
     #[error("{}", .0.detail)]
     Foul(Foul),
     /// Rules refuse.
-    #[error("refused by {}", list(.0.iter().map(|refusal| format!("{} ({})", refusal.name, refusal.why)), "and"))]
+    #[error("{}", Refusal::summary(.0))]
     Rules(Vec<Refusal>),
 }
 

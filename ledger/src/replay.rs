@@ -93,11 +93,6 @@ impl<G: Game> Replay<G> {
         Ok((Self { log }, entry, record))
     }
 
-    /// Carries on from a log that is already known to be right.
-    pub fn resume(log: Log<G>) -> Self {
-        Self { log }
-    }
-
     /// The log so far.
     pub fn log(&self) -> &Log<G> {
         &self.log

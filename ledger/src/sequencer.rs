@@ -1,6 +1,5 @@
 //! One open log over a store: judge, make durable, and only then apply.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -49,7 +48,6 @@ impl Acknowledgement {
 pub struct Sequencer<G> {
     log: Log<G>,
     store: Arc<dyn Store>,
-    pools: BTreeMap<String, Pool>,
     /// The size at which the next snapshot is due.
     snapshot_due: u64,
 }
@@ -80,7 +78,7 @@ impl<G: Game> Sequencer<G> {
     }
 
     fn over(store: Arc<dyn Store>, log: Log<G>) -> Self {
-        Self { snapshot_due: log.size() + SNAPSHOT_ENTRIES, log, store, pools: BTreeMap::new() }
+        Self { snapshot_due: log.size() + SNAPSHOT_ENTRIES, log, store }
     }
 
     /// The log as it stands.
@@ -88,17 +86,15 @@ impl<G: Game> Sequencer<G> {
         &self.log
     }
 
-    /// Whether dropping it would lose kept signatures.
-    pub fn has_proposals(&self) -> bool {
-        !self.pools.is_empty()
-    }
-
     /// Applies the entries that the store has and this sequencer has not seen.
     pub fn catch_up(&mut self) -> Result<(), StoreError> {
         let (id, size) = (self.log.id(), self.store.size(&self.log.id())?);
+        if size < self.log.size() {
+            return Err(StoreError::damaged(&id, size, "the store has lost entries that it had acknowledged"));
+        }
         while self.log.size() < size {
             for stored in self.store.read(&id, self.log.size()..size.min(self.log.size() + PAGE))? {
-                let (entry, record) = replay::push(&mut self.log, Checked::trusting(stored.entry))
+                let (_, record) = replay::push(&mut self.log, Checked::trusting(stored.entry))
                     .map_err(|fault| StoreError::damaged(&id, stored.index, fault.why))?;
                 if record.hashes != stored.hashes {
                     return Err(StoreError::damaged(
@@ -107,7 +103,6 @@ impl<G: Game> Sequencer<G> {
                         "its hashes are not those of the log before it",
                     ));
                 }
-                self.settle(&entry);
             }
         }
         self.save_snapshot();
@@ -123,71 +118,89 @@ impl<G: Game> Sequencer<G> {
     pub fn submit(&mut self, sent: &Verified, now: u64) -> Result<Result<Acknowledgement, Rejection>, StoreError> {
         self.retrying(|this| {
             this.tick(now)?;
-            if let Some(earlier) = this.accepted_before(sent)? {
-                return Ok(Ok(earlier));
-            }
-            let rejection = match this.judge(sent, now) {
+            match this.judge(sent, now, true)? {
                 Verdict::Accepted(pending) => {
                     let proof = this.log.tree().edge().collect();
                     let Entry { index, ruling, .. } = this.enter(pending)?;
                     let (id, log, root) = (sent.commit().id(), this.log.id(), this.log.tree().root());
-                    return Ok(Ok(Acknowledgement { id, index, ruling, fresh: true, log, root, proof }));
+                    Ok(Ok(Acknowledgement { id, index, ruling, fresh: true, log, root, proof }))
                 }
-                Verdict::Logged(rejection, pending) => this.enter(pending).map(|_| rejection)?,
-                Verdict::Dropped(rejection) => rejection,
-            };
-            if let (Rejection::Rules(_), Ok(account)) = (&rejection, this.log.account(sent.commit().contract()))
-                && sent.envelope().signatures.keys().any(|key| account.has_key(key))
-            {
-                this.pools.entry(sent.commit().contract().to_owned()).or_default().keep(sent, account);
+                Verdict::Logged(rejection, pending) => match this.accepted_before(sent)? {
+                    Some(earlier) => Ok(Ok(earlier)),
+                    None => this.enter(pending).map(|_| Err(rejection)),
+                },
+                Verdict::Dropped(rejection) => Ok(this.accepted_before(sent)?.ok_or(rejection)),
             }
-            Ok(Err(rejection))
         })
     }
 
     /// The verdict that `sent` would get, as the ruling if it would be accepted. Nothing is kept.
-    pub fn check(&self, sent: &Verified, now: u64) -> Result<Result<Option<Value>, Rejection>, StoreError> {
-        if let Some(earlier) = self.accepted_before(sent)? {
-            return Ok(Ok(earlier.ruling));
-        }
-        Ok(match self.judge(sent, now) {
-            Verdict::Accepted(pending) => Ok(pending.entry.ruling),
-            Verdict::Logged(rejection, _) | Verdict::Dropped(rejection) => Err(rejection),
+    pub fn check(&mut self, sent: &Verified, now: u64) -> Result<Result<Option<Value>, Rejection>, StoreError> {
+        self.retrying(|this| match this.judge(sent, now, false)? {
+            Verdict::Accepted(pending) => Ok(Ok(pending.entry.ruling)),
+            Verdict::Logged(rejection, _) | Verdict::Dropped(rejection) => {
+                Ok(this.accepted_before(sent)?.map(|earlier| earlier.ruling).ok_or(rejection))
+            }
         })
     }
 
     /// The commits on `contract` that lack nothing but its rules' consent, oldest first.
-    pub fn proposals(&self, contract: &str) -> Vec<Proposal> {
-        let kept = self.pools.get(contract).into_iter().flat_map(Pool::all);
-        kept.filter_map(|kept| {
-            let rules = match self.log.judge(kept, self.log.time()) {
+    pub fn proposals(&self, contract: &str) -> Result<Vec<Proposal>, StoreError> {
+        let Ok(account) = self.log.account(contract) else { return Ok(Vec::new()) };
+        let pool = Pool::decode(&self.store.pool(&self.log.id(), contract)?, account);
+        let open = pool.all().filter_map(|kept| {
+            let rules = match self.log.judge(&kept, self.log.time()) {
                 Verdict::Accepted(_) => Vec::new(),
                 Verdict::Logged(Rejection::Rules(rules), _) | Verdict::Dropped(Rejection::Rules(rules)) => rules,
                 _ => return None,
             };
             Some(Proposal { id: kept.commit().id(), envelope: kept.envelope().clone(), rules })
-        })
-        .collect()
+        });
+        Ok(open.collect())
     }
 
-    /// The log's verdict, with pooling. A logged refusal is always about the signatures as sent; the answer says
-    /// what the pooled ones still lack, unless they brought a refusal of their own.
-    fn judge(&self, sent: &Verified, now: u64) -> Verdict<G> {
-        let mut verdict = self.log.judge(sent, now);
-        if let Verdict::Logged(Rejection::Rules(alone), _) | Verdict::Dropped(Rejection::Rules(alone)) = &mut verdict
-            && let Some(joined) = self.pools.get(sent.commit().contract()).and_then(|pool| pool.complete(sent))
-        {
-            match self.log.judge(&joined, now) {
-                accepted @ Verdict::Accepted(_) => return accepted,
-                Verdict::Logged(Rejection::Rules(together), _) | Verdict::Dropped(Rejection::Rules(together))
-                    if together.iter().all(|rule| alone.iter().any(|same| same.name == rule.name)) =>
-                {
-                    *alone = together;
-                }
-                _ => {}
+    /// The log's verdict, with pooling; `keep` adds the signatures of a refused commit to the pool. A logged refusal is
+    /// always about the signatures as sent; the answer says what the pooled ones still lack, unless they brought a
+    /// refusal of their own.
+    ///
+    /// A commit that passes as sent costs no read, for appending it shows that the log had not grown. Any other verdict
+    /// is a [`StoreError::Conflict`] if it has.
+    fn judge(&self, sent: &Verified, now: u64, keep: bool) -> Result<Verdict<G>, StoreError> {
+        let (id, contract, mut verdict) = (self.log.id(), sent.commit().contract(), self.log.judge(sent, now));
+        let current = || (self.store.size(&id)? == self.log.size()).then_some(()).ok_or(StoreError::Conflict);
+        let (alone, account) = match (&mut verdict, self.log.account(contract)) {
+            (Verdict::Accepted(_), _) => return Ok(verdict),
+            (Verdict::Logged(Rejection::Rules(alone), _) | Verdict::Dropped(Rejection::Rules(alone)), Ok(account)) => {
+                (alone, account)
             }
+            _ => return current().map(|()| verdict),
+        };
+        let together = loop {
+            // In this order, a pool that is not for this head is for an earlier one, and can be replaced.
+            let stored = self.store.pool(&id, contract)?;
+            current()?;
+            let (mut pool, mut joined) = (Pool::decode(&stored, account), sent.clone());
+            let found = pool.find(sent);
+            let more = found.as_ref().is_some_and(|kept| joined.absorb(kept, |_| true));
+            let together = more.then(|| self.log.judge(&joined, now));
+            if matches!(together, Some(Verdict::Accepted(_))) || !keep || !pool.keep(sent, found) {
+                break together;
+            }
+            match self.store.swap_pool(&id, contract, &stored, &pool.encode()) {
+                Err(StoreError::Conflict) => {}
+                swapped => break swapped.map(|()| together)?,
+            }
+        };
+        match together {
+            Some(accepted @ Verdict::Accepted(_)) => return Ok(accepted),
+            Some(Verdict::Logged(Rejection::Rules(together), _) | Verdict::Dropped(Rejection::Rules(together)))
+                if together.iter().all(|rule| alone.iter().any(|same| same.name == rule.name)) =>
+            {
+                *alone = together;
+            }
+            _ => {}
         }
-        verdict
+        Ok(verdict)
     }
 
     fn accepted_before(&self, sent: &Verified) -> Result<Option<Acknowledgement>, StoreError> {
@@ -213,11 +226,7 @@ impl<G: Game> Sequencer<G> {
                 done => return done,
             }
             if self.log.size() == size {
-                return Err(StoreError::damaged(
-                    &self.log.id(),
-                    size,
-                    "the store has lost entries that it had acknowledged",
-                ));
+                return Err(StoreError::damaged(&self.log.id(), size, "the store refuses it, yet does not have it"));
             }
         }
     }
@@ -225,19 +234,8 @@ impl<G: Game> Sequencer<G> {
     fn enter(&mut self, pending: Pending<G>) -> Result<Entry, StoreError> {
         self.store.append(&self.log.id(), std::slice::from_ref(&pending.record))?;
         let (entry, _) = self.log.apply(pending);
-        self.settle(&entry);
         self.save_snapshot();
         Ok(entry)
-    }
-
-    /// Drops the pools that `entry` has made useless.
-    fn settle(&mut self, entry: &Entry) {
-        if let crate::Body::Commit(envelope) = &entry.body {
-            self.pools.remove(envelope.commit.contract());
-        }
-        if !self.pools.is_empty() && self.log.game().and_then(G::ended).is_some() {
-            self.pools.clear();
-        }
     }
 
     /// A snapshot is only a cache, so failing to save one is no reason to fail a commit.

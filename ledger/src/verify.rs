@@ -122,13 +122,15 @@ impl Verified {
         &self.signers
     }
 
-    /// Adds the signatures that `other` has on the same commit, as far as the limit allows.
-    pub(crate) fn absorb(&mut self, other: &Self, wanted: impl Fn(&PublicKey) -> bool) {
+    /// Adds the signatures that `other` has on the same commit, as far as the limit allows, and says whether any was new.
+    pub(crate) fn absorb(&mut self, other: &Self, wanted: impl Fn(&PublicKey) -> bool) -> bool {
+        let before = self.signers.len();
         debug_assert_eq!(self.commit().id(), other.commit().id());
         for (key, signature) in other.envelope.signatures.iter().filter(|(key, _)| wanted(key)) {
             if self.signers.len() < limits::SIGNATURES && self.signers.insert(key.to_string()) {
                 self.envelope.signatures.insert(*key, *signature);
             }
         }
+        self.signers.len() > before
     }
 }

@@ -14,6 +14,7 @@ pub struct Metrics {
     pub logs_created: Counter,
     pub open_logs: Gauge,
     pub writable: Gauge,
+    pub read_only: Gauge,
     pub responses: Family<[(&'static str, u16); 1], Counter>,
     pub connections: Gauge,
 }
@@ -28,6 +29,7 @@ impl Default for Metrics {
             logs_created: Counter::default(),
             open_logs: Gauge::default(),
             writable: Gauge::default(),
+            read_only: Gauge::default(),
             responses: Family::default(),
             connections: Gauge::default(),
         };
@@ -38,6 +40,7 @@ impl Default for Metrics {
         registry.register("logs_created", "Logs created", metrics.logs_created.clone());
         registry.register("open_logs", "Logs held in memory", metrics.open_logs.clone());
         registry.register("writable", "1 while the store takes writes", metrics.writable.clone());
+        registry.register("read_only", "1 while the store is a copy whose logs are held", metrics.read_only.clone());
         registry.register("http_responses", "Responses, by status", metrics.responses.clone());
         registry.register("http_connections", "Open connections", metrics.connections.clone());
         metrics

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use ledger::store::News;
 use ledger::{LogId, Sequencer};
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -12,8 +13,6 @@ use tokio::sync::watch;
 use crate::chess::Game;
 
 const IDLE: Duration = Duration::from_secs(60);
-/// A log with open proposals stays longer, since they go with it.
-const IDLE_WITH_PROPOSALS: Duration = Duration::from_secs(24 * 3600);
 
 /// One log in memory. Its lock orders its commits; logs share none.
 pub struct Slot {
@@ -21,6 +20,8 @@ pub struct Slot {
     size: watch::Sender<u64>,
     /// When a forfeit falls due; `u64::MAX` for never.
     deadline: AtomicU64,
+    /// Whether another process may have appended since the sweep last looked.
+    behind: AtomicBool,
 }
 
 impl Slot {
@@ -30,8 +31,13 @@ impl Slot {
         let result = work(&mut sequencer);
         let log = sequencer.log();
         self.deadline.store(log.deadline().unwrap_or(u64::MAX), Ordering::Relaxed);
-        self.size.send_if_modified(|size| std::mem::replace(size, log.size()) != log.size());
+        self.announce(log.size());
         result
+    }
+
+    /// Says whether it was news.
+    fn announce(&self, at_least: u64) -> bool {
+        self.size.send_if_modified(|size| std::mem::replace(size, at_least.max(*size)) < at_least)
     }
 
     pub fn watch(&self) -> watch::Receiver<u64> {
@@ -39,17 +45,12 @@ impl Slot {
     }
 }
 
+#[derive(Default)]
 pub struct OpenLogs {
     slots: Mutex<HashMap<LogId, (Arc<Slot>, Instant)>>,
-    /// How many may stay in memory while nobody uses or watches them.
-    pub capacity: usize,
 }
 
 impl OpenLogs {
-    pub fn new(capacity: usize) -> Self {
-        Self { slots: Mutex::default(), capacity }
-    }
-
     pub fn len(&self) -> usize {
         self.slots.lock().len()
     }
@@ -64,31 +65,41 @@ impl OpenLogs {
     /// Brings a log in, unless another thread was quicker.
     pub fn insert(&self, sequencer: Sequencer<Game>) -> Arc<Slot> {
         let (id, size) = (sequencer.log().id(), watch::Sender::new(sequencer.log().size()));
-        let fresh = Slot { sequencer: Mutex::new(sequencer), size, deadline: AtomicU64::new(u64::MAX) };
+        let fresh = Slot { sequencer: Mutex::new(sequencer), size, deadline: u64::MAX.into(), behind: false.into() };
         self.slots.lock().entry(id).or_insert_with(|| (Arc::new(fresh), Instant::now())).0.clone()
     }
 
-    /// The logs whose time has run out.
-    pub fn overdue(&self, now: u64) -> Vec<LogId> {
+    /// Wakes those who wait for a log that another process has appended to.
+    pub fn hear(&self, news: News) {
         let slots = self.slots.lock();
-        slots.iter().filter(|(_, (slot, _))| slot.deadline.load(Ordering::Relaxed) <= now).map(|(id, _)| *id).collect()
+        let mark = |slot: &Slot| slot.behind.store(slot.size.receiver_count() > 0, Ordering::Relaxed);
+        match news {
+            News::Grown(log, size) => {
+                slots.get(&log).filter(|(slot, _)| slot.announce(size)).into_iter().for_each(|(slot, _)| mark(slot))
+            }
+            News::Missed => slots.values().for_each(|(slot, _)| mark(slot)),
+        }
     }
 
-    /// Drops the idle logs, and past the capacity the least recently used, sparing those with proposals to the last.
-    pub fn evict(&self) {
+    /// The logs whose time has run out, and the watched ones that may be behind the store, and so have a new deadline.
+    pub fn due(&self, now: u64) -> Vec<LogId> {
+        let due =
+            |slot: &Slot| slot.behind.swap(false, Ordering::Relaxed) || slot.deadline.load(Ordering::Relaxed) <= now;
+        self.slots.lock().iter().filter(|(_, (slot, _))| due(slot)).map(|(id, _)| *id).collect()
+    }
+
+    /// Drops the idle logs, and the least recently used if more than `capacity` are neither in use nor watched.
+    pub fn evict(&self, capacity: usize) {
         let mut slots = self.slots.lock();
         let unused =
             slots.iter().filter(|(_, (slot, _))| Arc::strong_count(slot) == 1 && slot.size.receiver_count() == 0);
-        let mut unused: Vec<_> =
-            unused.map(|(id, (slot, used))| (slot.sequencer.lock().has_proposals(), *used, *id)).collect();
-        let excess = unused.len().saturating_sub(self.capacity);
+        let mut unused: Vec<_> = unused.map(|(id, (_, used))| (*used, *id)).collect();
+        let (excess, now) = (unused.len().saturating_sub(capacity), Instant::now());
         if excess > 0 {
             unused.sort_unstable();
         }
-        let leaving = unused.into_iter().enumerate().filter(|(rank, (proposals, used, _))| {
-            *rank < excess || used.elapsed() > if *proposals { IDLE_WITH_PROPOSALS } else { IDLE }
-        });
-        let left: Vec<_> = leaving.filter_map(|(_, (.., id))| slots.remove(&id)).collect();
+        let leaving = unused.into_iter().enumerate().filter(|(rank, (used, _))| *rank < excess || now - *used > IDLE);
+        let left: Vec<_> = leaving.filter_map(|(_, (_, id))| slots.remove(&id)).collect();
         // Freeing them takes a while, and nobody needs to wait for that.
         drop(slots);
         drop(left);

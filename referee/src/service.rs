@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
-use ledger::store::{Store, StoreError};
-use ledger::tree::StoredTree;
+use ledger::store::{News, Store, StoreError};
+use ledger::tree::{Frontier, StoredTree};
 use ledger::{Acknowledgement, Charter, Envelope, LogId, Notary, Rejection, Sequencer, Verified, Verifier};
 use serde_json::Value;
 use tokio::sync::watch;
@@ -32,6 +32,12 @@ pub enum Error {
     /// The referee has no such log.
     #[error("this referee has no log {0}; check the id, and that this is the referee that created it")]
     NoLog(LogId),
+    /// The store is a copy, and nothing has shown yet that it has all of this log.
+    #[error(
+        "log {0} is read-only, because this referee runs on a copy that may lack entries; its operator can check the \
+         log with `referee restore` or a witness"
+    )]
+    ReadOnly(LogId),
     /// The store failed.
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -43,7 +49,9 @@ pub struct Referee {
     store: Arc<dyn Store>,
     clock: Clock,
     verifier: Verifier,
-    open: OpenLogs,
+    open: Arc<OpenLogs>,
+    /// How many logs may stay in memory while nobody uses or watches them.
+    capacity: usize,
     witnesses: Witnesses,
     pub(crate) metrics: Metrics,
 }
@@ -54,13 +62,16 @@ impl Referee {
 
     /// A referee on this machine's clock.
     pub fn new(notary: Notary, store: Arc<dyn Store>) -> Self {
-        let (verifier, metrics) = Default::default();
+        let (verifier, metrics, open): (_, _, Arc<OpenLogs>) = Default::default();
+        let listening = Arc::downgrade(&open);
+        store.listen(Box::new(move |news| listening.upgrade().into_iter().for_each(|open| open.hear(news))));
         Self {
             notary,
             store,
             clock: Arc::new(system_time),
             verifier,
-            open: OpenLogs::new(Self::OPEN_LOGS),
+            open,
+            capacity: Self::OPEN_LOGS,
             witnesses: Witnesses::new(Vec::new()),
             metrics,
         }
@@ -72,9 +83,8 @@ impl Referee {
     }
 
     /// The same referee, keeping at most `capacity` idle logs in memory.
-    pub fn with_open_logs(mut self, capacity: usize) -> Self {
-        self.open.capacity = capacity;
-        self
+    pub fn with_open_logs(self, capacity: usize) -> Self {
+        Self { capacity, ..self }
     }
 
     /// The same referee, with its checkpoints cosigned by `witnesses`.
@@ -96,6 +106,13 @@ impl Referee {
     pub fn create(&self, charter: Charter) -> Result<(LogId, bool), Error> {
         let id = charter.log_id(self.notary.origin());
         let (log, first) = Log::begin(id, charter, (self.clock)())?;
+        if self.store.is_held(Some(&id))? {
+            if self.store.size(&id)? > 0 {
+                return Ok((id, false));
+            }
+            // The original may have created it, with another time in its first entry.
+            self.check_hold(id, &Frontier::default())?;
+        }
         match Sequencer::create(self.store.clone(), log, &first) {
             Ok(sequencer) => drop(self.open.insert(sequencer)),
             Err(StoreError::Conflict) => return Ok((id, false)),
@@ -110,13 +127,13 @@ impl Referee {
     /// Judges a commit. Whatever the log is to keep of it is durable when this returns.
     pub fn submit(&self, log: LogId, envelope: Envelope) -> Result<Acknowledgement, Error> {
         let (started, commit) = (Instant::now(), envelope.commit.id());
-        let outcome = self.judge(log, envelope, |sequencer, sent, now| sequencer.submit(sent, now));
+        let outcome = self.judge(log, envelope, |sequencer, sent, now| Ok(sequencer.submit(sent, now)??));
         let verdict = match &outcome {
             Ok(acknowledgement) if acknowledgement.fresh => "accepted",
             Ok(_) => "repeated",
             Err(Error::Rejected(rejection)) => rejection.code(),
             Err(Error::NoLog(_)) => "not_found",
-            Err(Error::Store(_)) => "busy",
+            Err(Error::Store(_) | Error::ReadOnly(_)) => "busy",
         };
         self.metrics.commits.get_or_create(&[("verdict", verdict)]).inc();
         self.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
@@ -126,7 +143,11 @@ impl Referee {
 
     /// The verdict that a commit would get, as its ruling if it would be accepted. Nothing of it is kept.
     pub fn check(&self, log: LogId, envelope: Envelope) -> Result<Option<Value>, Error> {
-        self.judge(log, envelope, |sequencer, sent, now| sequencer.tick(now).and_then(|()| sequencer.check(sent, now)))
+        self.judge(log, envelope, |sequencer, sent, now| {
+            sequencer.catch_up()?;
+            sequencer.tick(now)?;
+            Ok(sequencer.check(sent, now)??)
+        })
     }
 
     /// Signatures are verified outside the log's lock, and a bad one is reported in its place in the order of checks.
@@ -134,7 +155,7 @@ impl Referee {
         &self,
         log: LogId,
         envelope: Envelope,
-        decide: impl FnOnce(&mut Sequencer<Game>, &Verified, u64) -> Result<Result<T, Rejection>, StoreError>,
+        decide: impl FnOnce(&mut Sequencer<Game>, &Verified, u64) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (slot, commit) = (self.slot(log)?, envelope.commit.clone());
         let verified = self.verifier.verify(envelope);
@@ -142,9 +163,21 @@ impl Referee {
         self.with_log(&slot, |sequencer| {
             sequencer.log().addressee(&commit)?;
             let sent = verified?;
-            sequencer.catch_up()?;
-            Ok(decide(sequencer, &sent, (self.clock)())??)
+            self.check_hold(log, sequencer.log().tree())?;
+            decide(sequencer, &sent, (self.clock)())
         })
+    }
+
+    /// Fails if `log` is held, unless every witness's last checkpoint is of `tree`, which releases it.
+    fn check_hold(&self, log: LogId, tree: &Frontier) -> Result<(), Error> {
+        if !self.store.is_held(Some(&log))? {
+            return Ok(());
+        }
+        if !self.witnesses.vouch(log, tree.size(), &self.notary.sign(log, tree.size(), tree.root())) {
+            return Err(Error::ReadOnly(log));
+        }
+        tracing::info!(%log, size = tree.size(), "the witnesses know of no later entry, so the log takes commits");
+        Ok(self.store.release(Some(&log))?)
     }
 
     /// Looks at a log as it stands, after entering any forfeit that is due.
@@ -152,7 +185,11 @@ impl Referee {
         self.with_log(&*self.slot(log)?, |sequencer| {
             sequencer.catch_up()?;
             // A store that takes no writes can still be read; the forfeit waits for it.
-            if let Err(error) = sequencer.tick((self.clock)()) {
+            let now = (self.clock)();
+            if sequencer.log().deadline().is_some_and(|deadline| deadline <= now.max(sequencer.log().time()))
+                && !self.store.is_held(Some(&log))?
+                && let Err(error) = sequencer.tick(now)
+            {
                 tracing::debug!(%log, %error, "forfeit not entered");
             }
             Ok(look(sequencer))
@@ -162,9 +199,13 @@ impl Referee {
     /// A log's size, and the signed checkpoint for that size, with the cosignatures that can be had now.
     pub fn checkpoint(&self, log: LogId) -> Result<(u64, String), Error> {
         let _turn = self.witnesses.turn(log);
-        let (size, root) = self.read(log, |sequencer| (sequencer.log().size(), sequencer.log().tree().root()))?;
-        let note = self.notary.sign(log, size, root);
-        Ok((size, self.witnesses.cosign(log, &StoredTree::new(self.store(), log), size, &note)))
+        let tree = self.read(log, |sequencer| sequencer.log().tree().clone())?;
+        let (size, note) = (tree.size(), self.notary.sign(log, tree.size(), tree.root()));
+        match self.check_hold(log, &tree) {
+            // A witness that had been shown this checkpoint would then vouch for it.
+            Err(Error::ReadOnly(_)) => Ok((size, note)),
+            free => free.map(|()| (size, self.witnesses.cosign(log, &StoredTree::new(self.store(), log), size, &note))),
+        }
     }
 
     /// Has the witnesses cosign every log that has grown since this was last called. Commits never wait for them.
@@ -186,18 +227,23 @@ impl Referee {
     ///
     /// A log that is not in memory has nobody waiting on it. Its forfeit is entered when it is next asked for.
     pub fn sweep(&self) {
-        for log in self.open.overdue((self.clock)()) {
+        for log in self.open.due((self.clock)()) {
             if let Err(error) = self.read(log, |_| ()) {
                 tracing::debug!(%log, %error, "overdue log not read");
+                if self.store.health().is_err() {
+                    self.open.hear(News::Missed);
+                    break;
+                }
             }
         }
-        self.open.evict();
+        self.open.evict(self.capacity);
     }
 
     /// Its counters, in the OpenMetrics text format.
     pub fn metrics(&self) -> String {
         self.metrics.open_logs.set(self.open.len() as i64);
         self.metrics.writable.set(self.store.health().is_ok().into());
+        self.metrics.read_only.set(self.store.is_held(None).unwrap_or(false).into());
         self.metrics.encode()
     }
 

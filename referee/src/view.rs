@@ -1,11 +1,11 @@
 //! A log as its readers see it: the documents of the HTTP interface.
 
-use ledger::{Rejection, Sequencer};
+use ledger::Sequencer;
 use serde_json::{Map, Value, json};
 use shakmaty::{ByColor, Color, Position};
 
-use crate::Log;
 use crate::chess::{Game, side_name, uci};
+use crate::{Error, Log};
 
 /// A log in a list: its contracts, and where its game stands.
 pub fn summary(log: &Log) -> Value {
@@ -50,12 +50,12 @@ fn legal(game: &Game) -> Value {
 }
 
 /// One contract: its head, state, rules and open proposals.
-pub fn contract(sequencer: &Sequencer<Game>, name: &str) -> Result<Value, Rejection> {
+pub fn contract(sequencer: &Sequencer<Game>, name: &str) -> Result<Value, Error> {
     let account = sequencer.log().account(name)?;
     let rules: Value =
         account.contract().rules().map(|rule| json!({"name": rule.name(), "formula": rule.text()})).collect();
     Ok(json!({
         "head": account.head(), "founder": account.founder(), "state": account.contract().state(), "rules": rules,
-        "proposals": sequencer.proposals(name),
+        "proposals": sequencer.proposals(name)?,
     }))
 }

@@ -45,13 +45,7 @@ impl RemoteWitness {
         }
         let problem = loop {
             let request = AddCheckpoint { old, proof: tree.consistency(size, old).ok()?, note: note.to_owned() };
-            let answer = self.agent.post(&self.endpoint).send(request.to_string()).and_then(|mut response| {
-                Ok((
-                    response.status().as_u16(),
-                    response.body_mut().with_config().limit(ANSWER_BYTES).read_to_string()?,
-                ))
-            });
-            match answer {
+            match self.ask(&request) {
                 Ok((200, lines)) if let Some((line, _)) = self.key.find(note, &lines) => {
                     let mut cosigned = self.cosigned.lock();
                     if cosigned.len() >= REMEMBERED {
@@ -64,6 +58,10 @@ impl RemoteWitness {
                     if let Some(seen) = seen.trim().parse().ok().filter(|seen| (old + 1..=size).contains(seen)) =>
                 {
                     old = seen
+                }
+                // Another process on the same store has been there with a later checkpoint.
+                Ok((409, seen)) if seen.trim().parse().is_ok_and(|seen| seen > size && tree.root(seen).is_ok()) => {
+                    return None;
                 }
                 Ok((409 | 422, _)) => {
                     break "it has cosigned a longer or a different history: this log has lost entries or forked"
@@ -81,6 +79,29 @@ impl RemoteWitness {
         };
         tracing::error!(witness = %self.key.name, %log, size, %problem, "checkpoint not cosigned");
         None
+    }
+
+    fn ask(&self, request: &AddCheckpoint) -> Result<(u16, String), ureq::Error> {
+        let mut response = self.agent.post(&self.endpoint).send(request.to_string())?;
+        Ok((response.status().as_u16(), response.body_mut().with_config().limit(ANSWER_BYTES).read_to_string()?))
+    }
+
+    /// Whether `note`, of `size`, is the last checkpoint that it cosigned. Asking teaches it nothing.
+    fn vouch(&self, log: LogId, size: u64, note: &str) -> bool {
+        if self.is_down() {
+            return false;
+        }
+        let problem = match self.ask(&AddCheckpoint { old: size, proof: Vec::new(), note: note.to_owned() }) {
+            Ok((200, lines)) if self.key.find(note, &lines).is_some() => return true,
+            Ok((409, seen)) if let Ok(seen) = seen.trim().parse::<u64>() => format!("it has seen {seen} entries"),
+            Ok((status, _)) => format!("HTTP {status}, and no cosignature by its key"),
+            Err(error) => {
+                *self.failed.lock() = Some(Instant::now());
+                error.to_string()
+            }
+        };
+        tracing::warn!(witness = %self.key.name, %log, size, %problem, "the log stays read-only");
+        false
     }
 
     fn is_down(&self) -> bool {
@@ -112,6 +133,11 @@ impl Witnesses {
             self.note_growth(log);
         }
         format!("{note}{lines}")
+    }
+
+    /// Whether there are witnesses, and `note`, of `size`, is the last checkpoint that each of them cosigned.
+    pub fn vouch(&self, log: LogId, size: u64, note: &str) -> bool {
+        !self.remotes.is_empty() && self.remotes.iter().all(|remote| remote.vouch(log, size, note))
     }
 
     pub fn note_growth(&self, log: LogId) {

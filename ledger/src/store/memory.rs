@@ -1,6 +1,6 @@
 //! A store that lasts as long as its process: for simulations and tests.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use parking_lot::RwLock;
@@ -18,6 +18,9 @@ struct Logs {
     records: HashMap<LogId, Vec<Record>>,
     commits: HashMap<(LogId, CommitId), u64>,
     snapshots: HashMap<LogId, Vec<u8>>,
+    pools: HashMap<(LogId, String), Vec<u8>>,
+    /// While there is a hold, the logs that are released from it.
+    released: Option<HashSet<LogId>>,
 }
 
 impl Store for MemoryStore {
@@ -58,6 +61,33 @@ impl Store for MemoryStore {
 
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError> {
         self.0.write().snapshots.insert(*log, snapshot.to_vec());
+        Ok(())
+    }
+
+    fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError> {
+        Ok(self.0.read().pools.get(&(*log, contract.to_owned())).cloned().unwrap_or_default())
+    }
+
+    fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError> {
+        let mut logs = self.0.write();
+        let pool = logs.pools.entry((*log, contract.to_owned())).or_default();
+        (pool == old).then(|| new.clone_into(pool)).ok_or(StoreError::Conflict)
+    }
+
+    fn hold(&self) -> Result<(), StoreError> {
+        self.0.write().released = Some(HashSet::new());
+        Ok(())
+    }
+
+    fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError> {
+        Ok(self.0.read().released.as_ref().is_some_and(|released| log.is_none_or(|log| !released.contains(log))))
+    }
+
+    fn release(&self, log: Option<&LogId>) -> Result<(), StoreError> {
+        match (&mut self.0.write().released, log) {
+            (Some(released), Some(log)) => drop(released.insert(*log)),
+            (released, _) => *released = None,
+        }
         Ok(())
     }
 }

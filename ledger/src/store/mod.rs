@@ -1,11 +1,16 @@
 //! Where entries are kept. A store compares, appends and reads; it judges nothing.
 
 pub mod embedded;
+mod group;
+mod import;
 mod memory;
+#[cfg(feature = "postgres")]
+pub mod postgres;
 
 use std::ops::Range;
 
 pub use embedded::{DataFolder, SledStore};
+pub use import::{Import, Imported};
 pub use memory::MemoryStore;
 
 use crate::tree::Hash;
@@ -49,10 +54,30 @@ impl StoreError {
     }
 }
 
+/// Consecutive records for one log.
+pub type Append = (LogId, Vec<Record>);
+
+/// What other processes have done to a store that they share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum News {
+    /// This log has at least this size.
+    Grown(LogId, u64),
+    /// Some news may have been lost, so any log may have grown.
+    Missed,
+}
+
+/// Is told of [`News`], and must not block.
+pub type Listener = Box<dyn Fn(News) + Send + Sync>;
+
 /// Durable, append-only logs. Every method may block, and may be called from many threads.
 pub trait Store: Send + Sync {
     /// Appends consecutive `records` if the first one's index is the log's size. When it returns, they are durable.
     fn append(&self, log: &LogId, records: &[Record]) -> Result<(), StoreError>;
+
+    /// Does several appends, at the cost of one where it can. If it fails, some may have been done.
+    fn append_all(&self, appends: Vec<Append>) -> Result<(), StoreError> {
+        appends.iter().try_for_each(|(log, records)| self.append(log, records))
+    }
 
     /// The number of durable entries; 0 if there is no such log.
     fn size(&self, log: &LogId) -> Result<u64, StoreError>;
@@ -71,6 +96,26 @@ pub trait Store: Send + Sync {
 
     /// Replaces a log's snapshot.
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError>;
+
+    /// The signatures pooled for one contract. Empty if there are none, or if the store has lost them, which it may.
+    fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError>;
+
+    /// Replaces a contract's pool if it is still `old`, and otherwise fails with [`StoreError::Conflict`].
+    fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError>;
+
+    /// Marks the store as a copy, which may lack entries that the original went on to sign for. Every log, even one
+    /// that the copy does not have, is then held until it is released. Appends still work: the hold is a referee's
+    /// to honour.
+    fn hold(&self) -> Result<(), StoreError>;
+
+    /// Whether `log` is held; with `None`, whether any is.
+    fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError>;
+
+    /// Ends the hold on `log`; with `None`, on all.
+    fn release(&self, log: Option<&LogId>) -> Result<(), StoreError>;
+
+    /// Has `listener` told what other processes append. A store that has one process never calls it.
+    fn listen(&self, _listener: Listener) {}
 
     /// Whether it can take writes.
     fn health(&self) -> Result<(), StoreError> {

@@ -15,6 +15,8 @@ pub struct Access {
     pub token: Option<String>,
     /// The names under which the server is reached, besides `localhost` and IP addresses.
     pub hosts: Vec<String>,
+    /// Whether every request comes through a proxy that puts the client's address last in `X-Forwarded-For`.
+    pub behind_proxy: bool,
 }
 
 fn text(headers: &HeaderMap, name: HeaderName) -> Option<std::borrow::Cow<'_, str>> {
@@ -27,6 +29,11 @@ impl Access {
         self.hosts
             .iter()
             .any(|listed| listed.eq_ignore_ascii_case(if default_port { authority.host() } else { authority.as_str() }))
+    }
+
+    pub(super) fn forwarded_for(&self, headers: &HeaderMap) -> Option<IpAddr> {
+        let last = headers.get_all("x-forwarded-for").iter().next_back().filter(|_| self.behind_proxy)?;
+        last.to_str().ok()?.rsplit(',').next()?.trim().parse().ok()
     }
 
     /// Refuses a page from elsewhere: by its `Origin`, or by the `Host` of a name that it has pointed at this server.

@@ -1,10 +1,13 @@
 //! The HTTP interface of a [`Referee`].
 
 mod access;
+mod caller;
+mod connections;
 mod problem;
 mod request;
 mod routes;
 mod server;
+mod shares;
 mod streams;
 mod witness;
 
@@ -13,20 +16,26 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use access::Access;
+use caller::Caller;
 use problem::Problem;
 pub use server::Server;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use shares::Shares;
+use tokio::sync::watch;
 
 use crate::Referee;
 
 /// Limits on load. None of them decides a verdict.
 #[derive(Clone, Debug)]
 pub struct Limits {
-    /// Open connections. Further ones wait to be accepted.
+    /// Open connections. A further one displaces the stalest of the address that has the most.
     pub connections: NonZero<u32>,
     /// Requests being worked on or waiting for a thread. Further ones get 429.
     pub requests: NonZero<u32>,
-    /// The time to send a request's head, and then its body.
+    /// Those of them that one address may have.
+    pub requests_per_client: NonZero<u32>,
+    /// The MiB that large bodies may take while they are received or sent. One address gets a quarter.
+    pub buffer_mib: NonZero<u16>,
+    /// The time to send a request's head, and then its body; and the longest stall in reading an answer.
     pub request_timeout: Duration,
     /// The longest wait of a long poll.
     pub long_poll: Duration,
@@ -37,6 +46,8 @@ impl Default for Limits {
         Self {
             connections: const { NonZero::new(10_000).unwrap() },
             requests: const { NonZero::new(1024).unwrap() },
+            requests_per_client: const { NonZero::new(512).unwrap() },
+            buffer_mib: const { NonZero::new(256).unwrap() },
             request_timeout: Duration::from_secs(30),
             long_poll: Duration::from_secs(25),
         }
@@ -48,44 +59,6 @@ struct App {
     referee: Arc<Referee>,
     access: Access,
     limits: Limits,
-    admission: Arc<Semaphore>,
+    shares: Shares,
     stopping: watch::Receiver<bool>,
-}
-
-impl App {
-    /// Runs `work` off the async threads, or answers 429. Once begun it runs to its end, even if the client hangs up.
-    async fn work<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Referee) -> Result<T, Problem> + Send + 'static,
-    ) -> Result<T, Problem> {
-        self.run(self.admission.clone().try_acquire_owned().ok(), work).await
-    }
-
-    /// The same for a request that has already been let in and is waiting or streaming: it queues instead.
-    async fn resume<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Referee) -> Result<T, Problem> + Send + 'static,
-    ) -> Result<T, Problem> {
-        self.run(self.admission.clone().acquire_owned().await.ok(), work).await
-    }
-
-    async fn run<T: Send + 'static>(
-        &self,
-        permit: Option<OwnedSemaphorePermit>,
-        work: impl FnOnce(&Referee) -> Result<T, Problem> + Send + 'static,
-    ) -> Result<T, Problem> {
-        let (permit, referee) = (permit.ok_or_else(Problem::overloaded)?, self.referee.clone());
-        // This thread leaves the async pool and does the work itself, which spares two wake-ups. Another has to take
-        // its place there, so that is done only while there are threads to spare.
-        if self.limits.requests.get() as usize - self.admission.available_permits() <= server::WORKERS / 4 {
-            return tokio::task::block_in_place(|| work(&referee));
-        }
-        let task = tokio::task::spawn_blocking(move || (work(&referee), permit).0);
-        task.await.unwrap_or_else(|error| Err(Problem::internal(&error)))
-    }
-
-    /// Completes when the server is told to stop.
-    async fn stopped(&self) {
-        let _ = self.stopping.clone().wait_for(|stopping| *stopping).await;
-    }
 }

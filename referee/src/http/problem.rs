@@ -39,6 +39,10 @@ impl Problem {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "the referee failed; its log says why")
     }
 
+    pub fn is_bad_signature(&self) -> bool {
+        self.code == "bad_signature"
+    }
+
     fn with(mut self, name: &str, value: impl serde::Serialize) -> Self {
         self.members.insert(name.to_owned(), json!(value));
         self
@@ -82,6 +86,7 @@ impl From<Error> for Problem {
         match error {
             Error::Rejected(rejection) => rejection.into(),
             Error::NoLog(_) => Self::not_found(error),
+            Error::ReadOnly(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", error),
             Error::Store(error) => error.into(),
         }
     }

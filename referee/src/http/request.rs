@@ -1,7 +1,5 @@
 //! Reading requests, with a problem document for whatever is wrong with one.
 
-use std::sync::Arc;
-
 use axum::body::{Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::StatusCode;
@@ -11,7 +9,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use ledger::limits::BODY_BYTES;
 use ledger::{LogId, Rejection};
 
-use super::{App, Problem};
+use super::{Caller, Problem};
 
 /// The log that a path names, and the parameter after it if there is one.
 pub struct Target {
@@ -71,17 +69,22 @@ pub fn number(name: &str, text: &str) -> Result<u64, Problem> {
 /// A body within the format's limit that arrived in time.
 pub struct Payload(pub Bytes);
 
-impl FromRequest<Arc<App>> for Payload {
+impl<S: Send + Sync> FromRequest<S> for Payload {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, Problem> {
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let (mut parts, body) = request.into_parts();
+        let app = Caller::from_request_parts(&mut parts, state).await?;
         let too_large = || Problem::from(Rejection::TooLarge { what: "bytes in the body", limit: BODY_BYTES });
-        if request.body().size_hint().lower() > BODY_BYTES as u64 {
+        if body.size_hint().lower() > BODY_BYTES as u64 {
             return Err(too_large());
         }
-        let body = Limited::new(request.into_body(), BODY_BYTES).collect();
-        match tokio::time::timeout(app.limits.request_timeout, body).await {
-            Ok(Ok(body)) => Ok(Self(body.to_bytes())),
+        let read = async {
+            let room = app.room(body.size_hint().upper().map_or(BODY_BYTES, |bytes| bytes as usize)).await?;
+            Limited::new(body, BODY_BYTES).collect().await.map(|body| room.fill(body.to_bytes()))
+        };
+        match tokio::time::timeout(app.limits.request_timeout, read).await {
+            Ok(Ok(body)) => Ok(Self(body)),
             Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
             Ok(Err(error)) => Err(Rejection::malformed("body", error).into()),
             Err(_) => Err(Problem::new(

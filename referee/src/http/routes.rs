@@ -1,9 +1,6 @@
 //! Every route that answers at once or after one wait.
 
-use std::sync::Arc;
-
 use axum::Router;
-use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -11,7 +8,7 @@ use ledger::{Charter, Envelope, Tile};
 use serde_json::{Value, json};
 
 use super::request::{Payload, Query, Target};
-use super::{App, Problem, streams};
+use super::{Caller, Problem, streams};
 use crate::{chess, view};
 
 const JSON: &str = "application/json";
@@ -19,10 +16,9 @@ const TEXT: &str = "text/plain; charset=utf-8";
 /// A page of entries ends early once it has this many bytes.
 const PAGE_BYTES: usize = 4 << 20;
 
-type Shared = State<Arc<App>>;
 type Answer = Result<Response, Problem>;
 
-pub fn router() -> Router<Arc<App>> {
+pub fn router() -> Router {
     Router::new()
         .route("/v1/logs", get(list).post(create))
         .route("/v1/logs/{log}", get(status))
@@ -69,13 +65,13 @@ fn with_ruling(mut answer: Value, ruling: Option<Value>) -> Value {
     answer
 }
 
-async fn create(State(app): Shared, headers: HeaderMap, Payload(body): Payload) -> Answer {
+async fn create(app: Caller, headers: HeaderMap, Payload(body): Payload) -> Answer {
     app.access.check_token(&headers)?;
     let (log, fresh) = app.work(move |referee| Ok(referee.create(Charter::parse(&body)?)?)).await?;
     Ok(([(header::LOCATION, format!("/v1/logs/{log}"))], created(fresh, &json!({"log": log}))).into_response())
 }
 
-async fn list(State(app): Shared, query: Query) -> Answer {
+async fn list(app: Caller, query: Query) -> Answer {
     let (start, limit) = query.page(50, 200)?;
     app.work(move |referee| {
         let mut page = referee.store().logs(start, limit as usize + 1)?;
@@ -87,7 +83,7 @@ async fn list(State(app): Shared, query: Query) -> Answer {
     .await
 }
 
-async fn status(State(app): Shared, Target { log, .. }: Target, query: Query) -> Answer {
+async fn status(app: Caller, Target { log, .. }: Target, query: Query) -> Answer {
     let answer = move |referee: &crate::Referee| Ok(document(&referee.read(log, |open| view::status(open.log()))?));
     let Some(seen) = query.number("wait")? else { return app.work(answer).await };
     let mut size = app.work(move |referee| Ok(referee.watch(log)?)).await?;
@@ -99,11 +95,11 @@ async fn status(State(app): Shared, Target { log, .. }: Target, query: Query) ->
     app.resume(answer).await
 }
 
-async fn contract(State(app): Shared, Target { log, rest: name }: Target) -> Answer {
+async fn contract(app: Caller, Target { log, rest: name }: Target) -> Answer {
     app.work(move |referee| Ok(document(&referee.read(log, |open| view::contract(open, &name))??))).await
 }
 
-async fn submit(State(app): Shared, Target { log, .. }: Target, Payload(body): Payload) -> Answer {
+async fn submit(app: Caller, Target { log, .. }: Target, Payload(body): Payload) -> Answer {
     app.work(move |referee| {
         let accepted = referee.submit(log, Envelope::parse(&body)?)?;
         let answer = json!({"id": accepted.id, "index": accepted.index, "receipt": accepted.receipt(referee.notary()).to_string()});
@@ -112,7 +108,7 @@ async fn submit(State(app): Shared, Target { log, .. }: Target, Payload(body): P
     .await
 }
 
-async fn check(State(app): Shared, Target { log, .. }: Target, Payload(body): Payload) -> Answer {
+async fn check(app: Caller, Target { log, .. }: Target, Payload(body): Payload) -> Answer {
     app.work(move |referee| {
         let envelope = Envelope::parse(&body)?;
         let answer = json!({"id": envelope.commit.id(), "accepted": true});
@@ -121,7 +117,7 @@ async fn check(State(app): Shared, Target { log, .. }: Target, Payload(body): Pa
     .await
 }
 
-async fn entries(State(app): Shared, Target { log, .. }: Target, query: Query) -> Answer {
+async fn entries(app: Caller, Target { log, .. }: Target, query: Query) -> Answer {
     let (start, limit) = query.page(100, 1000)?;
     app.work(move |referee| {
         let size = referee.read(log, |open| open.log().size())?;
@@ -139,11 +135,11 @@ async fn entries(State(app): Shared, Target { log, .. }: Target, query: Query) -
     .await
 }
 
-async fn checkpoint(State(app): Shared, Target { log, .. }: Target) -> Answer {
+async fn checkpoint(app: Caller, Target { log, .. }: Target) -> Answer {
     app.work(move |referee| Ok(typed(TEXT, referee.checkpoint(log)?.1))).await
 }
 
-async fn tile(State(app): Shared, Target { log, rest }: Target) -> Answer {
+async fn tile(app: Caller, Target { log, rest }: Target) -> Answer {
     let tile = Tile::parse(&rest)
         .ok_or_else(|| Problem::not_found("a tile's path is like tile/0/x001/234.p/8 or tile/entries/000"))?;
     app.work(move |referee| {
@@ -156,11 +152,11 @@ async fn tile(State(app): Shared, Target { log, rest }: Target) -> Answer {
     .await
 }
 
-async fn verifier_key(State(app): Shared, Target { log, .. }: Target) -> Answer {
+async fn verifier_key(app: Caller, Target { log, .. }: Target) -> Answer {
     app.work(move |referee| Ok(typed(TEXT, referee.read(log, |_| referee.notary().verifier_key(&log))?))).await
 }
 
-async fn pgn(State(app): Shared, Target { log, .. }: Target) -> Answer {
+async fn pgn(app: Caller, Target { log, .. }: Target) -> Answer {
     let pgn = app
         .work(move |referee| Ok(referee.read(log, |open| chess::pgn(open.log(), referee.notary().origin()))?))
         .await?;
@@ -168,16 +164,16 @@ async fn pgn(State(app): Shared, Target { log, .. }: Target) -> Answer {
     Ok(typed("application/x-chess-pgn; charset=utf-8", pgn))
 }
 
-async fn key(State(app): Shared) -> Response {
+async fn key(app: Caller) -> Response {
     let notary = app.referee.notary();
     document(&json!({"origin": notary.origin(), "public_key": notary.public_key()}))
 }
 
-async fn health(State(app): Shared) -> Answer {
+async fn health(app: Caller) -> Answer {
     app.resume(|referee| Ok(referee.store().health().map(|()| document(&json!({"status": "ok"})))?)).await
 }
 
-async fn metrics(State(app): Shared) -> Answer {
+async fn metrics(app: Caller) -> Answer {
     app.resume(|referee| Ok(typed("application/openmetrics-text; version=1.0.0; charset=utf-8", referee.metrics())))
         .await
 }

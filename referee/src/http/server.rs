@@ -6,35 +6,29 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::Router;
+use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
+use axum::{Extension, Router};
 use prometheus_client::metrics::gauge::Gauge;
-use tokio::io::AsyncWriteExt;
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Runtime;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::{Semaphore, watch};
 
-use super::{Access, App, Limits, routes};
+use super::connections::{Door, Peer, accept};
+use super::{Access, App, Caller, Limits, Problem, Shares, routes};
 use crate::Referee;
 
 /// Threads for verifying, judging and waiting on the disk. Each commit in a group sync holds one.
 pub const WORKERS: usize = 128;
 const BACKLOG: u32 = 4096;
-/// The most that a request's head may take.
-const HEAD_BYTES: usize = 16 * 1024;
 const SWEEP_INTERVAL: Duration = Duration::from_millis(100);
 const WITNESS_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a stop waits for answers that are on their way.
 const GRACE: Duration = Duration::from_secs(1);
-/// How long the rest of a refused body is read and dropped, so that the client gets to read its answer.
-const LINGER: Duration = Duration::from_secs(1);
 
 /// An HTTP server on threads of its own. Dropping it stops it.
 pub struct Server {
@@ -89,14 +83,10 @@ impl Server {
 
     /// Starts answering for `referee`, and returns.
     pub fn serve(&mut self, referee: Arc<Referee>, access: Access, limits: Limits) {
-        let admission = Arc::new(Semaphore::new(limits.requests.get() as usize));
-        let app = Arc::new(App { referee, access, limits, admission, stopping: self.stop.subscribe() });
+        let app =
+            Arc::new(App { referee, access, shares: Shares::new(&limits), limits, stopping: self.stop.subscribe() });
         let guard = middleware::from_fn_with_state((app.clone(), self.address.ip().is_loopback()), around);
-        self.open(
-            routes::router().layer(guard).with_state(app.clone()),
-            &app.limits,
-            app.referee.metrics.connections.clone(),
-        );
+        self.open(routes::router().layer(guard), &app.limits, app.referee.metrics.connections.clone());
         self.spawn(repeat(app.referee.clone(), SWEEP_INTERVAL, Referee::sweep));
         self.spawn(repeat(app.referee.clone(), WITNESS_INTERVAL, Referee::tell_witnesses));
     }
@@ -150,15 +140,6 @@ impl Drop for Server {
     }
 }
 
-/// What each connection needs.
-#[derive(Clone)]
-struct Door {
-    router: Router,
-    timeout: Duration,
-    stopping: watch::Receiver<bool>,
-    gauge: Gauge,
-}
-
 async fn repeat(referee: Arc<Referee>, interval: Duration, chore: fn(&Referee)) {
     loop {
         tokio::time::sleep(interval).await;
@@ -167,56 +148,36 @@ async fn repeat(referee: Arc<Referee>, interval: Duration, chore: fn(&Referee)) 
     }
 }
 
-async fn accept(listener: TcpListener, door: Door, connections: Arc<Semaphore>) {
-    while let Ok(permit) = connections.clone().acquire_owned().await {
-        match listener.accept().await {
-            Ok((stream, _)) => {
-                let (door, gauge) = (door.clone(), door.gauge.clone());
-                tokio::spawn(async move {
-                    gauge.inc();
-                    converse(stream, door).await;
-                    gauge.dec();
-                    drop(permit);
-                });
-            }
-            Err(error) => {
-                tracing::warn!(%error, "cannot accept a connection; if files have run out, raise `ulimit -n`");
-                tokio::time::sleep(Duration::from_millis(100)).await;
-            }
-        }
-    }
-}
-
-async fn converse(mut stream: TcpStream, Door { router, timeout, mut stopping, .. }: Door) {
-    let _ = stream.set_nodelay(true);
-    {
-        let mut builder = http1::Builder::new();
-        builder.timer(TokioTimer::new()).header_read_timeout(timeout).max_buf_size(HEAD_BYTES);
-        let mut connection =
-            pin!(builder.serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(router)));
-        tokio::select! {
-            _ = connection.as_mut() => {}
-            () = async { drop(stopping.wait_for(|stopping| *stopping).await) } => {
-                connection.as_mut().graceful_shutdown();
-                return drop(connection.await);
-            }
-        }
-    }
-    let _ = stream.shutdown().await;
-    let _ = tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
-}
-
 /// What is done before and after every route.
-async fn around(State((app, loopback)): State<(Arc<App>, bool)>, request: Request, next: Next) -> Response {
+async fn around(
+    State((app, loopback)): State<(Arc<App>, bool)>,
+    Extension(peer): Extension<Arc<Peer>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     let (started, method, uri) = (Instant::now(), request.method().clone(), request.uri().clone());
-    let mut response = match app.access.check_site(request.headers(), loopback) {
-        Ok(()) => next.run(request).await,
-        Err(problem) => problem.into_response(),
+    let client = app.shares.of(app.access.forwarded_for(request.headers()).unwrap_or(peer.address));
+    let caller = Caller { app, client, peer };
+    request.extensions_mut().insert(caller.clone());
+    let answer = async {
+        caller.access.check_site(request.headers(), loopback)?;
+        counted(&caller, next.run(request).await).await
     };
+    let mut response = answer.await.into_response();
     let (status, headers) = (response.status().as_u16(), response.headers_mut());
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-    app.referee.metrics.responses.get_or_create(&[("status", status)]).inc();
+    caller.referee.metrics.responses.get_or_create(&[("status", status)]).inc();
     tracing::debug!(%method, path = ?uri.path(), status, micros = started.elapsed().as_micros() as u64, "request");
     response
+}
+
+/// Counts a large answer against its client's memory until it has been read. Streams count their own.
+async fn counted(caller: &Caller, response: Response) -> Result<Response, Problem> {
+    let Some(room) = caller.room_now(response.body().size_hint().exact().unwrap_or(0) as usize)? else {
+        return Ok(response);
+    };
+    let (head, body) = response.into_parts();
+    let bytes = axum::body::to_bytes(body, usize::MAX).await.map_err(|error| Problem::internal(&error))?;
+    Ok(Response::from_parts(head, Body::from(room.fill(bytes))))
 }

@@ -1,11 +1,9 @@
 //! The routes whose answers are streamed: exports and events. They hold one batch of entries at a time.
 
 use std::ops::Range;
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Body;
-use axum::extract::State;
+use axum::body::{Body, Bytes};
 use axum::http::HeaderMap;
 use axum::response::Response;
 use futures_util::stream::{self, StreamExt};
@@ -14,7 +12,7 @@ use ledger::store::Record;
 
 use super::request::{self, Query, Target};
 use super::routes::typed;
-use super::{App, Problem};
+use super::{Caller, Problem};
 
 /// Entries read from the store at once.
 pub const BATCH: u64 = 32;
@@ -23,17 +21,19 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 /// The first batch of `range`, each record as `write` has it, and the index after it.
 async fn batch(
-    app: &App,
+    app: &Caller,
     log: LogId,
     range: Range<u64>,
     write: fn(Record) -> Vec<u8>,
-) -> Result<(Vec<u8>, u64), Problem> {
+) -> Result<(Bytes, u64), Problem> {
     let end = range.end.min(range.start + BATCH);
+    // A watcher that keeps up takes one entry at a time, and never waits for those who do not.
+    let room = app.room((end - range.start - 1) as usize * ledger::limits::ENTRY_BYTES).await?;
     let records = app.resume(move |referee| Ok(referee.store().read(&log, range.start..end)?)).await?;
-    Ok((records.into_iter().map(write).collect::<Vec<_>>().concat(), end))
+    Ok((room.fill(records.into_iter().map(write).collect::<Vec<_>>().concat().into()), end))
 }
 
-pub async fn export(State(app): State<Arc<App>>, Target { log, .. }: Target) -> Result<Response, Problem> {
+pub(super) async fn export(app: Caller, Target { log, .. }: Target) -> Result<Response, Problem> {
     let (size, note) = app.work(move |referee| Ok(referee.checkpoint(log)?)).await?;
     let lines = stream::try_unfold((app, 0), move |(app, next)| async move {
         if next == size {
@@ -42,12 +42,12 @@ pub async fn export(State(app): State<Arc<App>>, Target { log, .. }: Target) -> 
         let (bytes, next) = batch(&app, log, next..size, |record| [&record.entry[..], b"\n"].concat()).await?;
         Ok(Some((bytes, (app, next))))
     });
-    let trailer = stream::iter([Ok(ledger::export::trailer(&note).into_bytes())]);
+    let trailer = stream::iter([Ok(ledger::export::trailer(&note).into())]);
     Ok(typed("application/jsonl", Body::from_stream(lines.chain(trailer))))
 }
 
-pub async fn events(
-    State(app): State<Arc<App>>,
+pub(super) async fn events(
+    app: Caller,
     Target { log, .. }: Target,
     query: Query,
     headers: HeaderMap,
@@ -71,7 +71,7 @@ pub async fn events(
             |record: Record| [format!("id: {}\ndata: ", record.index).as_bytes(), &record.entry, b"\n\n"].concat();
         let (bytes, next) = match grown {
             Some(size) => batch(&app, log, next..size, event).await?,
-            None => (b":\n\n".to_vec(), next),
+            None => (Bytes::from_static(b":\n\n"), next),
         };
         Ok(Some((bytes, (app, size, next))))
     });

@@ -93,7 +93,7 @@ impl Table {
     }
 
     pub fn proposals(&self, side: Color) -> Vec<ledger::Proposal> {
-        self.referee.read(self.log, |open| open.proposals(side_name(side))).unwrap()
+        self.referee.read(self.log, |open| open.proposals(side_name(side))).unwrap().unwrap()
     }
 
     pub fn keys(&self, side: Color) -> Vec<&SecretKey> {

@@ -14,7 +14,7 @@ use crate::{Notary, Origin, PublicKey, SecretKey, files};
 
 const FOLDER_VERSION: u64 = 1;
 const FORMAT: &str = "format.json";
-const KEY: &str = "referee.key";
+const KEY: &str = DataFolder::KEY_FILE;
 const LOCK: &str = "lock";
 /// Long enough for a referee that was just told to stop.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -40,6 +40,9 @@ pub struct DataFolder {
 }
 
 impl DataFolder {
+    /// The name of the file with the referee's private key.
+    pub const KEY_FILE: &str = "referee.key";
+
     /// Opens a folder to serve it. A new one gets a key, and `origin` or one made from the key.
     pub fn open_or_create(path: &Path, origin: Option<Origin>) -> Result<Self, StoreError> {
         let disk = |error| disk_error(path, &error);
@@ -65,6 +68,23 @@ impl DataFolder {
         let lock =
             File::open(path.join(LOCK)).ok().map(|file| acquire(path, file, File::try_lock_shared)).transpose()?;
         Ok(Self { path: path.to_owned(), format, _lock: lock })
+    }
+
+    /// Opens a folder to read it while its referee may be running.
+    pub fn peek(path: &Path) -> Result<Self, StoreError> {
+        Ok(Self { path: path.to_owned(), format: read_format(path)?, _lock: None })
+    }
+
+    /// Opens a folder to copy the logs of `notary` into it. A new one gets that origin and key.
+    pub fn open_for(path: &Path, notary: &Notary) -> Result<Self, StoreError> {
+        std::fs::create_dir_all(path).map_err(|error| disk_error(path, &error))?;
+        if !path.join(KEY).exists() && !path.join(FORMAT).exists() {
+            notary.save_key(&path.join(KEY)).map_err(|error| StoreError::Unavailable(error.to_string()))?;
+        }
+        if !SecretKey::load(&path.join(KEY)).is_ok_and(|key| key.public() == notary.public_key()) {
+            return Err(StoreError::Unavailable(format!("{} is another referee's; use a new folder", path.display())));
+        }
+        Self::open_or_create(path, Some(notary.origin().clone()))
     }
 
     /// Where it is.
@@ -104,10 +124,30 @@ impl DataFolder {
 
     /// Every record of every log, in the order written. It ends with an error if anything acknowledged is missing.
     pub fn records(&self) -> Result<impl Iterator<Item = Result<Frame, StoreError>> + Send + '_, StoreError> {
-        let acknowledged = self.journal_bytes();
+        self.records_to(self.journal_bytes(), u64::MAX)
+    }
+
+    /// The same, but only what has been acknowledged by now: a running referee may not have synced the rest.
+    pub fn acknowledged_records(&self) -> Result<impl Iterator<Item = Result<Frame, StoreError>> + '_, StoreError> {
+        // A read of the mark can meet a write of it.
+        let mark = (0..100).find_map(|_| journal::read_mark(&self.path)).ok_or_else(|| {
+            StoreError::Damaged(format!(
+                "the journal's mark in {} is damaged; start its referee to repair it",
+                self.path.display()
+            ))
+        })?;
+        let acknowledged = mark.max(self.journal_bytes());
+        self.records_to(acknowledged, acknowledged)
+    }
+
+    fn records_to(
+        &self,
+        acknowledged: u64,
+        end: u64,
+    ) -> Result<impl Iterator<Item = Result<Frame, StoreError>> + Send + '_, StoreError> {
         let mut frames = Some(Frames::open(&self.path, 0).map_err(|error| disk_error(&self.path, &error))?);
         Ok(std::iter::from_fn(move || {
-            let next = frames.as_mut()?.next_frame();
+            let next = frames.as_mut().filter(|frames| frames.offset() < end)?.next_frame();
             if let Ok(Some(frame)) = next {
                 return Some(Ok(frame));
             }

@@ -25,6 +25,7 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 const ENTRY: u8 = b'e';
 const COMMIT: u8 = b'c';
 const SNAPSHOT: u8 = b's';
+const POOL: u8 = b'p';
 const END: &[u8] = b"z";
 
 thread_local! {
@@ -69,6 +70,10 @@ fn entry_key(log: &LogId, index: u64) -> Vec<u8> {
 
 fn id_key(kind: u8, id: &[u8; 32]) -> Vec<u8> {
     [&[kind], &id[..]].concat()
+}
+
+fn pool_key(log: &LogId, contract: &str) -> Vec<u8> {
+    [&[POOL], &log.0[..], contract.as_bytes()].concat()
 }
 
 fn stored(frame: &Frame) -> Vec<u8> {
@@ -170,6 +175,27 @@ impl Mirror {
 
     pub fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), MirrorError> {
         self.with(|db| db.insert(id_key(SNAPSHOT, &log.0), files::sealed(snapshot)).map(drop))
+    }
+
+    pub fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, MirrorError> {
+        let sealed = self.with(|db| db.get(pool_key(log, contract)))?;
+        Ok(sealed.as_deref().and_then(files::unsealed).unwrap_or_default().to_vec())
+    }
+
+    /// Whether the pool was `old`, and is now `new`.
+    pub fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<bool, MirrorError> {
+        let key = pool_key(log, contract);
+        self.with(|db| {
+            let sealed = db.get(&key)?;
+            Ok(sealed.as_deref().and_then(files::unsealed).unwrap_or_default() == old
+                && db.compare_and_swap(&key, sealed, Some(files::sealed(new)))?.is_ok())
+        })
+    }
+
+    pub fn reopen(&mut self) -> Result<(), MirrorError> {
+        self.close();
+        *self = Self::open(&self.path)?;
+        Ok(())
     }
 
     /// Writes what sled has buffered, and syncs it as sled does not.

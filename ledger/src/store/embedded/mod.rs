@@ -1,12 +1,14 @@
 //! The embedded store: a journal that makes entries durable, and sled, which serves them.
 //!
-//! A group of records is appended to the journal with one `fdatasync`, then put in sled, and only then counted in the
-//! catalog. Readers go by the catalog, so they never see what is not durable, and notice when sled has lost something.
+//! A group of records is appended to the journal with one `fdatasync`, and only then counted in the catalog. Readers go
+//! by the catalog, so they never see what is not durable, and notice when sled has lost something. sled is given the
+//! records a moment later, or as soon as anyone reads.
 
+mod backlog;
 mod catalog;
 mod folder;
 mod frame;
-mod group;
+mod hold;
 mod journal;
 mod mirror;
 mod recovery;
@@ -18,21 +20,28 @@ use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use backlog::Backlog;
 use catalog::Catalog;
 pub use folder::DataFolder;
 pub use frame::Frame;
-use group::Group;
+use hold::Hold;
 use journal::{AppendError, Journal};
+use mirror::Mirror;
 pub use mirror::panic_is_handled;
-use mirror::{Mirror, MirrorError};
 use parking_lot::{Mutex, RwLock};
 use recovery::{Comparison, Recovered, Trouble};
 
-use super::{Record, Store, StoreError, continues};
+use super::group::Group;
+use super::{Append, Record, Store, StoreError, continues};
 use crate::{CommitId, LogId};
 
 /// The catalog is saved whenever the journal has grown by this much, which bounds the work of a start.
 const CATALOG_INTERVAL: u64 = 16 << 20;
+/// When it opens, sled reads all that was written since it was last opened. So it is opened again whenever the journal
+/// has grown by this much, and by an eighth.
+const REOPEN_INTERVAL: u64 = 256 << 20;
+/// How often the janitor hands sled the backlog.
+const TICK: Duration = Duration::from_millis(50);
 
 /// The store in a data folder.
 pub struct SledStore {
@@ -40,14 +49,14 @@ pub struct SledStore {
     janitor: Option<JoinHandle<()>>,
 }
 
-type Append = (LogId, Vec<Record>);
-
 /// Locks are taken in the order of these fields.
 struct Shared {
     group: Group<Append, Result<(), StoreError>>,
     journal: Mutex<Journal>,
     mirror: RwLock<Mirror>,
+    backlog: Backlog,
     catalog: RwLock<Catalog>,
+    hold: Hold,
     /// How often sled has been rebuilt, so that many readers who meet the same damage cause one rebuild.
     rebuilds: AtomicU64,
     /// Why no more is written.
@@ -66,7 +75,9 @@ impl SledStore {
             group: Group::default(),
             journal: Mutex::new(journal),
             mirror: RwLock::new(mirror),
+            backlog: Backlog::default(),
             catalog: RwLock::new(catalog),
+            hold: Hold::of(folder.path()).map_err(|error| recovery::disk_error(folder.path(), &error))?,
             rebuilds: AtomicU64::new(0),
             stopped: OnceLock::new(),
             closing: AtomicBool::new(false),
@@ -96,8 +107,11 @@ impl Shared {
 
     /// Ends all writing, for the life of the process.
     fn stop(&self, trouble: impl Into<Trouble>) -> StoreError {
+        self.stop_for(self.explain(trouble))
+    }
+
+    fn stop_for(&self, error: StoreError) -> StoreError {
         let stopped = self.stopped.get_or_init(|| {
-            let error = self.explain(trouble);
             tracing::error!(%error, "writing has stopped");
             let message = format!("writing has stopped until the referee is restarted: {error}");
             if matches!(error, StoreError::Full(_)) {
@@ -126,31 +140,34 @@ impl Shared {
             admitted
         };
         let admitted: Vec<bool> = appends.into_iter().map(admit).collect();
-        let written = self.health().and_then(|()| self.publish(&mut journal, &frames));
+        let written = self.health().and_then(|()| self.publish(&mut journal, frames));
         let outcome = |admitted| written.clone().and(if admitted { Ok(()) } else { Err(StoreError::Conflict) });
         admitted.into_iter().map(outcome).collect()
     }
 
-    fn publish(&self, journal: &mut Journal, frames: &[Frame]) -> Result<(), StoreError> {
+    fn publish(&self, journal: &mut Journal, frames: Vec<Frame>) -> Result<(), StoreError> {
         if frames.is_empty() {
             return Ok(());
         }
-        journal.append(frames).map_err(|error| match error {
+        journal.append(&frames).map_err(|error| match error {
             AppendError::NoRoom(error) => self.explain(error),
             AppendError::Broken(error) => self.stop(error),
         })?;
-        let mirrored = {
-            let mirror = self.mirror.read();
-            frames.iter().try_for_each(|frame| mirror.put(frame)).and_then(|()| mirror.set_end(journal.end()))
-        };
-        match mirrored {
-            Ok(()) => {}
-            Err(MirrorError::Damaged(why)) => self.rebuild(journal, &why)?,
-            Err(disk) => return Err(self.stop(disk)),
-        }
-        let mut catalog = self.catalog.write();
-        frames.iter().for_each(|frame| catalog.add(frame));
+        self.backlog.push(frames, |frames| {
+            let mut catalog = self.catalog.write();
+            frames.iter().for_each(|frame| catalog.add(frame));
+        });
         Ok(())
+    }
+
+    /// Hands sled the backlog. Writing ends if that fails, since it could only grow.
+    fn catch_up(&self) -> Result<(), StoreError> {
+        self.ask(|mirror| self.backlog.drain(mirror)).map_err(|error| self.stop_for(error))
+    }
+
+    /// A writer that has got far ahead of sled waits for it.
+    fn make_room(&self) -> Result<(), StoreError> {
+        if self.backlog.is_full() { self.catch_up() } else { Ok(()) }
     }
 
     /// It takes the journal so that nothing is appended meanwhile.
@@ -180,24 +197,29 @@ impl Shared {
         question(&self.mirror.read()).map_err(|trouble| self.explain(trouble))
     }
 
-    /// Compares what the start skipped, and keeps the saved catalog recent.
+    /// Feeds sled, compares what the start skipped, and keeps the next start short.
     fn keep_house(&self, unchecked: Range<u64>) {
         let mut comparison = Comparison::new(self.folder.path(), unchecked.start, unchecked.end).ok();
-        let mut saved = unchecked.end;
+        let (mut saved, mut opened) = (unchecked.end, self.catalog.read().end);
         while !self.closing.load(Ordering::Relaxed) {
             comparison = comparison.filter(|comparison| comparison.offset() < unchecked.end);
             match &mut comparison {
-                None => std::thread::park_timeout(Duration::from_millis(200)),
+                None => std::thread::park_timeout(TICK),
                 Some(walk) => {
                     if let Err(error) = self.ask(|mirror| walk.step(mirror, unchecked.end)) {
-                        tracing::error!(%error, "writing has stopped");
-                        let _ = self.stopped.set(error);
+                        self.stop_for(error);
                         comparison = None;
                     }
                 }
             }
-            if self.catalog.read().end >= saved + CATALOG_INTERVAL {
+            let end = self.catalog.read().end;
+            if self.health().and_then(|()| self.catch_up()).is_ok() && end >= saved + CATALOG_INTERVAL {
                 saved = self.save_catalog();
+                if end >= opened + REOPEN_INTERVAL.max(opened / 8) {
+                    // If it fails, sled stays closed, and is rebuilt when it is next asked.
+                    let _ = self.mirror.write().reopen();
+                    opened = end;
+                }
             }
         }
         self.save_catalog();
@@ -208,7 +230,8 @@ impl Shared {
             let catalog = self.catalog.read();
             (catalog.end, catalog.encode())
         };
-        let synced = self.mirror.read().sync().map_err(Trouble::from);
+        let mirror = self.mirror.read();
+        let synced = self.backlog.drain(&mirror).and_then(|()| mirror.sync()).map_err(Trouble::from);
         if let Err(trouble) = synced.and_then(|()| Ok(Catalog::save(self.folder.path(), &encoded)?)) {
             tracing::warn!(error = %self.explain(trouble), "catalog not saved; the next start will take longer");
         }
@@ -219,8 +242,14 @@ impl Shared {
 impl Store for SledStore {
     fn append(&self, log: &LogId, records: &[Record]) -> Result<(), StoreError> {
         let shared = &self.shared;
+        shared.make_room()?;
         let outcome = shared.group.run((*log, records.to_vec()), |appends| shared.write(appends));
         outcome.unwrap_or_else(|| Err(shared.stop(std::io::Error::other("a write was cut short"))))
+    }
+
+    fn append_all(&self, appends: Vec<Append>) -> Result<(), StoreError> {
+        self.shared.make_room()?;
+        self.shared.write(appends).into_iter().collect()
     }
 
     fn size(&self, log: &LogId) -> Result<u64, StoreError> {
@@ -231,14 +260,13 @@ impl Store for SledStore {
         if range.end > self.size(log)? {
             return Err(StoreError::damaged(log, range.end - 1, "it is missing"));
         }
-        self.shared.ask(|mirror| mirror.read(log, range.clone()))
+        self.shared.ask(|mirror| self.shared.backlog.drain(mirror).and_then(|()| mirror.read(log, range.clone())))
     }
 
     fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError> {
         let size = self.size(log)?;
-        let Some(index) = self.shared.ask(|mirror| mirror.find(commit))?.filter(|index| *index < size) else {
-            return Ok(None);
-        };
+        let found = self.shared.ask(|mirror| self.shared.backlog.drain(mirror).and_then(|()| mirror.find(commit)))?;
+        let Some(index) = found.filter(|index| *index < size) else { return Ok(None) };
         Ok((self.record(log, index)?.commit == Some(*commit)).then_some(index))
     }
 
@@ -254,6 +282,26 @@ impl Store for SledStore {
 
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError> {
         self.shared.ask(|mirror| mirror.save_snapshot(log, snapshot))
+    }
+
+    fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError> {
+        self.shared.ask(|mirror| mirror.pool(log, contract))
+    }
+
+    fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError> {
+        self.shared.ask(|mirror| mirror.swap_pool(log, contract, old, new))?.then_some(()).ok_or(StoreError::Conflict)
+    }
+
+    fn hold(&self) -> Result<(), StoreError> {
+        self.shared.hold.begin().map_err(|error| self.shared.explain(error))
+    }
+
+    fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError> {
+        Ok(self.shared.hold.covers(log))
+    }
+
+    fn release(&self, log: Option<&LogId>) -> Result<(), StoreError> {
+        self.shared.hold.release(log).map_err(|error| self.shared.explain(error))
     }
 
     fn health(&self) -> Result<(), StoreError> {

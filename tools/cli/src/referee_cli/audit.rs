@@ -223,7 +223,7 @@ pub fn saved_note(path: &Path, name: &str) -> Result<(String, Value)> {
 }
 
 /// An export is read from its end first, so a pipe, or a file that a shell saved as UTF-16, is copied to a plain one.
-fn open_export(path: &Path) -> std::io::Result<File> {
+pub fn open_export(path: &Path) -> std::io::Result<File> {
     let stream: Box<dyn Read> = if path == Path::new("-") {
         Box::new(std::io::stdin())
     } else {

@@ -17,7 +17,13 @@ pub struct ChildReferee {
 impl ChildReferee {
     /// Starts this same program on `data` and a free port, and waits until it is ready.
     pub fn start(data: &Path) -> Result<Self> {
+        Self::start_on(data, None)
+    }
+
+    /// The same, with its logs in the database at `store` if there is one.
+    pub fn start_on(data: &Path, store: Option<&str>) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
+        command.env_remove("COUNTERSIGN_STORE").envs(store.map(|url| ("COUNTERSIGN_STORE", url)));
         command
             .args(["serve", "--listen", "127.0.0.1:0", "--log-level", "warn", "--log-format", "text", "--data"])
             .arg(data);

@@ -2,12 +2,17 @@
 
 use std::io::{ErrorKind, IsTerminal};
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZero;
 
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use referee::http::Server;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::outcome::Outcome;
+
+/// Files kept free for the store and the witnesses.
+const OTHER_FILES: u32 = 256;
 
 #[derive(Args)]
 pub struct Logging {
@@ -53,6 +58,18 @@ pub fn bind(address: SocketAddr) -> Result<Server> {
         }
         _ => anyhow!("cannot listen on {address} ({error}); choose another address with --listen"),
     })
+}
+
+/// Raises the limit on open files as far as it goes, and says how many of `wanted` connections then fit.
+pub fn room_for(wanted: NonZero<u32>) -> NonZero<u32> {
+    let limit = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    let files = getrlimit(Resource::Nofile).current.map_or(u32::MAX, |files| files.try_into().unwrap_or(u32::MAX));
+    let room = NonZero::new(files.saturating_sub(OTHER_FILES).max(files / 2)).unwrap_or(NonZero::<u32>::MIN);
+    if room < wanted {
+        tracing::warn!(connections = room, "fewer connections fit than were asked for; raise `ulimit -Hn`");
+    }
+    room.min(wanted)
 }
 
 pub fn until_signal(mut server: Server) -> Outcome {

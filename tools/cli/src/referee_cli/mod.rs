@@ -4,10 +4,13 @@ mod audit;
 mod audit_report;
 mod bench;
 mod child;
+mod copy;
 mod daemon;
 mod demo;
 mod follow;
 mod pgn;
+mod place;
+mod restore;
 mod serve;
 mod witness;
 
@@ -34,6 +37,9 @@ enum Command {
     Serve(serve::Serve),
     Audit(audit::Audit),
     Witness(witness::Witness),
+    Backup(copy::Backup),
+    Restore(restore::Restore),
+    Migrate(copy::Migrate),
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions {
@@ -55,6 +61,9 @@ pub fn main() -> ExitCode {
         Command::Serve(command) => command.run(json),
         Command::Audit(command) => command.run(json),
         Command::Witness(command) => command.run(json),
+        Command::Backup(command) => command.run(json),
+        Command::Restore(command) => command.run(json),
+        Command::Migrate(command) => command.run(json),
         Command::Bench(command) => command.run(json),
         Command::Completions { shell } => terminal::completions::<Cli>(shell),
     };

@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
-use ledger::Origin;
-use ledger::store::{DataFolder, SledStore};
+use ledger::store::postgres::{Database, PostgresStore};
+use ledger::store::{DataFolder, SledStore, Store};
+use ledger::{Notary, Origin};
 use referee::http::{Access, Limits};
 use referee::{Referee, RemoteWitness};
 use serde_json::json;
 
 use super::daemon::{self, Logging};
+use super::place;
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
 
@@ -22,20 +24,32 @@ use crate::{input, terminal};
 #[derive(Args)]
 pub struct Serve {
     /// The data folder; it and the referee's key are made on first start
-    #[arg(long, value_name = "DIR", env = "COUNTERSIGN_DATA")]
-    data: PathBuf,
+    #[arg(long, value_name = "DIR", env = "COUNTERSIGN_DATA", required_unless_present = "store")]
+    data: Option<PathBuf>,
+    /// Keep the logs in PostgreSQL, where other processes can serve them too: postgres://USER@HOST/DATABASE
+    #[arg(long, value_name = "URL", env = "COUNTERSIGN_STORE", hide_env_values = true)]
+    store: Option<String>,
+    /// With --store: the private key, made on first start [default: referee.key in DIR, or in the current folder]
+    #[arg(long, value_name = "FILE", requires = "store")]
+    key: Option<PathBuf>,
+    /// Let a restored copy take commits in every log. One that lacks entries which were signed for will fork
+    #[arg(long)]
+    accept_rollback: bool,
     /// The address to listen on; port 0 picks a free one
     #[arg(long, value_name = "ADDRESS", env = "COUNTERSIGN_LISTEN", default_value = crate::DEFAULT_ADDRESS, value_parser = daemon::address)]
     listen: SocketAddr,
     /// The referee's name in checkpoints, fixed on first start [default: made from its key]
     #[arg(long, value_name = "NAME")]
     origin: Option<Origin>,
-    /// The file with the token that creating a log needs [default: none on loopback, else DIR/token]
+    /// The file with the token that creating a log needs [default: none on loopback, else `token` beside the key]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
     /// A host name under which the referee is reached, such as its proxy's
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
+    /// Tell clients apart by the last address in X-Forwarded-For, which the proxy must set
+    #[arg(long)]
+    behind_proxy: bool,
     /// A witness to have checkpoints cosigned by: its URL, and its verifier key or a file with it
     #[arg(long, num_args = 2, value_names = ["URL", "KEY"])]
     witness: Vec<String>,
@@ -48,13 +62,22 @@ pub struct Serve {
 #[derive(Args)]
 #[command(next_help_heading = "Limits on load")]
 struct Load {
-    /// Open connections; further ones wait
+    /// Open connections; a further one displaces the stalest of the address that has the most
     #[arg(long, value_name = "N", default_value_t = Limits::default().connections)]
     max_connections: NonZero<u32>,
     /// Requests at work or queued; further ones get 429
     #[arg(long, value_name = "N", default_value_t = Limits::default().requests)]
     max_requests: NonZero<u32>,
-    /// The time to send a request's head, and then its body
+    /// Those of them that one address may have
+    #[arg(long, value_name = "N", default_value_t = Limits::default().requests_per_client)]
+    max_requests_per_client: NonZero<u32>,
+    /// Memory for bodies over 16 KiB that are being received or sent; one address gets a quarter
+    #[arg(long, value_name = "MIB", default_value_t = Limits::default().buffer_mib)]
+    max_buffered: NonZero<u16>,
+    /// The longest wait of a long poll
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().long_poll.as_secs(), value_parser = clap::value_parser!(u64).range(1..=25))]
+    long_poll: u64,
+    /// The time to send a request's head, and then its body; and the longest stall in reading an answer
     #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().request_timeout.as_secs(), value_parser = clap::value_parser!(u64).range(1..=86_400))]
     request_timeout: u64,
     /// Idle logs kept in memory
@@ -70,19 +93,36 @@ impl Serve {
         };
         let witnesses = self.witness.as_chunks().0.iter().map(witness).collect::<Result<_>>()?;
         let mut server = daemon::bind(self.listen)?;
-        let folder = DataFolder::open_or_create(&self.data, self.origin.clone())?;
-        let (notary, token) = (folder.notary()?, self.token()?);
-        let referee = Referee::new(notary.clone(), Arc::new(SledStore::open(folder)?))
-            .with_witnesses(witnesses)
-            .with_open_logs(self.load.max_open_logs);
+        let ((notary, store), token) = (self.open()?, self.token()?);
+        match (store.is_held(None)?, self.accept_rollback) {
+            (true, true) => {
+                store.release(None)?;
+                tracing::warn!("this copy now takes commits in every log, whatever it may lack");
+            }
+            (true, false) => {
+                tracing::warn!("this store is a copy, so its logs are read-only; see `referee restore --help`")
+            }
+            (false, true) => {
+                tracing::warn!("leave out --accept-rollback, or it will release the next restored copy unchecked")
+            }
+            (false, false) => {}
+        }
+        let referee =
+            Referee::new(notary.clone(), store).with_witnesses(witnesses).with_open_logs(self.load.max_open_logs);
         let limits = Limits {
-            connections: self.load.max_connections,
+            connections: daemon::room_for(self.load.max_connections),
             requests: self.load.max_requests,
+            requests_per_client: self.load.max_requests_per_client,
+            buffer_mib: self.load.max_buffered,
             request_timeout: Duration::from_secs(self.load.request_timeout),
-            ..Limits::default()
+            long_poll: Duration::from_secs(self.load.long_poll),
         };
         server.catch_signals()?;
-        server.serve(Arc::new(referee), Access { token, hosts: self.allow_host }, limits);
+        server.serve(
+            Arc::new(referee),
+            Access { token, hosts: self.allow_host, behind_proxy: self.behind_proxy },
+            limits,
+        );
 
         let (url, origin, public_key) = (server.url(), notary.origin(), notary.public_key());
         tracing::info!(%url, listen = %server.address(), %origin, %public_key, "serving");
@@ -93,13 +133,41 @@ impl Serve {
         daemon::until_signal(server)
     }
 
+    fn key_file(&self) -> PathBuf {
+        self.key.clone().unwrap_or_else(|| self.data.clone().unwrap_or_default().join(DataFolder::KEY_FILE))
+    }
+
+    fn open(&self) -> Result<(Notary, Arc<dyn Store>)> {
+        let Some(url) = &self.store else {
+            let path = self.data.clone().unwrap_or_default();
+            if path.to_str().is_some_and(Database::is_url) {
+                return Err(usage("--data takes a folder; give a database's URL with --store"));
+            }
+            let folder = DataFolder::open_or_create(&path, self.origin.clone())?;
+            return Ok((folder.notary()?, Arc::new(SledStore::open(folder)?)));
+        };
+        let (database, key_file) = (place::database(url)?, self.key_file());
+        // Starting afresh under a folder's key would begin its logs a second time.
+        if let Ok(folder) = DataFolder::peek(ledger::files::folder_of(&key_file))
+            && folder.journal_bytes() > 0
+            && database.identity()?.is_none()
+        {
+            bail!(
+                "{0} has logs under this key, and {database} has none; move them with `referee migrate {0} URL`",
+                folder.path().display()
+            );
+        }
+        let notary = place::owner_or_new(&database, &key_file, self.origin.clone())?;
+        Ok((notary, Arc::new(PostgresStore::open(database)?)))
+    }
+
     /// Beyond loopback there is always a token: the operator's, or one made for the folder.
     fn token(&self) -> Result<Option<String>> {
         let path = match &self.token_file {
             Some(path) => path.clone(),
             None if self.listen.ip().is_loopback() => return Ok(None),
             None => {
-                let path = self.data.join("token");
+                let path = self.key_file().with_file_name("token");
                 if !path.exists() {
                     let made =
                         ledger::files::create_private(&path, format!("{}\n", crate::random_hex::<24>()?).as_bytes());

@@ -37,6 +37,6 @@ pub fn measure(members: usize, threshold: usize, most_milliseconds: f64) -> Resu
         unit: "ms",
         reference: most_milliseconds,
         against: "the time allowed".into(),
-        target: Target::AtMost(1.0),
+        target: Some(Target::AtMost(1.0)),
     })
 }

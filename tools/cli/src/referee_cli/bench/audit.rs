@@ -45,6 +45,6 @@ pub fn measure(folder: &Path, entries: u64) -> Result<Figure> {
         unit: "a second",
         reference: before.max(ceiling.rate()?),
         against: "verify_strict alone".into(),
-        target: Target::AtLeast(0.9),
+        target: Some(Target::AtLeast(0.9)),
     })
 }

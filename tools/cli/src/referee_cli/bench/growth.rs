@@ -66,7 +66,7 @@ pub fn measure(folder: &Path, entries: u64) -> Result<Vec<Figure>> {
         unit,
         reference,
         against,
-        target: Target::AtMost(most),
+        target: Some(Target::AtMost(most)),
     };
     let allowed = (
         (2.0 * shorter_restart).max(QUICK_RESTART),

@@ -38,6 +38,6 @@ pub fn measure(folder: &Path, plies: usize, signatures: usize) -> Result<Figure>
         unit: "µs",
         reference: median(checks) + median(syncs),
         against: "its signatures and one fdatasync".into(),
-        target: Target::AtMost(1.5),
+        target: Some(Target::AtMost(1.5)),
     })
 }

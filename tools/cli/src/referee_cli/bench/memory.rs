@@ -17,7 +17,7 @@ pub fn figure(work: String, megabytes: f64) -> Figure {
         unit: "MB",
         reference: 512.0,
         against: "the memory allowed".into(),
-        target: Target::AtMost(1.0),
+        target: Some(Target::AtMost(1.0)),
     }
 }
 

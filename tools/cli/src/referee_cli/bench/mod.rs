@@ -38,6 +38,9 @@ pub struct Bench {
     /// Open games, for the measurement of memory
     #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
     open_games: u64,
+    /// An empty PostgreSQL database for the part `shared`; what is written there is removed
+    #[arg(long, value_name = "URL", required_if_eq("parts", "shared"))]
+    store: Option<String>,
     /// A folder on the disk to measure; what is written there is removed
     #[arg(long, value_name = "DIR", default_value = ".")]
     dir: PathBuf,
@@ -47,6 +50,8 @@ pub struct Bench {
 enum Part {
     /// Accepted moves a second, at 16 and 4 signatures
     Moves,
+    /// The same at 16 signatures, with one and two processes on the database of --store
+    Shared,
     /// The offline audit
     Audit,
     /// One client, one commit at a time
@@ -68,7 +73,7 @@ struct Figure {
     reference: f64,
     /// What the reference is.
     against: String,
-    target: Target,
+    target: Option<Target>,
 }
 
 /// A bound on value / reference.
@@ -82,17 +87,14 @@ enum Target {
 impl Figure {
     fn print(&self) {
         let ratio = self.value / self.reference;
-        let (met, target) = match self.target {
-            Target::AtLeast(least) => (ratio >= least, format!("at least {least}")),
-            Target::AtMost(most) => (ratio <= most, format!("at most {most}")),
+        let judged = |met, target| format!("; target {target}: {}", if met { good("met") } else { bad("missed") });
+        let verdict = match self.target {
+            Some(Target::AtLeast(least)) => judged(ratio >= least, format!("at least {least}")),
+            Some(Target::AtMost(most)) => judged(ratio <= most, format!("at most {most}")),
+            None => String::new(),
         };
         say!("{}: {:.0} {}", self.work, self.value, self.unit);
-        say!(
-            "    {ratio:.2} of {} ({:.0}); target {target}: {}",
-            self.against,
-            self.reference,
-            if met { good("met") } else { bad("missed") }
-        );
+        say!("    {ratio:.2} of {} ({:.0}){verdict}", self.against, self.reference);
     }
 }
 
@@ -125,9 +127,15 @@ impl Bench {
             }
             figures.push(figure);
         };
+        let load = |signatures| moves::Load { games: self.games.into(), plies: self.plies.into(), signatures };
         if wanted(Part::Moves) {
             for (signatures, least) in [(16, 0.75), (4, 0.5)] {
-                record(moves::measure(scratch()?.path(), self.games.into(), self.plies.into(), signatures, least)?);
+                record(moves::measure(scratch()?.path(), load(signatures), least)?);
+            }
+        }
+        if let Some(url) = self.store.as_ref().filter(|_| wanted(Part::Shared)) {
+            for (processes, alternate) in [(1, false), (2, false), (2, true)] {
+                record(moves::measure_shared(scratch()?.path(), url, processes, load(16), alternate)?);
             }
         }
         if wanted(Part::Audit) {

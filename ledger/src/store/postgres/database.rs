@@ -1,0 +1,179 @@
+//! A PostgreSQL database: how it is reached, what it must promise, and whose logs it holds.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use postgres::config::{Host, SslMode};
+use postgres::error::SqlState;
+use postgres::{Client, Config, GenericClient, NoTls};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use crate::store::StoreError;
+use crate::{Origin, PublicKey};
+
+const SCHEMA_VERSION: i32 = 1;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// How long a server that has vanished without a word is waited for.
+const SILENCE: Duration = Duration::from_secs(10);
+
+/// Where a database is. Its `Display` form has no password.
+#[derive(Clone)]
+pub struct Database {
+    config: Config,
+    tls: Option<MakeRustlsConnect>,
+}
+
+impl FromStr for Database {
+    type Err = String;
+
+    /// Reads a `postgres://` URL. `PGPASSWORD` stands in for a password that it lacks.
+    fn from_str(url: &str) -> Result<Self, String> {
+        let wrong = |why: &str| format!("{why}; expected postgres://USER:PASSWORD@HOST:PORT/DATABASE");
+        if !Self::is_url(url) {
+            return Err(wrong("this is not a PostgreSQL URL"));
+        }
+        // Whenever TLS is used the certificate and the name are checked, so these modes are one.
+        let url = url.replace("sslmode=verify-full", "sslmode=require").replace("sslmode=verify-ca", "sslmode=require");
+        let mut config: Config = url.parse().map_err(|error| wrong(&cause(&error)))?;
+        if config.get_hosts().is_empty() {
+            config.host("localhost");
+        }
+        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
+            config.password(password);
+        }
+        let timeout = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+        config.connect_timeout(timeout).tcp_user_timeout(SILENCE).keepalives_idle(SILENCE);
+        if config.get_application_name().is_none() {
+            config.application_name("countersign");
+        }
+        let tls = (config.get_ssl_mode() == SslMode::Require).then(verifying_tls).transpose()?;
+        Ok(Self { config, tls })
+    }
+}
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the HTTP client links it already")]
+fn verifying_tls() -> Result<MakeRustlsConnect, String> {
+    let mut roots = rustls::RootCertStore::empty();
+    if roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs).0 == 0 {
+        return Err("there is no certificate authority to trust; name a PEM file in SSL_CERT_FILE".into());
+    }
+    let builder = rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let builder = builder.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
+    Ok(MakeRustlsConnect::new(builder.with_root_certificates(roots).with_no_client_auth()))
+}
+
+impl fmt::Display for Database {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.config.get_dbname().or(self.config.get_user()).unwrap_or_default();
+        match self.config.get_hosts().first() {
+            Some(Host::Tcp(host)) => {
+                write!(f, "postgres://{host}:{}/{name}", self.config.get_ports().first().unwrap_or(&5432))
+            }
+            Some(Host::Unix(folder)) => write!(f, "postgres:///{name}?host={}", folder.display()),
+            None => write!(f, "postgres:///{name}"),
+        }
+    }
+}
+
+/// The driver's own text says only what kind of error it is.
+fn cause(error: &postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(reported), _) => reported.message().to_owned(),
+        (None, Some(source)) => format!("{error}: {source}"),
+        (None, None) => error.to_string(),
+    }
+}
+
+impl Database {
+    /// Whether `text` is meant as a database's URL.
+    pub fn is_url(text: &str) -> bool {
+        text.starts_with("postgres://") || text.starts_with("postgresql://")
+    }
+
+    pub(super) fn explain(&self, error: &postgres::Error) -> StoreError {
+        let cause = cause(error);
+        match error.code() {
+            Some(&SqlState::DISK_FULL) => {
+                StoreError::Full(format!("the disk of {self} is full ({cause}); free some space"))
+            }
+            _ => StoreError::Unavailable(format!(
+                "cannot use {self} ({cause}); check the URL, the password and the server"
+            )),
+        }
+    }
+
+    /// A new connection, on which a commit that returns is on disk.
+    pub(super) fn connect(&self) -> Result<Client, StoreError> {
+        let connected = match &self.tls {
+            Some(tls) => self.config.connect(tls.clone()),
+            None => self.config.connect(NoTls),
+        };
+        let mut client = connected.map_err(|error| self.explain(&error))?;
+        // Setting synchronous_commit to its own value keeps a reload of the server's configuration from changing it.
+        // Every query has its index, and a plan made while a table is small must not be kept once it is large.
+        let settings = "SELECT set_config('synchronous_commit', current_setting('synchronous_commit'), false), \
+                        current_setting('fsync'), pg_is_in_recovery(), set_config('enable_seqscan', 'off', false), \
+                        set_config('jit', 'off', false), set_config('default_transaction_isolation', 'read committed', false)";
+        let row = client.query_one(settings, &[]).map_err(|error| self.explain(&error))?;
+        let off =
+            |setting| format!("has {setting} off, so it can lose a commit that the referee has signed for; turn it on");
+        let fault = match (row.get(0), row.get(1), row.get(2)) {
+            ("off", _, _) => off("synchronous_commit"),
+            (_, "off", _) => off("fsync"),
+            (_, _, true) => "is a standby; give the URL of the primary".into(),
+            _ => return Ok(client),
+        };
+        Err(StoreError::Unavailable(format!("{self} {fault}")))
+    }
+
+    /// The origin and key of the referee whose logs it holds, or `None` if no referee has used it.
+    pub fn identity(&self) -> Result<Option<(Origin, PublicKey)>, StoreError> {
+        self.read_identity(&mut self.connect()?)
+    }
+
+    fn read_identity(&self, client: &mut impl GenericClient) -> Result<Option<(Origin, PublicKey)>, StoreError> {
+        let mut ask = |query: &str| client.query_one(query, &[]).map_err(|error| self.explain(&error));
+        if ask("SELECT to_regclass('countersign_referee') IS NULL")?.get(0) {
+            return Ok(None);
+        }
+        let row = ask("SELECT version, origin, public_key FROM countersign_referee")?;
+        match (row.try_get(0), row.try_get(1).map(str::parse), row.try_get(2).map(str::parse)) {
+            (Ok(SCHEMA_VERSION), Ok(Ok(origin)), Ok(Ok(key))) => Ok(Some((origin, key))),
+            (Ok(version @ 2..), ..) => Err(StoreError::Unavailable(format!(
+                "{self} is of format version {version}, and this release reads {SCHEMA_VERSION}; upgrade"
+            ))),
+            _ => {
+                Err(StoreError::Damaged(format!("countersign_referee in {self} is damaged; restore it from a backup")))
+            }
+        }
+    }
+
+    /// Makes the tables for this referee, unless another was first. It returns whose they are.
+    pub fn claim(&self, origin: &Origin, key: &PublicKey) -> Result<(Origin, PublicKey), StoreError> {
+        let (mut client, failed) = (self.connect()?, |error| self.explain(&error));
+        // The lock ends with the connection. It is taken before the transaction, which must see the winner's tables.
+        client.batch_execute("SELECT pg_advisory_lock(hashtext('countersign'), 0)").map_err(failed)?;
+        let mut transaction = client.transaction().map_err(failed)?;
+        if let Some(earlier) = self.read_identity(&mut transaction)? {
+            return Ok(earlier);
+        }
+        transaction.batch_execute(include_str!("schema.sql")).map_err(failed)?;
+        let insert = "INSERT INTO countersign_referee (version, origin, public_key) VALUES ($1, $2, $3)";
+        transaction.execute(insert, &[&SCHEMA_VERSION, &origin.to_string(), &key.to_string()]).map_err(failed)?;
+        transaction.commit().map_err(failed)?;
+        Ok((origin.clone(), *key))
+    }
+
+    /// Drops the tables that [`Self::claim`] made, with every log in them, if they are those of `key`.
+    pub fn erase(&self, key: &PublicKey) -> Result<(), StoreError> {
+        let mut client = self.connect()?;
+        if self.read_identity(&mut client)?.is_none_or(|(_, owner)| owner != *key) {
+            return Ok(());
+        }
+        let tables =
+            ["referee", "entries", "logs", "released", "snapshots", "pools"].map(|name| format!("countersign_{name}"));
+        client.batch_execute(&format!("DROP TABLE {}", tables.join(", "))).map_err(|error| self.explain(&error))
+    }
+}

@@ -1,0 +1,212 @@
+//! The store that several processes can share: a PostgreSQL database.
+
+mod connections;
+mod database;
+mod news;
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use connections::{Connections, Parameters};
+pub use database::Database;
+use postgres::Row;
+use postgres::types::FromSqlOwned;
+
+use super::group::Group;
+use super::{Append, Listener, Record, Store, StoreError, continues};
+use crate::tree::{Hash, leaf_hash};
+use crate::{CommitId, LogId, files};
+
+/// The logs in a database that has been [claimed](Database::claim).
+pub struct PostgresStore {
+    connections: Connections,
+    group: Group<Append, Result<(), StoreError>>,
+    /// The listening thread ends when this is gone.
+    alive: Arc<()>,
+}
+
+impl PostgresStore {
+    /// Opens it beside any number of other processes.
+    pub fn open(database: Database) -> Result<Self, StoreError> {
+        Connections::open(database, false).map(Self::over)
+    }
+
+    /// Opens it if no other process has it open, and keeps them out. Only then may [`Store::hold`] be called.
+    pub fn open_alone(database: Database) -> Result<Self, StoreError> {
+        Connections::open(database, true).map(Self::over)
+    }
+
+    fn over(connections: Connections) -> Self {
+        Self { connections, group: Group::default(), alive: Arc::new(()) }
+    }
+
+    fn run(&self, statement: &'static str, parameters: Parameters<'_>) -> Result<(), StoreError> {
+        self.connections.query(statement, parameters).map(drop)
+    }
+
+    /// The first column of the first row, if there is one.
+    fn value<T: FromSqlOwned>(&self, query: &'static str, parameters: Parameters<'_>) -> Result<Option<T>, StoreError> {
+        let value = self.connections.query(query, parameters)?.first().map(|row| row.try_get(0));
+        value.transpose().map_err(|error| self.connections.database.explain(&error))
+    }
+
+    /// Does as many of `appends` in one statement, and so with one sync, as are for different logs.
+    fn write(&self, appends: Vec<Append>) -> Vec<Result<(), StoreError>> {
+        let mut outcomes = Vec::with_capacity(appends.len());
+        while outcomes.len() < appends.len() {
+            let (mut logs, rest) = (HashSet::new(), &appends[outcomes.len()..]);
+            let batch = &rest[..rest.iter().take_while(|(log, _)| logs.insert(log)).count()];
+            match self.insert(batch) {
+                // Another writer has just finished. The next try sees its rows, and leaves out what they displace.
+                Err(StoreError::Conflict) => {}
+                Err(failure) => outcomes.resize(appends.len(), Err(failure)),
+                Ok(grown) => outcomes.extend(batch.iter().map(|(log, records)| {
+                    (records.is_empty() || grown.contains(&log.0[..])).then_some(()).ok_or(StoreError::Conflict)
+                })),
+            }
+        }
+        outcomes
+    }
+
+    /// The logs that took their records.
+    fn insert(&self, appends: &[Append]) -> Result<HashSet<Vec<u8>>, StoreError> {
+        let rows = appends.iter().flat_map(|(log, records)| {
+            let first = records.first().map_or(0, |record| record.index);
+            records.iter().take(if continues(first, records) { usize::MAX } else { 0 }).map(move |record| {
+                let commit = record.commit.as_ref().map(|commit| &commit.0[..]);
+                let hashes: Vec<u8> = record.hashes.iter().flat_map(|hash| hash.0).collect();
+                (&log.0[..], first.cast_signed(), record.index.cast_signed(), commit, hashes, &record.entry[..])
+            })
+        });
+        let (logs, firsts, indexes, commits, hashes, entries): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            rows.collect();
+        let grown = self
+            .connections
+            .query(include_str!("append.sql"), &[&logs, &firsts, &indexes, &commits, &hashes, &entries])?;
+        Ok(grown.iter().filter_map(|row| row.try_get(0).ok()).collect())
+    }
+}
+
+/// The record in `row`, if it is whole and has this index.
+fn record(row: &Row, index: u64) -> Option<Record> {
+    let commit = row.try_get::<_, Option<&[u8]>>(1).ok()?.map(|id| id.try_into().map(CommitId)).transpose().ok()?;
+    let hashes: Vec<Hash> = row.try_get::<_, &[u8]>(2).ok()?.as_chunks().0.iter().copied().map(Hash).collect();
+    let entry: Vec<u8> = row.try_get(3).ok()?;
+    let whole = row.try_get(0).ok() == Some(index.cast_signed()) && hashes.first() == Some(&leaf_hash(&entry));
+    whole.then_some(Record { index, commit, hashes, entry })
+}
+
+impl Store for PostgresStore {
+    fn append(&self, log: &LogId, records: &[Record]) -> Result<(), StoreError> {
+        let outcome = self.group.run((*log, records.to_vec()), |appends| self.write(appends));
+        outcome.unwrap_or_else(|| Err(StoreError::Unavailable("a write was cut short".into())))
+    }
+
+    fn append_all(&self, appends: Vec<Append>) -> Result<(), StoreError> {
+        self.write(appends).into_iter().collect()
+    }
+
+    fn size(&self, log: &LogId) -> Result<u64, StoreError> {
+        let query = "SELECT index + 1 FROM countersign_entries WHERE log = $1 ORDER BY index DESC LIMIT 1";
+        Ok(self.value(query, &[&&log.0[..]])?.map_or(0, i64::cast_unsigned))
+    }
+
+    fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError> {
+        let query = "SELECT index, commit, hashes, entry FROM countersign_entries \
+                     WHERE log = $1 AND index >= $2 AND index < $3 ORDER BY index";
+        let rows =
+            self.connections.query(query, &[&&log.0[..], &range.start.cast_signed(), &range.end.cast_signed()])?;
+        let mut rows = rows.iter();
+        let next = |index| {
+            let record = rows.next().and_then(|row| record(row, index));
+            record.ok_or_else(|| StoreError::damaged(log, index, "it is missing, or does not match its hash"))
+        };
+        range.map(next).collect()
+    }
+
+    fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError> {
+        // With the log in the condition, the planner might walk the whole log instead.
+        let query = "SELECT index, log FROM countersign_entries WHERE commit = $1";
+        let rows = self.connections.query(query, &[&&commit.0[..]])?;
+        let row = rows.iter().find(|row| row.try_get(1).ok() == Some(&log.0[..]));
+        Ok(row.and_then(|row| row.try_get(0).ok()).map(i64::cast_unsigned))
+    }
+
+    fn logs(&self, start: u64, limit: usize) -> Result<Vec<(u64, LogId)>, StoreError> {
+        let query = "SELECT number, log FROM countersign_logs WHERE number >= $1 ORDER BY number LIMIT $2";
+        let [start, limit] = [start, limit as u64].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
+        let listed = |row: &Row| {
+            Some((
+                row.try_get::<_, i64>(0).ok()?.cast_unsigned(),
+                LogId(row.try_get::<_, &[u8]>(1).ok()?.try_into().ok()?),
+            ))
+        };
+        let logs: Option<_> = self.connections.query(query, &[&start, &limit])?.iter().map(listed).collect();
+        logs.ok_or_else(|| {
+            StoreError::Damaged("countersign_logs is damaged; restore the database from a backup".into())
+        })
+    }
+
+    fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
+        let sealed: Option<Vec<u8>> =
+            self.value("SELECT snapshot FROM countersign_snapshots WHERE log = $1", &[&&log.0[..]])?;
+        Ok(sealed.as_deref().and_then(files::unsealed).map(<[u8]>::to_vec))
+    }
+
+    fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError> {
+        let save = "INSERT INTO countersign_snapshots VALUES ($1, $2) ON CONFLICT (log) DO UPDATE SET snapshot = $2";
+        self.run(save, &[&&log.0[..], &files::sealed(snapshot)])
+    }
+
+    fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError> {
+        let query = "SELECT pool FROM countersign_pools WHERE log = $1 AND contract = $2";
+        Ok(self.value(query, &[&&log.0[..], &contract.as_bytes()])?.unwrap_or_default())
+    }
+
+    fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError> {
+        let swap = "INSERT INTO countersign_pools AS kept VALUES ($1, $2, $4) \
+                    ON CONFLICT (log, contract) DO UPDATE SET pool = $4 WHERE kept.pool = $3 RETURNING true";
+        self.value::<bool>(swap, &[&&log.0[..], &contract.as_bytes(), &old, &new])?
+            .map(drop)
+            .ok_or(StoreError::Conflict)
+    }
+
+    fn hold(&self) -> Result<(), StoreError> {
+        self.connections.held.store(true, Ordering::Relaxed);
+        self.run("WITH cleared AS (DELETE FROM countersign_released) UPDATE countersign_referee SET held = true", &[])
+    }
+
+    fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError> {
+        if !self.connections.held.load(Ordering::Relaxed) {
+            return Ok(false);
+        }
+        let query =
+            "SELECT NOT EXISTS (SELECT FROM countersign_released WHERE log = $1) FROM countersign_referee WHERE held";
+        let held = self.value(query, &[&log.map(|log| &log.0[..])])?;
+        self.connections.held.fetch_and(held.is_some(), Ordering::Relaxed);
+        Ok(held == Some(true))
+    }
+
+    fn release(&self, log: Option<&LogId>) -> Result<(), StoreError> {
+        match log {
+            Some(log) => {
+                self.run("INSERT INTO countersign_released VALUES ($1) ON CONFLICT DO NOTHING", &[&&log.0[..]])
+            }
+            None => self.run("UPDATE countersign_referee SET held = false", &[]),
+        }
+    }
+
+    fn listen(&self, listener: Listener) {
+        let (database, alive) = (self.connections.database.clone(), Arc::downgrade(&self.alive));
+        let follow = move || news::follow(&database, &alive, &listener);
+        if let Err(error) = std::thread::Builder::new().name("store-listener".into()).spawn(follow) {
+            tracing::error!(%error, "cannot listen for other referees' commits");
+        }
+    }
+
+    fn health(&self) -> Result<(), StoreError> {
+        self.run("SELECT", &[])
+    }
+}
