@@ -111,7 +111,7 @@ impl<G: Game> Sequencer<G> {
 
     /// Enters the forfeit, if one is due at `now`.
     pub fn tick(&mut self, now: u64) -> Result<(), StoreError> {
-        self.retrying(|this| this.log.forfeit(now).map_or(Ok(()), |forfeit| this.enter(forfeit).map(drop)))
+        self.retrying(|this| this.log.forfeit(now).map_or(Ok(()), |forfeit| this.enter(forfeit)))
     }
 
     /// Judges `sent`, alone and then with any kept signatures, and makes the outcome durable.
@@ -120,18 +120,42 @@ impl<G: Game> Sequencer<G> {
             this.tick(now)?;
             match this.judge(sent, now, true)? {
                 Verdict::Accepted(pending) => {
-                    let proof = this.log.tree().edge().collect();
-                    let Entry { index, ruling, .. } = this.enter(pending)?;
-                    let (id, log, root) = (sent.commit().id(), this.log.id(), this.log.tree().root());
-                    Ok(Ok(Acknowledgement { id, index, ruling, fresh: true, log, root, proof }))
+                    this.store.append(&this.log.id(), std::slice::from_ref(&pending.record))?;
+                    Ok(Ok(this.acknowledge(sent, pending)))
                 }
                 Verdict::Logged(rejection, pending) => match this.accepted_before(sent)? {
                     Some(earlier) => Ok(Ok(earlier)),
-                    None => this.enter(pending).map(|_| Err(rejection)),
+                    None => this.enter(pending).map(|()| Err(rejection)),
                 },
                 Verdict::Dropped(rejection) => Ok(this.accepted_before(sent)?.ok_or(rejection)),
             }
         })
+    }
+
+    /// Enters each commit that passes as it was sent, with one sync for them all. The others are `None`, and are left
+    /// for [`Self::submit`]. All the logs must be over one store.
+    pub fn accept_all(commits: Vec<(&mut Self, &Verified)>, now: u64) -> Vec<Option<Acknowledgement>> {
+        let passing = |(this, sent): &(&mut Self, &Verified)| match this
+            .log
+            .forfeit(now)
+            .is_none()
+            .then(|| this.log.judge(sent, now))
+        {
+            Some(Verdict::Accepted(pending)) => Some(pending),
+            _ => None,
+        };
+        let pending: Vec<_> = commits.iter().map(passing).collect();
+        let appends = commits
+            .iter()
+            .zip(&pending)
+            .filter_map(|((this, _), pending)| Some((this.log.id(), vec![pending.as_ref()?.record.clone()])));
+        let Some((first, _)) = commits.first() else { return Vec::new() };
+        let mut outcomes = first.store.append_all(appends.collect()).into_iter();
+        let entered = commits.into_iter().zip(pending).map(|((this, sent), pending)| {
+            let pending = pending?;
+            outcomes.next()?.ok().map(|()| this.acknowledge(sent, pending))
+        });
+        entered.collect()
     }
 
     /// The verdict that `sent` would get, as the ruling if it would be accepted. Nothing is kept.
@@ -231,11 +255,20 @@ impl<G: Game> Sequencer<G> {
         }
     }
 
-    fn enter(&mut self, pending: Pending<G>) -> Result<Entry, StoreError> {
+    fn enter(&mut self, pending: Pending<G>) -> Result<(), StoreError> {
         self.store.append(&self.log.id(), std::slice::from_ref(&pending.record))?;
-        let (entry, _) = self.log.apply(pending);
+        self.log.apply(pending);
         self.save_snapshot();
-        Ok(entry)
+        Ok(())
+    }
+
+    /// Applies the entry that accepts `sent`, once it is durable.
+    fn acknowledge(&mut self, sent: &Verified, pending: Pending<G>) -> Acknowledgement {
+        let proof = self.log.tree().edge().collect();
+        let (Entry { index, ruling, .. }, _) = self.log.apply(pending);
+        self.save_snapshot();
+        let (id, log, root) = (sent.commit().id(), self.log.id(), self.log.tree().root());
+        Acknowledgement { id, index, ruling, fresh: true, log, root, proof }
     }
 
     /// A snapshot is only a cache, so failing to save one is no reason to fail a commit.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use ledger::store::News;
 use ledger::{LogId, Sequencer};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
 
 use crate::chess::Game;
@@ -24,15 +24,27 @@ pub struct Slot {
     behind: AtomicBool,
 }
 
+/// The sole use of a log. Its end tells those who wait for the log to grow.
+pub struct Turn<'a> {
+    slot: &'a Slot,
+    pub sequencer: MutexGuard<'a, Sequencer<Game>>,
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let log = self.sequencer.log();
+        self.slot.deadline.store(log.deadline().unwrap_or(u64::MAX), Ordering::Relaxed);
+        self.slot.announce(log.size());
+    }
+}
+
 impl Slot {
-    /// Runs `work` alone on the log, then tells those who wait for it to grow.
-    pub fn with<T>(&self, work: impl FnOnce(&mut Sequencer<Game>) -> T) -> T {
-        let mut sequencer = self.sequencer.lock();
-        let result = work(&mut sequencer);
-        let log = sequencer.log();
-        self.deadline.store(log.deadline().unwrap_or(u64::MAX), Ordering::Relaxed);
-        self.announce(log.size());
-        result
+    pub fn lock(&self) -> Turn<'_> {
+        Turn { slot: self, sequencer: self.sequencer.lock() }
+    }
+
+    pub fn try_lock(&self) -> Option<Turn<'_>> {
+        Some(Turn { slot: self, sequencer: self.sequencer.try_lock()? })
     }
 
     /// Says whether it was news.

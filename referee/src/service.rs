@@ -5,7 +5,7 @@ use std::time::{Instant, SystemTime};
 
 use ledger::store::{News, Store, StoreError};
 use ledger::tree::{Frontier, StoredTree};
-use ledger::{Acknowledgement, Charter, Envelope, LogId, Notary, Rejection, Sequencer, Verified, Verifier};
+use ledger::{Acknowledgement, Charter, Commit, Envelope, LogId, Notary, Rejection, Sequencer, Verified, Verifier};
 use serde_json::Value;
 use tokio::sync::watch;
 
@@ -41,6 +41,14 @@ pub enum Error {
     /// The store failed.
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+/// A submission whose signatures have been checked.
+pub(crate) struct Received {
+    log: LogId,
+    commit: Commit,
+    started: Instant,
+    checked: Result<(Arc<Slot>, Result<Verified, Rejection>), Error>,
 }
 
 /// Judges and keeps logs.
@@ -126,8 +134,22 @@ impl Referee {
 
     /// Judges a commit. Whatever the log is to keep of it is durable when this returns.
     pub fn submit(&self, log: LogId, envelope: Envelope) -> Result<Acknowledgement, Error> {
-        let (started, commit) = (Instant::now(), envelope.commit.id());
-        let outcome = self.judge(log, envelope, |sequencer, sent, now| Ok(sequencer.submit(sent, now)??));
+        self.finish(self.receive(log, envelope))
+    }
+
+    /// The part of a submission that needs no lock: its signatures, unless there is no such log.
+    pub(crate) fn receive(&self, log: LogId, envelope: Envelope) -> Received {
+        let (started, commit) = (Instant::now(), envelope.commit.clone());
+        let checked = self.slot(log).map(|slot| (slot, self.verifier.verify(envelope)));
+        if let Ok((_, Ok(sent))) = &checked {
+            self.metrics.signatures.inc_by(sent.signers().len() as u64);
+        }
+        Received { log, commit, started, checked }
+    }
+
+    /// The rest of a submission.
+    pub(crate) fn finish(&self, received: Received) -> Result<Acknowledgement, Error> {
+        let outcome = self.judge(&received, |sequencer, sent, now| Ok(sequencer.submit(sent, now)??));
         let verdict = match &outcome {
             Ok(acknowledgement) if acknowledgement.fresh => "accepted",
             Ok(_) => "repeated",
@@ -135,36 +157,56 @@ impl Referee {
             Err(Error::NoLog(_)) => "not_found",
             Err(Error::Store(_) | Error::ReadOnly(_)) => "busy",
         };
+        self.count(&received, verdict);
+        outcome
+    }
+
+    /// Finishes, with one sync, those that pass as they are and whose logs are free. The others are `None`.
+    pub(crate) fn accept_all(&self, all: &[Received]) -> Vec<Option<Acknowledgement>> {
+        let mut turns: Vec<_> = (all.iter().enumerate())
+            .filter(|(_, received)| self.store.is_held(Some(&received.log)) == Ok(false))
+            .filter_map(|(place, received)| match &received.checked {
+                Ok((slot, Ok(sent))) => Some((place, slot.try_lock()?, sent)),
+                _ => None,
+            })
+            .collect();
+        let commits = turns.iter_mut().map(|(_, turn, sent)| (&mut *turn.sequencer, *sent)).collect();
+        let (entered, mut answers) = (Sequencer::accept_all(commits, (self.clock)()), vec![None; all.len()]);
+        for ((place, ..), answer) in turns.into_iter().zip(entered).filter(|(_, answer)| answer.is_some()) {
+            self.witnesses.note_growth(all[place].log);
+            self.count(&all[place], "accepted");
+            answers[place] = answer;
+        }
+        answers
+    }
+
+    fn count(&self, Received { log, commit, started, .. }: &Received, verdict: &'static str) {
         self.metrics.commits.get_or_create(&[("verdict", verdict)]).inc();
         self.metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
-        tracing::debug!(%log, %commit, verdict, "commit judged");
-        outcome
+        tracing::debug!(%log, commit = %commit.id(), verdict, "commit judged");
     }
 
     /// The verdict that a commit would get, as its ruling if it would be accepted. Nothing of it is kept.
     pub fn check(&self, log: LogId, envelope: Envelope) -> Result<Option<Value>, Error> {
-        self.judge(log, envelope, |sequencer, sent, now| {
+        self.judge(&self.receive(log, envelope), |sequencer, sent, now| {
             sequencer.catch_up()?;
             sequencer.tick(now)?;
             Ok(sequencer.check(sent, now)??)
         })
     }
 
-    /// Signatures are verified outside the log's lock, and a bad one is reported in its place in the order of checks.
+    /// A bad signature is reported in its place in the order of checks.
     fn judge<T>(
         &self,
-        log: LogId,
-        envelope: Envelope,
+        received: &Received,
         decide: impl FnOnce(&mut Sequencer<Game>, &Verified, u64) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let (slot, commit) = (self.slot(log)?, envelope.commit.clone());
-        let verified = self.verifier.verify(envelope);
-        self.metrics.signatures.inc_by(verified.as_ref().map_or(0, |sent| sent.signers().len() as u64));
-        self.with_log(&slot, |sequencer| {
-            sequencer.log().addressee(&commit)?;
-            let sent = verified?;
-            self.check_hold(log, sequencer.log().tree())?;
-            decide(sequencer, &sent, (self.clock)())
+        let (slot, verified) = received.checked.as_ref().map_err(Error::clone)?;
+        self.with_log(slot, |sequencer| {
+            sequencer.log().addressee(&received.commit)?;
+            let sent = verified.as_ref().map_err(Rejection::clone)?;
+            self.check_hold(received.log, sequencer.log().tree())?;
+            decide(sequencer, sent, (self.clock)())
         })
     }
 
@@ -248,14 +290,13 @@ impl Referee {
     }
 
     fn with_log<T>(&self, slot: &Slot, work: impl FnOnce(&mut Sequencer<Game>) -> T) -> T {
-        slot.with(|sequencer| {
-            let size = sequencer.log().size();
-            let result = work(sequencer);
-            if sequencer.log().size() > size {
-                self.witnesses.note_growth(sequencer.log().id());
-            }
-            result
-        })
+        let sequencer = &mut *slot.lock().sequencer;
+        let size = sequencer.log().size();
+        let result = work(sequencer);
+        if sequencer.log().size() > size {
+            self.witnesses.note_growth(sequencer.log().id());
+        }
+        result
     }
 
     fn slot(&self, log: LogId) -> Result<Arc<Slot>, Error> {

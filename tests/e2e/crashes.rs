@@ -24,9 +24,10 @@ pub fn rounds(variable: &str, usual: usize) -> usize {
     std::env::var(variable).map_or(usual, |rounds| rounds.parse().unwrap())
 }
 
-#[test]
-fn kill_9_under_load_loses_no_acknowledged_commit() {
-    survives(&Shell::new(), rounds("COUNTERSIGN_KILL_ROUNDS", 10), || {});
+on_both_stores!(kill_9_under_load_loses_no_acknowledged_commit);
+
+fn kill_9_under_load_loses_no_acknowledged_commit(shell: Shell) {
+    survives(&shell, rounds("COUNTERSIGN_KILL_ROUNDS", 10), || {});
 }
 
 /// Kills a loaded referee `rounds` times, with `aftermath` before each restart, and holds it to every receipt.
@@ -59,7 +60,7 @@ pub fn survives(shell: &Shell, rounds: usize, aftermath: impl Fn()) {
     }
     drop(served);
     assert!(total >= rounds, "only {total} commits were acknowledged");
-    shell.run(&format!("referee audit data --key {key}{receipts}")).has(0, &["6 logs", "as the receipt says"]);
+    shell.audit_all(&format!("--key {key}{receipts}")).has(0, &["6 logs", "as the receipt says"]);
 }
 
 #[test]

@@ -1,22 +1,15 @@
 //! Flipped bytes, cut-off files, lost power, and a disk that fails a sync.
 
-use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use referee::chess::Options;
 
 use crate::crashes::{rounds, survives};
-use crate::harness::{Game, Served, Shell, root};
+use crate::harness::{Game, Shell, root};
 
 fn files(shell: &Shell) -> Vec<PathBuf> {
     shell.run("find data -type f -size +0 | sort").stdout.lines().map(|name| shell.path(name)).collect()
-}
-
-fn export(served: &Served, game: &Game) -> String {
-    let mut text = String::new();
-    served.client.export(game.log).unwrap().read_to_string(&mut text).unwrap();
-    text
 }
 
 #[test]
@@ -31,7 +24,7 @@ fn damage_anywhere_is_repaired_or_refused() {
     assert!(served.terminate().success());
     // A second start leaves sled's snapshot file in the folder too.
     let served = shell.serve("");
-    let exports = games.each_ref().map(|game| export(&served, game));
+    let exports = games.each_ref().map(|game| served.export(game.log));
     assert!(served.terminate().success());
     shell.run("mv data whole").has(0, &[]);
 
@@ -58,7 +51,7 @@ fn damage_anywhere_is_repaired_or_refused() {
         let started =
             shell.try_start("exec referee serve --data data --listen 127.0.0.1:0 --log-level warn 2>referee.log");
         if let Ok(served) = &started {
-            assert_eq!(games.each_ref().map(|game| export(served, game)), exports, "{what}");
+            assert_eq!(games.each_ref().map(|game| served.export(game.log)), exports, "{what}");
             assert!(served.client.submit(&first_move).unwrap().repeated, "{what}");
             games[1].play(&served.client, "h3");
         }
@@ -109,13 +102,13 @@ fn a_failed_sync_stops_writes_and_is_never_retried() {
     let shell = on_a_shimmed_disk();
     let served = shell.serve("");
     let game = Game::new(&served.client);
-    let (envelope, before) = (game.prepare(&served.client, "e4"), export(&served, &game));
+    let (envelope, before) = (game.prepare(&served.client, "e4"), served.export(game.log));
     shell.write("fail", "");
     for _ in 0..3 {
         assert_eq!(served.client.submit(&envelope).unwrap_err().problem().unwrap().status, 503);
     }
     assert!(!shell.path("fail").exists(), "later syncs would succeed");
-    assert_eq!((export(&served, &game), served.ask("GET /healthz", "", b"").status), (before, 503));
+    assert_eq!((served.export(game.log), served.ask("GET /healthz", "", b"").status), (before, 503));
     drop(served);
     assert_eq!(shell.serve("").client.submit(&envelope).unwrap().index, 3);
 }

@@ -15,6 +15,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::cluster::Cluster;
+
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
@@ -46,6 +48,8 @@ pub fn binaries() -> &'static Path {
 pub struct Shell {
     folder: TempDir,
     pub variables: Vec<(&'static str, String)>,
+    /// Where its referees keep their logs, if not in the folder `data`.
+    pub cluster: Option<Cluster>,
 }
 
 pub struct Output {
@@ -76,7 +80,25 @@ impl Shell {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::os::unix::fs::symlink(root().join("examples"), folder.path().join("examples")).unwrap();
-        Self { folder, variables: Vec::new() }
+        Self { folder, variables: Vec::new(), cluster: None }
+    }
+
+    pub fn on_postgres() -> Self {
+        let cluster = Cluster::new();
+        Self { variables: vec![("COUNTERSIGN_STORE", cluster.url())], cluster: Some(cluster), ..Self::new() }
+    }
+
+    /// Its referees' store and key, as `backup`, `restore` and `migrate` take them.
+    pub fn store(&self) -> String {
+        self.cluster.as_ref().map_or("data".into(), |cluster| format!("--key data/referee.key {}", cluster.url()))
+    }
+
+    /// Audits every log in its store.
+    pub fn audit_all(&self, flags: &str) -> Output {
+        match self.cluster {
+            Some(_) => self.run(&format!("referee backup {} audited && referee audit audited {flags}", self.store())),
+            None => self.run(&format!("referee audit data {flags}")),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -166,6 +188,16 @@ impl Served {
         stream
     }
 
+    /// The most memory that it has held, in MiB.
+    pub fn peak_memory(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1024
+    }
+
+    pub fn export(&self, log: LogId) -> String {
+        std::io::read_to_string(self.client.export(log).unwrap()).unwrap()
+    }
+
     pub fn ask(&self, request: &str, headers: &str, body: &[u8]) -> Response {
         response(self.send(request, headers, body))
     }
@@ -183,6 +215,15 @@ impl Drop for Served {
     fn drop(&mut self) {
         let _ = self.process.kill().and_then(|()| self.process.wait());
     }
+}
+
+/// Waits for something that another process is about to do.
+#[track_caller]
+pub fn eventually(mut happened: impl FnMut() -> bool) {
+    assert!(
+        (0..1200).any(|_| happened() || (std::thread::sleep(Duration::from_millis(50)), false).1),
+        "it never happened"
+    );
 }
 
 /// A game between two usual teams, both founded.

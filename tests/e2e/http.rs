@@ -10,9 +10,20 @@ use serde_json::{Value, json};
 
 use crate::harness::{Game, Shell, response};
 
-#[test]
-fn of_64_racing_commits_exactly_one_is_accepted() {
-    let shell = Shell::new();
+on_both_stores!(
+    of_64_racing_commits_exactly_one_is_accepted,
+    a_retry_gets_the_first_answer_even_after_the_end,
+    bad_input_gets_its_status_and_changes_nothing,
+    every_documented_read_answers_as_documented,
+    logs_and_entries_come_in_pages,
+    waiters_and_streams_hear_of_a_move_and_of_a_forfeit,
+    sigterm_ends_open_streams_and_exits_cleanly,
+    a_client_that_hangs_up_leaves_all_of_its_commit_or_none,
+    beyond_loopback_creating_a_log_needs_the_token,
+    many_games_at_once_get_each_its_own_verdicts,
+);
+
+fn of_64_racing_commits_exactly_one_is_accepted(shell: Shell) {
     let served = shell.serve("");
     let (client, game, start) = (&served.client, Game::new(&served.client), Barrier::new(64));
     let rivals: Vec<_> = (0..64).map(|number| game.remark(client, &number.to_string()).unwrap()).collect();
@@ -28,16 +39,14 @@ fn of_64_racing_commits_exactly_one_is_accepted() {
     }
     shell
         .run(&format!(
-            "contract export --url {} --log {} | referee audit - --key data/format.json",
+            "contract export --url {} --log {} | referee audit - --key data/referee.key",
             client.url(),
             game.log
         ))
         .has(0, &["8 refused"]);
 }
 
-#[test]
-fn a_retry_gets_the_first_answer_even_after_the_end() {
-    let shell = Shell::new();
+fn a_retry_gets_the_first_answer_even_after_the_end(shell: Shell) {
     let served = shell.serve("");
     let (client, game) = (&served.client, Game::new(&served.client));
     let envelope = game.prepare(client, "f3");
@@ -51,9 +60,7 @@ fn a_retry_gets_the_first_answer_even_after_the_end() {
     );
 }
 
-#[test]
-fn bad_input_gets_its_status_and_changes_nothing() {
-    let shell = Shell::new();
+fn bad_input_gets_its_status_and_changes_nothing(shell: Shell) {
     let served = shell.serve("");
     let (client, game) = (&served.client, Game::new(&served.client));
     let (log, unknown, before) =
@@ -99,9 +106,7 @@ fn bad_input_gets_its_status_and_changes_nothing() {
     assert_eq!(served.ask(&commits, &format!("Origin: {}\r\n", client.url()), good.as_bytes()).status, 201);
 }
 
-#[test]
-fn every_documented_read_answers_as_documented() {
-    let shell = Shell::new();
+fn every_documented_read_answers_as_documented(shell: Shell) {
     let served = shell.serve("");
     let game = Game::new(&served.client);
     let paths = served.ask("GET /openapi.json", "", b"").json()["paths"].take();
@@ -126,9 +131,7 @@ fn every_documented_read_answers_as_documented() {
     }
 }
 
-#[test]
-fn logs_and_entries_come_in_pages() {
-    let shell = Shell::new();
+fn logs_and_entries_come_in_pages(shell: Shell) {
     let served = shell.serve("");
     let (client, game) = (&served.client, Game::new(&served.client));
     let odd = Charter::new("n", [("a/b ?é", SecretKey::insecure("k").public())], None).unwrap();
@@ -144,9 +147,7 @@ fn logs_and_entries_come_in_pages() {
     assert_eq!(pages, [(2, Some(2)), (1, None), (0, None)]);
 }
 
-#[test]
-fn waiters_and_streams_hear_of_a_move_and_of_a_forfeit() {
-    let shell = Shell::new();
+fn waiters_and_streams_hear_of_a_move_and_of_a_forfeit(shell: Shell) {
     let served = shell.serve("");
     let (client, game) = (&served.client, Game::new(&served.client));
     let poll = served.send(&format!("GET /v1/logs/{}?wait=3", game.log), "", b"");
@@ -161,9 +162,7 @@ fn waiters_and_streams_hear_of_a_move_and_of_a_forfeit() {
     assert_eq!(forfeit.ruling, Some(json!({"result": "0-1", "reason": "forfeit"})));
 }
 
-#[test]
-fn sigterm_ends_open_streams_and_exits_cleanly() {
-    let shell = Shell::new();
+fn sigterm_ends_open_streams_and_exits_cleanly(shell: Shell) {
     let served = shell.serve("--log-level debug");
     let game = Game::new(&served.client);
     let mut events = served.send(&format!("GET /v1/logs/{}/events", game.log), "", b"");
@@ -180,9 +179,7 @@ fn sigterm_ends_open_streams_and_exits_cleanly() {
     assert_eq!(lines.last().unwrap()["message"], "stopped");
 }
 
-#[test]
-fn a_client_that_hangs_up_leaves_all_of_its_commit_or_none() {
-    let shell = Shell::new();
+fn a_client_that_hangs_up_leaves_all_of_its_commit_or_none(shell: Shell) {
     let served = shell.serve("");
     let (client, game) = (&served.client, Game::new(&served.client));
     for round in 0..40 {
@@ -193,12 +190,10 @@ fn a_client_that_hangs_up_leaves_all_of_its_commit_or_none() {
         assert_eq!(client.submit(&envelope).unwrap().index, 3 + round);
     }
     drop(served);
-    shell.run("referee audit data").has(0, &["43 entries"]);
+    shell.audit_all("").has(0, &["43 entries"]);
 }
 
-#[test]
-fn beyond_loopback_creating_a_log_needs_the_token() {
-    let shell = Shell::new();
+fn beyond_loopback_creating_a_log_needs_the_token(shell: Shell) {
     let served =
         shell.start("exec referee serve --data data --listen 0.0.0.0:0 --allow-host chess.example 2>referee.log");
     let charter = Charter::new("n", [("main", SecretKey::insecure("k").public())], None).unwrap();
@@ -212,4 +207,27 @@ fn beyond_loopback_creating_a_log_needs_the_token() {
         [status("Host: chess.example\r\nOrigin: https://chess.example\r\n"), status("Host: other.example\r\n")],
         [200, 403]
     );
+}
+
+/// More commits are on their way than there are cores, so they are taken in batches.
+fn many_games_at_once_get_each_its_own_verdicts(shell: Shell) {
+    let served = shell.serve("");
+    let (client, key) = (&served.client, served.client.identity().unwrap().public_key);
+    let play = |nonce: u32| {
+        let game = Game::create(client, &nonce.to_string(), &Options::default());
+        for san in ["f3", "e5", "g4", "Qh4"] {
+            let whole = game.prepare(client, san);
+            let alone = whole.commit.signed_by(game.keys(whole.commit.contract()).into_iter().take(1));
+            assert_eq!(client.submit(&alone).unwrap_err().problem().unwrap().code, "rule_refused");
+            assert_eq!(served.ask(&format!("POST /v1/logs/{}/commits", game.log), "", b"{").status, 400);
+            let accepted = client.submit(&whole).unwrap();
+            client.verify_receipt(game.log, &accepted, &key).unwrap();
+            assert_eq!(client.submit(&whole).unwrap(), client::Accepted { repeated: true, ..accepted });
+        }
+        assert_eq!(client.status(game.log).unwrap().size, 11);
+    };
+    std::thread::scope(|scope| (0..48).for_each(|nonce| drop(scope.spawn(move || play(nonce)))));
+    assert!(served.ask("GET /metrics", "", b"").body.contains("commits_total{verdict=\"accepted\"} 288\n"));
+    drop(served);
+    shell.audit_all("").has(0, &["48 logs"]);
 }

@@ -1,13 +1,19 @@
 //! The real binaries, driven as their users drive them.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[macro_use]
+mod cluster;
+
 mod authoring;
+mod backups;
 mod commands;
 mod crashes;
 mod damage;
 mod demo;
 mod harness;
 mod http;
+mod overload;
+mod processes;
 mod readme;
 mod stand_in;
 mod trust;

@@ -8,7 +8,7 @@ use ledger::{AddCheckpoint, LogId, Notary, SecretKey, WitnessKey};
 
 use crate::harness::{Game, Served, Shell};
 
-fn witness(shell: &Shell, trust: &str, address: &str) -> Served {
+pub fn witness(shell: &Shell, trust: &str, address: &str) -> Served {
     shell.start(&format!("exec referee witness --data witness --listen {address} --trust {trust} 2>>referee.log"))
 }
 

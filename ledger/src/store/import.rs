@@ -100,7 +100,7 @@ impl<'a> Import<'a> {
     fn flush(&mut self) -> Result<(), StoreError> {
         self.places.clear();
         self.batch_bytes = 0;
-        self.to.append_all(std::mem::take(&mut self.batch))
+        self.to.append_all(std::mem::take(&mut self.batch)).into_iter().collect()
     }
 
     /// Writes the rest, and checks that the store has exactly the logs that it was given, with the same roots.

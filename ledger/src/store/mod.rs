@@ -74,9 +74,9 @@ pub trait Store: Send + Sync {
     /// Appends consecutive `records` if the first one's index is the log's size. When it returns, they are durable.
     fn append(&self, log: &LogId, records: &[Record]) -> Result<(), StoreError>;
 
-    /// Does several appends, at the cost of one where it can. If it fails, some may have been done.
-    fn append_all(&self, appends: Vec<Append>) -> Result<(), StoreError> {
-        appends.iter().try_for_each(|(log, records)| self.append(log, records))
+    /// Does several appends, at the cost of one where it can, and gives the outcome of each.
+    fn append_all(&self, appends: Vec<Append>) -> Vec<Result<(), StoreError>> {
+        appends.iter().map(|(log, records)| self.append(log, records)).collect()
     }
 
     /// The number of durable entries; 0 if there is no such log.

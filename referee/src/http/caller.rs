@@ -17,6 +17,9 @@ use crate::Referee;
 /// A body up to this size is not counted, so a move gets through whatever else is being sent.
 const SMALL_BYTES: usize = 16 * 1024;
 
+/// The client's permit for a request, and the server's.
+pub type Admitted = [OwnedSemaphorePermit; 2];
+
 /// The server, as one request may use it.
 #[derive(Clone)]
 pub(super) struct Caller {
@@ -79,11 +82,26 @@ impl Caller {
         &self,
         work: impl FnOnce(&Referee) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
-        let lane = match self.peer.is_suspect(self.client.address) {
-            true => Some(wait(&self.shares.slow_lane, 1).await?),
-            false => None,
-        };
-        let admitted = (lane, take(&self.client.share.requests, 1)?, take(&self.shares.total.requests, 1)?);
+        let lane = if self.is_suspect() { Some(wait(&self.shares.slow_lane, 1).await?) } else { None };
+        self.work_as((lane, self.admit()?), work).await
+    }
+
+    /// Whether it has sent a bad signature over this connection.
+    pub fn is_suspect(&self) -> bool {
+        self.peer.is_suspect(self.client.address)
+    }
+
+    /// A place among the requests at work or queued, or 429.
+    pub fn admit(&self) -> Result<Admitted, Problem> {
+        Ok([take(&self.client.share.requests, 1)?, take(&self.shares.total.requests, 1)?])
+    }
+
+    /// [`Self::work`] for a request that has its place.
+    pub async fn work_as<T: Send + 'static>(
+        &self,
+        admitted: impl Send + 'static,
+        work: impl FnOnce(&Referee) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
         let done = self.run((admitted, wait(&self.client.threads, 1).await?), work).await;
         if done.as_ref().is_err_and(Problem::is_bad_signature) {
             self.peer.suspect(self.client.address);

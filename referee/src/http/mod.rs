@@ -9,6 +9,7 @@ mod routes;
 mod server;
 mod shares;
 mod streams;
+mod submit;
 mod witness;
 
 use std::num::NonZero;

@@ -8,7 +8,7 @@ use ledger::{Charter, Envelope, Tile};
 use serde_json::{Value, json};
 
 use super::request::{Payload, Query, Target};
-use super::{Caller, Problem, streams};
+use super::{Caller, Problem, streams, submit};
 use crate::{chess, view};
 
 const JSON: &str = "application/json";
@@ -23,7 +23,7 @@ pub fn router() -> Router {
         .route("/v1/logs", get(list).post(create))
         .route("/v1/logs/{log}", get(status))
         .route("/v1/logs/{log}/contracts/{name}", get(contract))
-        .route("/v1/logs/{log}/commits", post(submit))
+        .route("/v1/logs/{log}/commits", post(submit::submit))
         .route("/v1/logs/{log}/check", post(check))
         .route("/v1/logs/{log}/entries", get(entries))
         .route("/v1/logs/{log}/events", get(streams::events))
@@ -54,11 +54,11 @@ fn document(value: &Value) -> Response {
     typed(JSON, value.to_string())
 }
 
-fn created(fresh: bool, value: &Value) -> Response {
+pub fn created(fresh: bool, value: &Value) -> Response {
     (if fresh { StatusCode::CREATED } else { StatusCode::OK }, document(value)).into_response()
 }
 
-fn with_ruling(mut answer: Value, ruling: Option<Value>) -> Value {
+pub fn with_ruling(mut answer: Value, ruling: Option<Value>) -> Value {
     if let Some(ruling) = ruling {
         answer["ruling"] = ruling;
     }
@@ -97,15 +97,6 @@ async fn status(app: Caller, Target { log, .. }: Target, query: Query) -> Answer
 
 async fn contract(app: Caller, Target { log, rest: name }: Target) -> Answer {
     app.work(move |referee| Ok(document(&referee.read(log, |open| view::contract(open, &name))??))).await
-}
-
-async fn submit(app: Caller, Target { log, .. }: Target, Payload(body): Payload) -> Answer {
-    app.work(move |referee| {
-        let accepted = referee.submit(log, Envelope::parse(&body)?)?;
-        let answer = json!({"id": accepted.id, "index": accepted.index, "receipt": accepted.receipt(referee.notary()).to_string()});
-        Ok(created(accepted.fresh, &with_ruling(answer, accepted.ruling)))
-    })
-    .await
 }
 
 async fn check(app: Caller, Target { log, .. }: Target, Payload(body): Payload) -> Answer {

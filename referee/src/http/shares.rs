@@ -9,6 +9,7 @@ use tokio::sync::Semaphore;
 
 use super::Limits;
 use super::server::WORKERS;
+use super::submit::Queue;
 
 /// Permits for requests, and for the KiB of their bodies.
 pub struct Share {
@@ -28,6 +29,7 @@ pub struct Client {
     pub share: Share,
     /// It leaves threads for everyone else, however long its own queue is.
     pub threads: Arc<Semaphore>,
+    pub commits: Queue,
 }
 
 pub struct Shares {
@@ -68,7 +70,7 @@ impl Shares {
             clients.retain(|_, client| client.strong_count() > 0);
         }
         let (share, threads) = (Share::new(self.requests_per_client, self.kib_per_client), Semaphore::new(WORKERS / 2));
-        let client = Arc::new(Client { address, share, threads: Arc::new(threads) });
+        let client = Arc::new(Client { address, share, threads: Arc::new(threads), commits: Queue::default() });
         clients.insert(address, Arc::downgrade(&client));
         client
     }

@@ -128,6 +128,10 @@ impl Shared {
     }
 
     fn write(&self, appends: Vec<Append>) -> Vec<Result<(), StoreError>> {
+        if self.backlog.is_full() {
+            // A failure stops all writing, and so shows below.
+            let _ = self.catch_up();
+        }
         let mut journal = self.journal.lock();
         let (mut frames, mut sizes) = (Vec::<Frame>::new(), HashMap::new());
         let admit = |(log, records): Append| {
@@ -163,11 +167,6 @@ impl Shared {
     /// Hands sled the backlog. Writing ends if that fails, since it could only grow.
     fn catch_up(&self) -> Result<(), StoreError> {
         self.ask(|mirror| self.backlog.drain(mirror)).map_err(|error| self.stop_for(error))
-    }
-
-    /// A writer that has got far ahead of sled waits for it.
-    fn make_room(&self) -> Result<(), StoreError> {
-        if self.backlog.is_full() { self.catch_up() } else { Ok(()) }
     }
 
     /// It takes the journal so that nothing is appended meanwhile.
@@ -242,14 +241,12 @@ impl Shared {
 impl Store for SledStore {
     fn append(&self, log: &LogId, records: &[Record]) -> Result<(), StoreError> {
         let shared = &self.shared;
-        shared.make_room()?;
         let outcome = shared.group.run((*log, records.to_vec()), |appends| shared.write(appends));
         outcome.unwrap_or_else(|| Err(shared.stop(std::io::Error::other("a write was cut short"))))
     }
 
-    fn append_all(&self, appends: Vec<Append>) -> Result<(), StoreError> {
-        self.shared.make_room()?;
-        self.shared.write(appends).into_iter().collect()
+    fn append_all(&self, appends: Vec<Append>) -> Vec<Result<(), StoreError>> {
+        self.shared.write(appends)
     }
 
     fn size(&self, log: &LogId) -> Result<u64, StoreError> {

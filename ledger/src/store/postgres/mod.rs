@@ -104,8 +104,8 @@ impl Store for PostgresStore {
         outcome.unwrap_or_else(|| Err(StoreError::Unavailable("a write was cut short".into())))
     }
 
-    fn append_all(&self, appends: Vec<Append>) -> Result<(), StoreError> {
-        self.write(appends).into_iter().collect()
+    fn append_all(&self, appends: Vec<Append>) -> Vec<Result<(), StoreError>> {
+        self.write(appends)
     }
 
     fn size(&self, log: &LogId) -> Result<u64, StoreError> {

@@ -1,56 +1,16 @@
-//! What every store must do, and what the embedded one does about damage.
+//! The stores that need no server, and what the embedded one does about damage.
 #![allow(clippy::unwrap_used, clippy::panic)]
+
+mod suite;
 
 use std::fs;
 use std::path::Path;
 
-use ledger::store::{DataFolder, MemoryStore, Record, SledStore, Store, StoreError};
-use ledger::tree::Frontier;
-use ledger::{CommitId, LogId};
-
-const A: LogId = LogId([0xaa; 32]);
-const B: LogId = LogId([0x0b; 32]);
-
-fn records(log: LogId, count: u64) -> Vec<Record> {
-    let mut tree = Frontier::default();
-    let record = |index| {
-        let entry = format!("{log} {index} {}", "x".repeat(300)).into_bytes();
-        let hashes = tree.completed_by(&entry);
-        tree.push(&hashes);
-        Record { index, commit: (index % 2 == 1).then(|| CommitId(hashes[0].0)), hashes, entry }
-    };
-    (0..count).map(record).collect()
-}
+use ledger::store::{DataFolder, MemoryStore, SledStore, Store, StoreError};
+use suite::{A, behaves_as_a_store, records};
 
 fn open(path: &Path) -> Result<SledStore, StoreError> {
     SledStore::open(DataFolder::open_or_create(path, None)?)
-}
-
-fn behaves_as_a_store(store: &dyn Store) {
-    let (a, b) = (records(A, 40), records(B, 2));
-    assert_eq!((store.size(&A), store.snapshot(&A)), (Ok(0), Ok(None)));
-    assert_eq!(store.append(&A, &a[1..2]), Err(StoreError::Conflict));
-    store.append(&A, &a[..3]).unwrap();
-    store.append(&B, &b).unwrap();
-    assert_eq!(store.append(&A, &a[2..4]), Err(StoreError::Conflict));
-
-    for record in a[3..].chunks(1) {
-        let outcomes: Vec<_> = std::thread::scope(|scope| {
-            [(); 8].map(|()| scope.spawn(|| store.append(&A, record))).map(|racer| racer.join().unwrap())
-        })
-        .into();
-        assert_eq!(outcomes.iter().filter(|outcome| outcome.is_ok()).count(), 1);
-        assert!(outcomes.iter().all(|outcome| matches!(outcome, Ok(()) | Err(StoreError::Conflict))));
-    }
-    assert_eq!((store.size(&A), store.read(&A, 0..40)), (Ok(40), Ok(a.clone())));
-    assert!(store.read(&B, 1..3).is_err());
-    assert_eq!((store.find(&A, &a[7].commit.unwrap()), store.find(&A, &b[1].commit.unwrap())), (Ok(Some(7)), Ok(None)));
-
-    let all = store.logs(0, 10).unwrap();
-    assert_eq!(all.iter().map(|(_, log)| *log).collect::<Vec<_>>(), [A, B]);
-    assert_eq!((store.logs(0, 1).unwrap(), store.logs(all[1].0, 10).unwrap()), (all[..1].to_vec(), all[1..].to_vec()));
-    store.save_snapshot(&A, b"old").and_then(|()| store.save_snapshot(&A, b"new")).unwrap();
-    assert_eq!(store.snapshot(&A), Ok(Some(b"new".to_vec())));
 }
 
 #[test]
@@ -139,4 +99,23 @@ fn a_folder_keeps_its_version_and_its_origin() {
     };
     assert_eq!([opened(Some("a.example")), opened(None)], [Ok("a.example".to_owned()), Ok("a.example".to_owned())]);
     assert!(opened(Some("b.example")).unwrap_err().to_string().contains("belongs to the origin a.example"));
+}
+
+#[test]
+fn a_long_journal_is_repaired_while_it_is_served() {
+    let (folder, mut tree) = (tempfile::tempdir().unwrap(), ledger::tree::Frontier::default());
+    let mut written = records(A, 300);
+    for record in &mut written {
+        record.entry.resize(60_000, b'x');
+        record.hashes = tree.completed_by(&record.entry);
+        tree.push(&record.hashes);
+    }
+    open(folder.path()).unwrap().append(&A, &written).unwrap();
+    edit(&folder.path().join("journal"), |bytes| bytes[15_000_000] ^= 1);
+    let whole = || DataFolder::peek(folder.path()).unwrap().records().unwrap().all(|frame| frame.is_ok());
+    assert!(!whole());
+
+    let store = open(folder.path()).unwrap();
+    assert_eq!(store.read(&A, 0..300).unwrap(), written);
+    assert!((0..600).any(|_| (std::thread::sleep(std::time::Duration::from_millis(100)), whole()).1));
 }

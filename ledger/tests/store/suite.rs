@@ -1,0 +1,102 @@
+//! What every store must do. The end-to-end tests run it on PostgreSQL too.
+
+use ledger::store::{Import, Imported, MemoryStore, Record, Store, StoreError};
+use ledger::tree::Frontier;
+use ledger::{CommitId, LogId};
+
+pub const A: LogId = LogId([0xaa; 32]);
+const B: LogId = LogId([0x0b; 32]);
+
+pub fn records(log: LogId, count: u64) -> Vec<Record> {
+    let mut tree = Frontier::default();
+    let record = |index| {
+        let entry = format!("{log} {index} {}", "x".repeat(300)).into_bytes();
+        let hashes = tree.completed_by(&entry);
+        tree.push(&hashes);
+        Record { index, commit: (index % 2 == 1).then(|| CommitId(hashes[0].0)), hashes, entry }
+    };
+    (0..count).map(record).collect()
+}
+
+pub fn behaves_as_a_store(store: &dyn Store) {
+    appends_and_reads(store);
+    pools(store);
+    holds(store);
+    imports(store);
+}
+
+fn appends_and_reads(store: &dyn Store) {
+    let (a, b) = (records(A, 40), records(B, 2));
+    assert_eq!((store.size(&A), store.snapshot(&A)), (Ok(0), Ok(None)));
+    assert_eq!(store.append(&A, &a[1..2]), Err(StoreError::Conflict));
+    store.append(&A, &a[..3]).unwrap();
+    store.append(&B, &b).unwrap();
+    assert_eq!(store.append(&A, &a[2..4]), Err(StoreError::Conflict));
+
+    let outcomes =
+        store.append_all(vec![(A, a[2..4].to_vec()), (A, a[3..5].to_vec()), (B, b.clone()), (A, a[5..6].to_vec())]);
+    assert_eq!(outcomes, [Err(StoreError::Conflict), Ok(()), Err(StoreError::Conflict), Ok(())]);
+    assert_eq!(store.append(&A, &[a[6].clone(), a[8].clone()]), Err(StoreError::Conflict));
+
+    for record in a[6..].chunks(1) {
+        let outcomes: Vec<_> = std::thread::scope(|scope| {
+            [(); 8].map(|()| scope.spawn(|| store.append(&A, record))).map(|racer| racer.join().unwrap())
+        })
+        .into();
+        assert_eq!(outcomes.iter().filter(|outcome| outcome.is_ok()).count(), 1);
+        assert!(outcomes.iter().all(|outcome| matches!(outcome, Ok(()) | Err(StoreError::Conflict))));
+    }
+    assert_eq!((store.size(&A), store.read(&A, 0..40)), (Ok(40), Ok(a.clone())));
+    assert!(store.read(&B, 1..3).is_err());
+    assert_eq!((store.find(&A, &a[7].commit.unwrap()), store.find(&A, &b[1].commit.unwrap())), (Ok(Some(7)), Ok(None)));
+
+    let all = store.logs(0, 10).unwrap();
+    assert_eq!(all.iter().map(|(_, log)| *log).collect::<Vec<_>>(), [A, B]);
+    assert_eq!((store.logs(0, 1).unwrap(), store.logs(all[1].0, 10).unwrap()), (all[..1].to_vec(), all[1..].to_vec()));
+    store.save_snapshot(&A, b"old").and_then(|()| store.save_snapshot(&A, b"new")).unwrap();
+    assert_eq!(store.snapshot(&A), Ok(Some(b"new".to_vec())));
+}
+
+fn pools(store: &dyn Store) {
+    let name = "odd \0 name";
+    let add = |byte: u8| loop {
+        let old = store.pool(&A, name).unwrap();
+        match store.swap_pool(&A, name, &old, &[&old[..], &[byte]].concat()) {
+            Err(StoreError::Conflict) => {}
+            done => return done.unwrap(),
+        }
+    };
+    std::thread::scope(|scope| (0..16).for_each(|byte| drop(scope.spawn(move || add(byte)))));
+    let mut pool = store.pool(&A, name).unwrap();
+    pool.sort_unstable();
+    assert_eq!(pool, (0..16).collect::<Vec<u8>>());
+    assert_eq!([store.pool(&B, name), store.pool(&A, "odd ")], [Ok(Vec::new()), Ok(Vec::new())]);
+}
+
+fn holds(store: &dyn Store) {
+    let held = || [Some(&A), Some(&LogId([9; 32])), None].map(|log| store.is_held(log).unwrap());
+    assert_eq!(held(), [false; 3]);
+    store.hold().and_then(|()| store.release(Some(&A))).unwrap();
+    assert_eq!(held(), [false, true, true]);
+    store.hold().unwrap();
+    assert_eq!(held(), [true; 3]);
+    store.release(None).unwrap();
+    assert_eq!(held(), [false; 3]);
+}
+
+fn imports(store: &dyn Store) {
+    let import = |logs: &[(LogId, Vec<Record>)]| {
+        let (source, mut import) = (MemoryStore::default(), Import::new(store));
+        logs.iter().for_each(|(log, records)| source.append(log, records).unwrap());
+        import.push_all(&source, || ()).and_then(|()| import.finish()).map_err(|error| error.to_string())
+    };
+    let (a, b, c) = ((A, records(A, 300)), (B, records(B, 2)), (LogId([1; 32]), records(B, 5)));
+    let mut damaged = a.clone();
+    damaged.1[7].entry[0] ^= 1;
+    assert!(import(&[damaged]).unwrap_err().contains("entry 7"));
+    for other_history in [vec![(A, records(B, 300))], vec![(A, records(A, 39)), b.clone()], vec![b.clone()]] {
+        assert!(import(&other_history).unwrap_err().contains("that the source lacks"));
+    }
+    assert_eq!(import(&[a.clone(), b, c]), Ok(Imported { logs: 3, entries: 307, new_entries: 265 }));
+    assert_eq!(store.read(&A, 0..300), Ok(a.1));
+}

@@ -1,0 +1,99 @@
+//! A PostgreSQL server of a test's own. Tests that need one are ignored unless `--include-ignored` is given.
+
+use std::net::TcpListener;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// The folder with `initdb`: on the path, or where Debian puts it.
+fn programs() -> PathBuf {
+    let debian =
+        std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().map(|found| found.unwrap().path().join("bin"));
+    let mut folders =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect::<Vec<_>>().into_iter().chain(debian);
+    folders.find(|folder| folder.join("initdb").exists()).expect("install PostgreSQL, and put initdb on the path")
+}
+
+pub struct Cluster {
+    folder: TempDir,
+    port: u16,
+}
+
+impl Cluster {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::set_permissions(folder.path(), std::fs::Permissions::from_mode(0o777)).unwrap();
+        // The port is below those that the system hands out, so nothing takes it while the server restarts.
+        let free = std::iter::repeat_with(|| fastrand::u16(10_000..30_000))
+            .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok());
+        let cluster = Self { folder, port: free.unwrap() };
+        cluster.run("initdb --no-sync --no-locale --encoding UTF8 --auth trust --username referee");
+        cluster.start("");
+        cluster
+    }
+
+    pub fn url(&self) -> String {
+        format!("postgres://referee@127.0.0.1:{}/postgres", self.port)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Runs a script as the server's user, which may not be root.
+    fn output(&self, script: &str) -> std::process::Output {
+        let root = self.folder().metadata().unwrap().uid() == 0;
+        let mut command = Command::new(if root { "setpriv" } else { "env" });
+        command.args(root.then_some(["--reuid=65534", "--regid=65534", "--clear-groups"]).into_iter().flatten());
+        command.args(["sh", "-c", &format!("PATH='{}':$PATH; {script}", programs().display())]);
+        let variables =
+            [("PGDATA", "data"), ("PGHOST", "127.0.0.1"), ("PGUSER", "referee"), ("PGDATABASE", "postgres")];
+        command.current_dir(self.folder()).envs(variables).env("PGPORT", self.port.to_string()).output().unwrap()
+    }
+
+    pub fn run(&self, script: &str) {
+        let output = self.output(script);
+        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    pub fn sql(&self, statement: &str) {
+        self.run(&format!("psql -v ON_ERROR_STOP=1 <<'END'\n{statement}\nEND"));
+    }
+
+    pub fn start(&self, options: &str) {
+        self.run(&format!("pg_ctl start --wait --log log -o \"-h 127.0.0.1 -k '' -c shared_buffers=16MB {options}\""));
+    }
+
+    /// `mode` is `fast`, or `immediate` for a crash.
+    pub fn stop(&self, mode: &str) {
+        self.run(&format!("pg_ctl stop --wait --mode {mode}"));
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        self.output("pg_ctl stop --wait --mode immediate");
+    }
+}
+
+/// Makes two tests of each function that takes a [`crate::harness::Shell`]: one on sled, and one on PostgreSQL.
+macro_rules! on_both_stores {
+    ($($test:ident),* $(,)?) => {
+        mod sled {
+            $(#[test]
+            fn $test() {
+                super::$test(crate::harness::Shell::new());
+            })*
+        }
+
+        mod postgres {
+            $(#[test]
+            #[ignore = "needs PostgreSQL"]
+            fn $test() {
+                super::$test(crate::harness::Shell::on_postgres());
+            })*
+        }
+    };
+}
