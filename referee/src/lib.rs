@@ -1,13 +1,14 @@
 //! Chess over a ledger of signed commits.
 //!
 //! [`chess`] says what a commit means on the board. A [`Referee`] runs any number of logs over a store, and [`http`]
-//! serves one. [`audit`] checks what a referee wrote, trusting none of it.
+//! serves one. [`audit`] checks what a referee wrote, trusting none of it. [`replay`] shows a log in a browser.
 
 pub mod audit;
 pub mod chess;
 pub mod http;
 mod metrics;
 mod open_logs;
+pub mod replay;
 mod service;
 pub mod view;
 mod witnesses;

@@ -52,8 +52,11 @@ fn legal(game: &Game) -> Value {
 /// One contract: its head, state, rules and open proposals.
 pub fn contract(sequencer: &Sequencer<Game>, name: &str) -> Result<Value, Error> {
     let account = sequencer.log().account(name)?;
-    let rules: Value =
-        account.contract().rules().map(|rule| json!({"name": rule.name(), "formula": rule.text()})).collect();
+    let rules: Value = account
+        .contract()
+        .rules()
+        .map(|rule| json!({"name": rule.name(), "formula": rule.text(), "english": rule.english()}))
+        .collect();
     Ok(json!({
         "head": account.head(), "founder": account.founder(), "state": account.contract().state(), "rules": rules,
         "proposals": sequencer.proposals(name)?,

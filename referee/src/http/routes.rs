@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::request::{Payload, Query, Target};
 use super::{Caller, Problem, streams, submit};
-use crate::{chess, view};
+use crate::{chess, replay, view};
 
 const JSON: &str = "application/json";
 const TEXT: &str = "text/plain; charset=utf-8";
@@ -32,6 +32,7 @@ pub fn router() -> Router {
         .route("/v1/logs/{log}/tile/{*tile}", get(tile))
         .route("/v1/logs/{log}/vkey", get(verifier_key))
         .route("/v1/logs/{log}/pgn", get(pgn))
+        .route("/v1/logs/{log}/view", get(replay_page))
         .route("/v1/key", get(key))
         .route("/healthz", get(health))
         .route("/metrics", get(metrics))
@@ -153,6 +154,13 @@ async fn pgn(app: Caller, Target { log, .. }: Target) -> Answer {
         .await?;
     let pgn = pgn.ok_or_else(|| Problem::not_found("this log holds stand-alone contracts, so it has no game"))?;
     Ok(typed("application/x-chess-pgn; charset=utf-8", pgn))
+}
+
+async fn replay_page(app: Caller, Target { log, .. }: Target) -> Answer {
+    app.work(move |referee| Ok(referee.read(log, |_| ())?)).await?;
+    let policy = format!("{}; frame-ancestors 'none'", *replay::POLICY);
+    Ok(([(header::CONTENT_SECURITY_POLICY, policy)], typed("text/html; charset=utf-8", replay::live_page()))
+        .into_response())
 }
 
 async fn key(app: Caller) -> Response {

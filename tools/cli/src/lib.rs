@@ -8,6 +8,7 @@ mod describe;
 mod input;
 mod model_flags;
 mod outcome;
+mod progress;
 pub mod referee_cli;
 mod roster;
 

@@ -35,6 +35,11 @@ pub struct ModelFlags {
 
 impl ModelFlags {
     pub fn open(&self) -> Result<Option<Model>> {
+        self.open_with_cache(None)
+    }
+
+    /// `usual` is where answers are kept unless a flag says otherwise.
+    pub fn open_with_cache(&self, usual: Option<PathBuf>) -> Result<Option<Model>> {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let Some(name) = self.model.clone().filter(|name| !name.is_empty()) else {
             return if self.model_url.is_some() {
@@ -47,7 +52,7 @@ impl ModelFlags {
         let vendors = variable(self.model_api.key_variable()).filter(|_| self.model_url.is_none());
         let users =
             variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        let cache = self.model_cache.clone().or(users.map(|cache| cache.join("countersign/model")));
+        let cache = self.model_cache.clone().or(usual).or(users.map(|cache| cache.join("countersign/model")));
         let settings = Settings {
             url: self.model_url.clone().unwrap_or(self.model_api.default_url().into()),
             key: variable("COUNTERSIGN_MODEL_KEY").or(vendors),

@@ -24,13 +24,33 @@ impl Entry {
         kept["answer"].as_str().filter(|_| kept["question"] == self.question).map(str::to_owned)
     }
 
-    /// An answer that cannot be kept is still an answer, so this does not fail.
-    pub fn write(&self, answer: &str) {
-        let Some(folder) = self.path.parent() else { return };
+    /// Keeps `answer`, and gives the one that is kept: of two askers at once the first wins, so that both go on as a
+    /// later one will. An answer that cannot be kept is still an answer, so this does not fail.
+    pub fn keep(&self, answer: String) -> String {
+        let folder = self.path.parent().unwrap_or(Path::new("."));
         let _ = std::fs::create_dir_all(folder).and_then(|()| {
             let file = tempfile::NamedTempFile::new_in(folder)?;
             serde_json::to_writer_pretty(file.as_file(), &json!({"question": self.question, "answer": answer}))?;
-            Ok(file.persist(&self.path)?)
+            match file.persist_noclobber(&self.path) {
+                Err(taken) if self.read().is_none() => Ok(taken.file.persist(&self.path).map(drop)?),
+                _ => Ok(()),
+            }
         });
+        self.read().unwrap_or(answer)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_answer_stands_unless_it_is_damaged() {
+        let (folder, prompt) =
+            (tempfile::tempdir().unwrap(), Prompt { system: "s".into(), messages: Vec::new(), max_tokens: 1 });
+        let entry = Entry::new(folder.path(), "m", &prompt);
+        assert_eq!(["first", "second"].map(|answer| entry.keep(answer.into())), ["first", "first"]);
+        std::fs::write(&entry.path, "{").unwrap();
+        assert_eq!((entry.keep("third".into()), entry.read()), ("third".into(), Some("third".into())));
     }
 }

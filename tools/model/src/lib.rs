@@ -125,8 +125,7 @@ impl Model {
             .api
             .text(&answer)
             .ok_or_else(|| self.error("gave an answer with no text; check the kind of API"))?;
-        entry.iter().for_each(|entry| entry.write(&text));
-        Ok(text)
+        Ok(entry.into_iter().fold(text, |text, entry| entry.keep(text)))
     }
 
     fn error(&self, problem: impl Into<String>) -> Error {

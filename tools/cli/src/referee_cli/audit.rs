@@ -1,14 +1,12 @@
 //! `referee audit`.
 
 use std::fs::File;
-use std::io::{IsTerminal, Read, Seek};
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use client::Client;
-use indicatif::{ProgressBar, ProgressStyle};
 use ledger::store::DataFolder;
 use ledger::{Checkpoint, CheckpointError, Entry, Fault, LogId, PublicKey, Receipt};
 use referee::Log;
@@ -18,16 +16,13 @@ use serde_json::{Value, json};
 use super::audit_report;
 use super::follow::{self, Follower};
 use crate::outcome::{Outcome, usage};
+use crate::progress::Progress;
 use crate::roster::Roster;
 use crate::terminal::{self, bad, bold, good};
 use crate::{describe, input};
 
 /// A longer log is summed up by signer, unless every entry is asked for.
 const LISTED_ENTRIES: u64 = 1000;
-/// Work that ends sooner shows no progress.
-const PROGRESS_AFTER: Duration = Duration::from_secs(1);
-/// How often progress is written where there is no terminal to redraw it on.
-const PROGRESS_LINE_EVERY: Duration = Duration::from_secs(5);
 
 /// Verify a log offline: its checkpoint, tree, signatures, verdicts and moves
 #[derive(Args)]
@@ -109,7 +104,7 @@ impl Audit {
             self.entries
         });
         let audited = self.audit(&mut |log, entry, work| watcher.passed(log, entry, work));
-        watcher.bar.finish_and_clear();
+        drop(watcher);
         let sound = audited.is_ok();
         match audited.map_err(anyhow::Error::downcast::<Failure>) {
             Ok((origin, reports)) => self.print(&origin, &reports, json),
@@ -249,32 +244,19 @@ fn spooled(stream: impl Read) -> std::io::Result<File> {
 /// Lists entries and shows progress while an audit runs.
 struct Watcher {
     listing: Listing,
-    bar: ProgressBar,
-    next_update: Instant,
+    progress: Progress,
 }
 
 impl Watcher {
     fn new(listing: Listing) -> Self {
-        let style = ProgressStyle::with_template("auditing {wide_bar} {percent}%, {eta} left")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self { listing, bar: ProgressBar::no_length().with_style(style), next_update: Instant::now() + PROGRESS_AFTER }
+        Self { listing, progress: Progress::new("audited") }
     }
 
     fn passed(&mut self, log: &Log, entry: &Entry, (done, all): (u64, u64)) {
         if self.listing == Listing::Always || (self.listing == Listing::Auto && all <= LISTED_ENTRIES) {
             let names = entry.envelope().map(|envelope| signer_names(log, envelope)).unwrap_or_default();
-            self.bar.suspend(|| say!("{}", describe::entry(entry, &names)));
+            self.progress.aside(|| say!("{}", describe::entry(entry, &names)));
         }
-        if Instant::now() < self.next_update || done == all {
-            return;
-        }
-        if std::io::stderr().is_terminal() {
-            self.bar.set_length(all);
-            self.bar.set_position(done);
-            self.next_update = Instant::now() + Duration::from_millis(100);
-        } else {
-            note!("audited {}%", done.saturating_mul(100) / all.max(1));
-            self.next_update = Instant::now() + PROGRESS_LINE_EVERY;
-        }
+        self.progress.update(done, all);
     }
 }

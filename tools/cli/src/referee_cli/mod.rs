@@ -1,5 +1,6 @@
-//! `referee`: everything that an operator or an auditor does from a shell.
+//! `referee`: everything that an operator, an auditor or a researcher does from a shell.
 
+mod arena_flags;
 mod audit;
 mod audit_report;
 mod bench;
@@ -7,9 +8,11 @@ mod child;
 mod copy;
 mod daemon;
 mod demo;
+mod experiments;
 mod follow;
 mod pgn;
 mod place;
+mod play;
 mod restore;
 mod serve;
 mod witness;
@@ -40,6 +43,8 @@ enum Command {
     Backup(copy::Backup),
     Restore(restore::Restore),
     Migrate(copy::Migrate),
+    Play(Box<play::Play>),
+    Experiments(experiments::Experiments),
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions {
@@ -64,6 +69,8 @@ pub fn main() -> ExitCode {
         Command::Backup(command) => command.run(json),
         Command::Restore(command) => command.run(json),
         Command::Migrate(command) => command.run(json),
+        Command::Play(command) => command.run(json),
+        Command::Experiments(command) => command.run(json),
         Command::Bench(command) => command.run(json),
         Command::Completions { shell } => terminal::completions::<Cli>(shell),
     };

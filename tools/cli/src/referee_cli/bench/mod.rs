@@ -3,6 +3,7 @@
 mod analysis;
 mod audit;
 mod ceiling;
+mod games;
 mod growth;
 mod latency;
 mod long_log;
@@ -62,6 +63,8 @@ enum Part {
     Growth,
     /// The whole of `contract check` on the chess contract, with 16 and 256 members
     Analysis,
+    /// Simulated games, on one core and on all
+    Arena,
 }
 
 /// A measurement beside the one that it is judged by.
@@ -156,6 +159,9 @@ impl Bench {
             for (members, threshold, most) in [(16, 4, 200.0), (256, 4, 5000.0), (256, 128, 5000.0)] {
                 record(analysis::measure(members, threshold, most)?);
             }
+        }
+        if wanted(Part::Arena) {
+            games::measure(scratch()?.path())?.into_iter().for_each(&mut record);
         }
         if json {
             terminal::json(&serde_json::json!({"cores": rayon::current_num_threads(), "figures": figures}));
