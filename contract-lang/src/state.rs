@@ -20,7 +20,9 @@ pub struct State {
 
 /// What a value counts towards [`crate::limits::STATE_BYTES`].
 pub(crate) fn weight(path: &Path, value: &Value) -> usize {
-    path.as_str().len() + value.to_string().len()
+    let unescaped =
+        value.as_str().filter(|text| !text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\'));
+    path.as_str().len() + unescaped.map_or_else(|| value.to_string().len(), |text| text.len() + 2)
 }
 
 impl State {
@@ -57,6 +59,11 @@ impl State {
     /// The paths under `root` that hold `key`.
     pub fn paths_of<'a>(&'a self, key: &str, root: &str) -> impl Iterator<Item = &'a Path> + use<'a> {
         self.holders.get(key).map(|paths| paths.range::<str, _>(Below::new(root).bounds())).into_iter().flatten()
+    }
+
+    /// What the holder of `key` is called: the last part of the first path that holds it.
+    pub fn name_of(&self, key: &str) -> Option<&str> {
+        self.paths_of(key, "/").next().map(Path::stem)
     }
 
     /// Whether any path holds `key`.

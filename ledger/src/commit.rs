@@ -1,6 +1,7 @@
 //! Commits, and the envelopes that carry their signatures.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::sync::Arc;
 
 use contract_lang::text::{quoted, suggest};
@@ -210,7 +211,8 @@ impl Envelope {
     pub(crate) fn write_signatures(&self, out: &mut Vec<u8>) {
         out.extend(b",\"signatures\":{");
         for (index, (key, signature)) in self.signatures.iter().enumerate() {
-            out.extend(format!("{}\"{key}\":\"{signature}\"", if index == 0 { "" } else { "," }).as_bytes());
+            // Writing to memory cannot fail.
+            let _ = write!(out, "{}\"{key}\":\"{signature}\"", if index == 0 { "" } else { "," });
         }
         out.push(b'}');
     }

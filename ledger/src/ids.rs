@@ -18,7 +18,9 @@ pub struct HexError {
 /// One spelling only: upper case would let one signer count twice.
 pub(crate) fn decode<const N: usize>(text: &str, what: &'static str) -> Result<[u8; N], HexError> {
     let mut bytes = [0; N];
-    if text.bytes().any(|digit| digit.is_ascii_uppercase()) || hex::decode_to_slice(text, &mut bytes).is_err() {
+    // `decode_to_slice` would pass over a leading `0x`.
+    let plain = text.len() == 2 * N && !text.bytes().fold(false, |upper, digit| upper | digit.is_ascii_uppercase());
+    if !plain || hex::decode_to_slice(text, &mut bytes).is_err() {
         return Err(HexError { what, digits: 2 * N, found: quoted(text) });
     }
     Ok(bytes)
@@ -40,9 +42,7 @@ macro_rules! hex_bytes {
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let mut digits = [0; 2 * $size];
-                hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
-                f.pad(std::str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+                f.pad(hex::Buffer::<$size>::new().format(&self.0))
             }
         }
 
@@ -82,3 +82,17 @@ hex_bytes!(
     /// The BLAKE3 hash of a commit's signed bytes.
     CommitId, 32, "a commit id"
 );
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_has_one_spelling() {
+        let plain = "ab".repeat(32);
+        assert_eq!(plain.parse::<LogId>().map(|id| id.to_string()), Ok(plain.clone()));
+        for other in [plain.to_uppercase(), format!("0x{plain}"), format!("0x{}", &plain[2..]), plain[2..].into()] {
+            assert!(other.parse::<LogId>().is_err(), "{other}");
+        }
+    }
+}

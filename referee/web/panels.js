@@ -12,6 +12,8 @@ import { incidents } from "./history.js";
 
 /** A larger roster is not shown key by key. */
 const MOST_SEATS = 32;
+/** A rule that is longer, and plays no part in the step, starts folded. */
+const SHORT_FORMULA = 60;
 /** The lead in pawns at which the graph ends. */
 const LARGEST_LEAD = 15;
 /** Incidents that did harm. */
@@ -86,7 +88,6 @@ function signatures({ entry, signers, roster }, founder) {
     { class: "seats" },
     ...seats.map(([path, key]) => seat(stem(path), signers.has(key))),
     ...others.map((key) => seat(key === founder ? "founder" : `${key.slice(0, 8)}…`, true)),
-    roster.size > 0 && html("span", { class: "count" }, `${signers.size - others.length} of ${members.size}`),
   );
 }
 
@@ -101,11 +102,20 @@ export function cardItem(card, timeline) {
   const reason = error?.code === "stale_parent" ? "too late" : `refused: ${error?.code.replaceAll("_", " ")}`;
   const verdict = error?.rules ? `refused by ${error.rules.join(", ")}` : error ? reason : "accepted";
   const place = `${commit?.contract}, ${card.first < index ? `entries ${card.first} to ${index}` : `entry ${index}`}`;
+  const members = new Set(card.roster.values());
+  const share =
+    members.size > 0 && `${[...card.signers].filter((key) => members.has(key)).length} of ${members.size} signed`;
   const rules = contract?.rules.filter(({ name }) => error?.rules?.includes(name)) ?? [];
   return html(
     "li",
     { class: error ? "card refused" : "card accepted" },
-    html("header", {}, html("b", { class: "verdict" }, verdict), html("span", { class: "count" }, place)),
+    html(
+      "header",
+      {},
+      html("b", { class: "verdict" }, verdict),
+      share && html("small", {}, share),
+      html("span", { class: "count" }, place),
+    ),
     ...deeds(commit?.actions ?? []).map((line) => html("p", {}, line)),
     signatures(card, contract?.founder ?? ""),
     ...rules.map(({ formula }) => html("code", {}, formula)),
@@ -131,7 +141,10 @@ export function rulesPanel(name, timeline, at, english) {
       const state = refusing?.includes(rule.name) ? "refuses" : rule.step === at && at > 0 ? "new" : "";
       const meaning = html("p", {}, english.get(rule.formula));
       const tag = state && html("span", { class: "tag" }, state);
-      return html("li", { class: state }, html("b", {}, rule.name), tag, meaning, html("code", {}, rule.formula));
+      /** @type {Record<string, string>} */
+      const unfolded = state || rule.formula.length <= SHORT_FORMULA ? { open: "" } : {};
+      const summary = html("summary", {}, html("b", {}, rule.name), tag);
+      return html("li", { class: state }, html("details", unfolded, summary, meaning, html("code", {}, rule.formula)));
     });
   const writings = sofar
     .flatMap((step) => step.remarks)

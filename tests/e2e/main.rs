@@ -4,6 +4,7 @@
 #[macro_use]
 mod cluster;
 
+mod arena;
 mod authoring;
 mod backups;
 mod commands;

@@ -100,8 +100,12 @@ pub struct GameReport {
 }
 
 fn name_of(account: &Account, key: &PublicKey) -> Option<String> {
-    let path = account.contract().state().paths_of(&key.to_string(), "/").next();
-    path.map(|path| path.stem()).or((*key == account.founder()).then_some("founder")).map(str::to_owned)
+    account
+        .contract()
+        .state()
+        .name_of(&key.to_string())
+        .or((*key == account.founder()).then_some("founder"))
+        .map(str::to_owned)
 }
 
 /// Who signed `envelope`, by the names that its contract has for them now; a stranger by the start of the key.

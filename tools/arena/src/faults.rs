@@ -110,7 +110,7 @@ mod tests {
     #[test]
     fn each_fault_strikes_its_piece_at_its_rate() {
         // The knight on c3 is attacked by a pawn, and the rook can take the queen.
-        let board = Board::from_fen("4k3/7q/8/8/1p6/2N5/1P4P1/4K2R w - - 0 1").unwrap();
+        let board = Board::from_fen("4k3/7q/8/8/1p6/2N5/1P4P1/6KR w - - 0 1").unwrap();
         let (plan, rng) = (board.legal_move("g2g3").unwrap(), &mut fastrand::Rng::with_seed(1));
         let all: Vec<Urge> = (0..4000).flat_map(|_| urges(&board, plan, [0.1, 0.2, 0.4], |_| 0.5, rng)).collect();
         for (cause, start, expected) in

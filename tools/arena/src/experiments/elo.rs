@@ -89,8 +89,11 @@ pub fn fit(teams: &[String], pairings: &[Pairing]) -> Ratings {
     let free: Vec<usize> =
         (0..teams.len()).filter(|team| anchors[*team] != *team).chain(told_apart.then_some(teams.len())).collect();
     let (best, rng) = (maximise(pairings, &free, vec![0.0; teams.len() + 1]), &mut fastrand::Rng::with_seed(0));
-    let mut again =
-        |pairing: &Pairing| Pairing { counts: draw(pairing.counts, pairing.counts.iter().sum(), rng), ..*pairing };
+    // Half a win and half a loss are added to what is drawn from, or a clean sweep would have an interval of no width.
+    let mut again = |pairing: &Pairing| {
+        let [losses, draws, wins] = pairing.counts;
+        Pairing { counts: draw([2 * losses + 1, 2 * draws, 2 * wins + 1], losses + draws + wins, rng), ..*pairing }
+    };
     let samples: Vec<_> = (0..RESAMPLES)
         .map(|_| maximise(&pairings.iter().map(&mut again).collect::<Vec<_>>(), &free, best.clone()))
         .collect();
@@ -154,5 +157,6 @@ mod tests {
         assert!(made_up(&[(0, 1), (1, 2), (0, 2)], 10, rng).first_move.is_some());
         let sweep = fit(&["a", "b"].map(String::from), &[Pairing { white: 0, black: 1, counts: [0, 0, 16] }]);
         assert_eq!((&*sweep.teams[0].team, sweep.teams[0].elo.value.round()), ("b", 725.0));
+        assert!(sweep.teams[0].elo.low < 500.0);
     }
 }

@@ -138,7 +138,7 @@ fn experiments(fields: &Fields<'_>) -> Result<Vec<Experiment>, Diagnostic> {
     let name = fields.get("name").map(text).transpose()?;
     let experiment = Experiment {
         name: name.unwrap_or_else(|| format!("{} v {}", sides.white, sides.black)),
-        group: fields.get("group").map(text).transpose()?.unwrap_or_else(|| "Experiments".into()),
+        group: fields.get("group").map(text).transpose()?.unwrap_or_else(|| "Results".into()),
         precision: fields.get("precision").map_or(Ok(0.03), |item| number(item, 0.002, 0.5))?,
         published: fields.get("published").map(published).transpose()?,
         sweep: None,

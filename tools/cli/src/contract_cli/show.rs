@@ -105,8 +105,7 @@ fn show_game(game: &GameStatus) {
 }
 
 fn signer_names(state: &State, envelope: &Envelope) -> Vec<String> {
-    let name =
-        |key: String| state.paths_of(&key, "/").next().map_or(format!("{key:.8}…"), |path| path.stem().to_owned());
+    let name = |key: String| state.name_of(&key).map_or(format!("{key:.8}…"), str::to_owned);
     envelope.signatures.keys().map(|key| name(key.to_string())).collect()
 }
 
