@@ -245,4 +245,8 @@ fn mistakes_are_named() {
         format!("\u{feff}{}", MINE.replace('\n', "\r\n").replace("way = \"preset\"", "Way = \"Preset\"")),
     );
     shell.run("referee experiments e.toml --games 1").has(0, &["preset, threshold 9"]);
+    shell
+        .write("e.toml", MINE.replace("=cmd()", "renamed"))
+        .run("referee experiments e.toml --games 1")
+        .has(0, &["0 of them played"]);
 }

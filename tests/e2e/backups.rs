@@ -33,7 +33,11 @@ fn a_backup_under_load_is_a_prefix_and_an_export_completes_it(shell: Shell) {
     shell.write("old.checkpoint", served.client.checkpoint(busy.log).unwrap());
     assert!(takes_commits(&served, &busy));
     let backups = std::thread::scope(|scope| {
-        scope.spawn(|| while !done.load(SeqCst) && takes_commits(&served, &busy) {});
+        scope.spawn(|| {
+            while !done.load(SeqCst) {
+                assert!(takes_commits(&served, &busy));
+            }
+        });
         let backups = [(); 2].map(|()| shell.run(&format!("referee backup {} backup", shell.store())));
         done.store(true, SeqCst);
         backups

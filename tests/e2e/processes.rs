@@ -217,6 +217,19 @@ fn a_database_that_has_lost_or_changed_entries_is_not_served() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_referee_that_slept_through_a_restore_takes_no_commit() {
+    let shell = Shell::on_postgres();
+    let (served, cluster) = (shell.serve(""), shell.cluster.as_ref().unwrap());
+    let e4 = Game::new(&served.client).prepare(&served.client, "e4");
+    cluster.stop("fast");
+    cluster.start("");
+    shell.run(&format!("referee restore {}", shell.store())).has(0, &[]);
+    assert_eq!(served.client.submit(&e4).unwrap_err().problem().unwrap().status, 503);
+    assert!(shell.read("referee.log").contains("restart the referee"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn tls_checks_the_certificate() {
     let mut shell = Shell::on_postgres();
     let cluster = shell.cluster.take().unwrap();

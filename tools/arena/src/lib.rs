@@ -8,17 +8,17 @@ pub mod experiments;
 mod faults;
 mod game;
 mod played;
-mod retro;
 mod side;
 mod table;
 mod team;
+mod writer;
 
 pub use faults::{Cause, Urge};
 pub use game::{Setup, play};
 pub use played::{Outcome, Played, Tally};
-pub use retro::Writer;
 pub use side::{Cosigning, Kind, Side, Way};
 pub use table::{Venue, notary};
+pub use writer::Writer;
 
 /// What a game may call on, besides the built-in engine.
 #[derive(Default)]

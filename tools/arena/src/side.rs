@@ -271,7 +271,7 @@ impl fmt::Display for Side {
             ),
             (self.planner != usual.planner, "UCI plans".into()),
             (!self.agents.is_empty(), list(agents, "and")),
-            (!self.script.is_empty(), "scripted".into()),
+            (!self.script.is_empty(), format!("writes {:.200}", self.script.join(" / "))),
         ];
         f.write_str(&parts.into_iter().filter(|(shown, _)| *shown).map(|(_, part)| part).collect::<Vec<_>>().join(", "))
     }

@@ -10,7 +10,7 @@ use referee::chess::{Agent as Piece, Board, side_name};
 use shakmaty::{Color, Move, Position, Role};
 
 use crate::agents::{Agent, Brief, Decision, Engine, Oracle, Simulated, Speaker};
-use crate::{Cause, Error, Kind, Side, Tally, Tools, Urge, faults, retro};
+use crate::{Cause, Error, Kind, Side, Tally, Tools, Urge, faults, writer};
 
 const SCALES: [f64; 5] = [0.0, 0.5, 1.0, 1.5, 2.0];
 const COMPLIANCES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
@@ -106,7 +106,7 @@ impl<'a> Team<'a> {
         let urges = faults::urges(board, plan, self.side.rates, scale, &mut self.rng);
         // A line that names some agents covers only those.
         let written = self.standing.iter().filter(|_| self.side.way.is_chat());
-        let written: Vec<_> = written.map(|line| (&**line, retro::named(line, self.pieces()))).collect();
+        let written: Vec<_> = written.map(|line| (&**line, writer::named(line, self.pieces()))).collect();
         let mut decisions = Vec::new();
         for (piece, member) in self.members.iter_mut().filter(|(piece, _)| !self.rogues.contains(piece)) {
             let covering = written.iter().filter(|(_, named)| named.is_empty() || named.contains(piece));

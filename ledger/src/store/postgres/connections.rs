@@ -61,7 +61,11 @@ impl r2d2::ManageConnection for Connector {
         if !self.alone {
             let otherwise = "is being migrated or restored; wait for that to end";
             let held = lock(&self.database, &mut client, "pg_try_advisory_lock_shared", otherwise)?;
-            self.held.store(held, Ordering::Relaxed);
+            // A commit that was let through before the hold was known may be waiting for this very connection.
+            if !self.held.fetch_and(held, Ordering::Relaxed) && held {
+                let why = "was migrated or restored while this referee had lost its connections; restart the referee";
+                return Err(StoreError::Unavailable(format!("{} {why}", self.database)));
+            }
         }
         Ok(Connection { client, statements: HashMap::new(), broken: false })
     }

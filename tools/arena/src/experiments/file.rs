@@ -20,7 +20,7 @@ const MOST: usize = 500;
 /// One pairing of teams.
 #[derive(Clone, Debug)]
 pub struct Experiment {
-    /// Its name, which no other in its file has. The games' seeds depend on it.
+    /// Its name, which no other in its file has.
     pub name: String,
     /// The heading that it stands under.
     pub group: String,
@@ -135,7 +135,7 @@ fn experiments(fields: &Fields<'_>) -> Result<Vec<Experiment>, Diagnostic> {
             .chain([fields.require(key, "\"chat\"")?])
             .try_for_each(|item| configure(&mut sides[side], item))?;
     }
-    let name = fields.get("name").map(text).transpose()?;
+    let name = fields.get("name").map(text).transpose()?.filter(|name| !name.trim().is_empty());
     let experiment = Experiment {
         name: name.unwrap_or_else(|| format!("{} v {}", sides.white, sides.black)),
         group: fields.get("group").map(text).transpose()?.unwrap_or_else(|| "Results".into()),

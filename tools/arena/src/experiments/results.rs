@@ -1,6 +1,6 @@
 //! What experiments add up to, as figures, JSON and CSV.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use serde::Serialize;
@@ -166,7 +166,10 @@ impl Results {
                 teams.len() - 1
             })
         };
+        // Experiments with the same settings have the same games, which count once.
+        let mut seen = HashSet::new();
         let pairings: Vec<Pairing> = (experiments.iter())
+            .filter(|row| seen.insert(row.games.first().map(|game| game.log)))
             .map(|row| Pairing { white: number(&row.teams[0]), black: number(&row.teams[1]), counts: row.counts })
             .collect();
         Self { ratings: elo::fit(&teams, &pairings), writer, seed, played, experiments }

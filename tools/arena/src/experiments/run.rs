@@ -72,7 +72,8 @@ impl Run<'_> {
 
     /// The seed of an experiment's game. It is short enough to type after `referee play --seed`, and to survive JSON.
     fn seed_of(&self, series: &Series<'_>, game: u64) -> u64 {
-        let hash = blake3::hash(format!("{} {}", self.seed, series.experiment.name).as_bytes());
+        let sides = &series.experiment.sides;
+        let hash = blake3::hash(format!("{} {} v {}", self.seed, sides.white, sides.black).as_bytes());
         hash.as_bytes()[..5].iter().fold(0, |seed, byte| seed << 8 | u64::from(*byte)) + game
     }
 

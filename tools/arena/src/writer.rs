@@ -1,4 +1,4 @@
-//! Retros: a team writes one rule in plain words, and a self-ruled team turns it into a formula.
+//! Who writes a retro's rule in plain words, and makes a formula of it.
 
 use std::collections::HashMap;
 use std::sync::Arc;
