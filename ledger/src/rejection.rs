@@ -78,7 +78,8 @@ impl Rejection {
         Self::Malformed { at: at.to_string(), why: why.to_string() }
     }
 
-    pub(crate) fn unless_within(size: usize, limit: usize, what: &'static str) -> Result<(), Self> {
+    /// Refuses a `size` above `limit` as too large.
+    pub fn unless_within(size: usize, limit: usize, what: &'static str) -> Result<(), Self> {
         if size > limit { Err(Self::TooLarge { what, limit }) } else { Ok(()) }
     }
 }

@@ -19,7 +19,7 @@ const MODULES: [&str; 6] = [
     include_str!("../web/source.js"),
     include_str!("../web/replay.js"),
 ];
-const STYLE: &str = include_str!("../web/replay.css");
+const STYLE: &str = concat!(include_str!("../web/base.css"), include_str!("../web/replay.css"));
 const PAGE: &str = include_str!("../web/replay.html");
 
 /// The modules as one. Each import is on one line, and no two modules use one name.

@@ -134,6 +134,22 @@ export class BoardView {
   }
 
   /**
+   * Draws the piece of `square` under a point of the window, until the next `show`.
+   * @param {string} square
+   * @param {number} x
+   * @param {number} y
+   */
+  carry(square, x, y) {
+    const drawn = [...this.#drawn.values()].find((piece) => piece.dataset.square === square);
+    if (!drawn) return;
+    const { left, top, width } = this.element.getBoundingClientRect();
+    const [across, down] = [x - left, y - top].map((offset) => (offset * 8 * SQUARE) / width - SQUARE / 2);
+    if (!drawn.classList.contains("carried")) this.#pieces.append(drawn);
+    drawn.classList.add("carried");
+    drawn.style.transform = `translate(${across}px, ${down}px)`;
+  }
+
+  /**
    * @param {Piece[]} pieces
    * @param {string} lastMove in UCI, or empty
    * @param {Arrow[]} arrows
@@ -154,6 +170,7 @@ export class BoardView {
       const [x, y] = this.#corner(square);
       drawn.style.transform = `translate(${x}px, ${y}px)`;
       drawn.dataset.square = square;
+      drawn.classList.remove("carried");
       this.#drawn.set(key, drawn);
       gone.delete(key);
     }

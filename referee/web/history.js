@@ -50,7 +50,7 @@ const START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR";
  * @param {string} uci
  * @returns {Piece[]}
  */
-function follow(fen, before, uci) {
+export function follow(fen, before, uci) {
   const now = occupied(fen);
   const left = before.filter((piece) => !now.some(([square]) => square === piece.square));
   return now.map(([square, letter]) => {

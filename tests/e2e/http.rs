@@ -142,6 +142,13 @@ fn logs_and_entries_come_in_pages(shell: Shell) {
     let page = served.ask("GET /v1/logs?limit=1", "", b"").json();
     let rest = client.logs(page["next"].as_u64().unwrap()).unwrap();
     assert_eq!((&page["logs"][0]["log"], rest.logs[0].log, rest.next), (&json!(game.log), second, None));
+    let newest = |before: u64| served.ask(&format!("GET /v1/logs?limit=1&before={before}"), "", b"").json();
+    let (last, first) = (newest(1 << 50), newest(1));
+    assert_eq!([&last["logs"][0]["log"], &last["next"]], [&json!(second), &json!(1)]);
+    assert_eq!(
+        [&first["logs"][0]["log"], &first["next"], &newest(0)["logs"]],
+        [&json!(game.log), &json!(null), &json!([])]
+    );
     let pages =
         [0, 2, 9].map(|start| client.entries(game.log, start, 2).unwrap()).map(|page| (page.entries.len(), page.next));
     assert_eq!(pages, [(2, Some(2)), (1, None), (0, None)]);

@@ -4,9 +4,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
@@ -14,28 +16,66 @@ def binaries():
     return Path(os.environ.get("COUNTERSIGN_BIN", ROOT / "target" / "release"))
 
 
+class Referee:
+    """A `referee serve` that can be killed, and started again at the same address."""
+
+    def __init__(self, binaries, folder):
+        self.command, self.url = [binaries / "referee", "serve", "--data", folder], "http://127.0.0.1:0"
+        self.start()
+
+    def start(self, *flags):
+        command = [*self.command, "--listen", self.url.removeprefix("http://"), *flags]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        self.url = self.process.stdout.readline().strip()
+
+    def kill(self):
+        with self.process:
+            self.process.kill()
+
+
 @pytest.fixture
-def url(binaries, tmp_path):
-    command = [binaries / "referee", "serve", "--data", tmp_path / "data", "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as referee:
-        yield referee.stdout.readline().strip()
-        referee.terminate()
+def referee(binaries, tmp_path):
+    referee = Referee(binaries, tmp_path / "data")
+    yield referee
+    referee.kill()
+
+
+@pytest.fixture
+def url(referee):
+    return referee.url
 
 
 @pytest.fixture(scope="session")
-def browser():
+def launch():
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        yield lambda *flags: playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*quiet, *flags])
+
+
+@pytest.fixture(scope="session")
+def browser(launch):
+    """Chromium with its own WebMCP."""
+    return launch("--enable-features=WebMCP")
 
 
 @pytest.fixture
-def page(browser):
-    """A tab in which a script error, or anything that the page's own policy blocks, fails the test."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        yield page
+def new_page(browser):
+    """Makes tabs that share nothing. A script error, or anything that a page's own policy blocks, fails the test."""
+    faults, contexts = [], []
+
+    def new_page(browser=browser, **options):
+        contexts.append(browser.new_context(**options))
+        contexts[-1].on("weberror", lambda error: faults.append(str(error.error)))
+        contexts[-1].on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        contexts[-1].on("dialog", lambda dialog: dialog.accept())
+        return contexts[-1].new_page()
+
+    yield new_page
+    for context in contexts:
+        context.close()
     assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -55,6 +55,8 @@ pub struct Options {
     pub depth: Option<usize>,
     /// Multiplies the limit on work. 0 counts as 1.
     pub effort: u32,
+    /// Allows a fifth of that work, for an answer while someone types.
+    pub hurried: bool,
     /// Goals that matter though no rule mentions them, each with its name as in "every …".
     pub concerns: Vec<(Goal, String)>,
     /// The names for which the keys were made up, if they were.
@@ -118,7 +120,7 @@ pub struct Analyst {
 impl Analyst {
     /// Prepares to answer about `contract`, and about `goals` besides those that its rules mention.
     pub fn new(contract: &Contract, goals: &[Goal], options: &Options) -> Result<Self, Exhausted> {
-        let budget = Budget::new(WORK * u64::from(options.effort.max(1)));
+        let budget = Budget::new(WORK * u64::from(options.effort.max(1)) / if options.hurried { 5 } else { 1 });
         let goals: Vec<Goal> = options.concerns.iter().map(|(goal, _)| goal).chain(goals).cloned().collect();
         let model = Model::new(contract, &goals, &options.aliases, &budget.next())?;
         Ok(Self {

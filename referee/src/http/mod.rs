@@ -1,8 +1,10 @@
 //! The HTTP interface of a [`Referee`].
 
 mod access;
+mod board;
 mod caller;
 mod connections;
+mod pages;
 mod problem;
 mod request;
 mod routes;
@@ -61,5 +63,6 @@ struct App {
     access: Access,
     limits: Limits,
     shares: Shares,
+    engine: Option<crate::protocol::Engine>,
     stopping: watch::Receiver<bool>,
 }

@@ -34,6 +34,14 @@ impl Problem {
         )
     }
 
+    pub fn stopping() -> Self {
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "busy",
+            "the referee is stopping; send the same request again shortly",
+        )
+    }
+
     pub fn internal(error: &dyn std::error::Error) -> Self {
         tracing::error!(%error, "a request failed");
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", "the referee failed; its log says why")

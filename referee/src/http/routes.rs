@@ -4,22 +4,25 @@ use axum::Router;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use ledger::{Charter, Envelope, Tile};
+use ledger::store::{Store, StoreError};
+use ledger::{Charter, Envelope, LogId, Tile};
 use serde_json::{Value, json};
 
 use super::request::{Payload, Query, Target};
-use super::{Caller, Problem, streams, submit};
+use super::{Caller, Problem, board, pages, streams, submit};
 use crate::{chess, replay, view};
 
 const JSON: &str = "application/json";
-const TEXT: &str = "text/plain; charset=utf-8";
+pub const TEXT: &str = "text/plain; charset=utf-8";
 /// A page of entries ends early once it has this many bytes.
 const PAGE_BYTES: usize = 4 << 20;
 
 type Answer = Result<Response, Problem>;
 
 pub fn router() -> Router {
-    Router::new()
+    pages::router()
+        .route("/v1/board", post(board::step))
+        .route("/v1/playground", post(board::playground))
         .route("/v1/logs", get(list).post(create))
         .route("/v1/logs/{log}", get(status))
         .route("/v1/logs/{log}/contracts/{name}", get(contract))
@@ -51,7 +54,7 @@ pub fn typed(content_type: &'static str, body: impl IntoResponse) -> Response {
     ([(header::CONTENT_TYPE, content_type)], body).into_response()
 }
 
-fn document(value: &Value) -> Response {
+pub fn document(value: &Value) -> Response {
     typed(JSON, value.to_string())
 }
 
@@ -72,12 +75,36 @@ async fn create(app: Caller, headers: HeaderMap, Payload(body): Payload) -> Answ
     Ok(([(header::LOCATION, format!("/v1/logs/{log}"))], created(fresh, &json!({"log": log}))).into_response())
 }
 
+/// Numbered logs, and where the next page of them begins.
+type Page = (Vec<(u64, LogId)>, Option<u64>);
+
+/// The logs numbered below `before`, newest first. A store lists only forwards, so their end is found by halving.
+fn newest(store: &dyn Store, before: u64, limit: u64) -> Result<Page, StoreError> {
+    let (mut end, mut beyond) = (0, before);
+    while end < beyond {
+        match store.logs(end.midpoint(beyond), 1)?.first() {
+            Some((number, _)) if *number < before => end = number + 1,
+            _ => beyond = end.midpoint(beyond),
+        }
+    }
+    let start = end.saturating_sub(limit);
+    let page = store.logs(start, limit as usize)?.into_iter().filter(|(number, _)| *number < end).rev();
+    Ok((page.collect(), (start > 0).then_some(start)))
+}
+
 async fn list(app: Caller, query: Query) -> Answer {
     let (start, limit) = query.page(50, 200)?;
+    let before = query.number("before")?;
     app.work(move |referee| {
-        let mut page = referee.store().logs(start, limit as usize + 1)?;
-        let next = page.get(limit as usize).map(|(number, _)| *number);
-        page.truncate(limit as usize);
+        let (page, next) = match before {
+            Some(before) => newest(referee.store(), before, limit)?,
+            None => {
+                let mut page = referee.store().logs(start, limit as usize + 1)?;
+                let next = page.get(limit as usize).map(|(number, _)| *number);
+                page.truncate(limit as usize);
+                (page, next)
+            }
+        };
         let logs = page.into_iter().map(|(_, log)| referee.read(log, |open| view::summary(open.log())));
         Ok(document(&json!({"logs": logs.collect::<Result<Vec<_>, _>>()?, "next": next})))
     })

@@ -21,6 +21,7 @@ use tokio::sync::{Semaphore, watch};
 use super::connections::{Door, Peer, accept};
 use super::{Access, App, Caller, Limits, Problem, Shares, routes};
 use crate::Referee;
+use crate::protocol::Engine;
 
 /// Threads for verifying, judging and waiting on the disk. Each commit in a group sync holds one.
 pub const WORKERS: usize = 128;
@@ -36,6 +37,7 @@ pub struct Server {
     address: SocketAddr,
     listener: Option<TcpListener>,
     signals: Vec<Signal>,
+    engine: Option<Engine>,
     stop: watch::Sender<bool>,
     /// One permit for each connection that may be open, and how many there are.
     connections: (Arc<Semaphore>, u32),
@@ -62,9 +64,15 @@ impl Server {
             runtime: Some(runtime),
             listener: Some(listener),
             signals: Vec::new(),
+            engine: None,
             stop: watch::Sender::new(false),
             connections: (Arc::new(Semaphore::new(0)), 0),
         })
+    }
+
+    /// Gives its board an engine to play against.
+    pub fn set_engine(&mut self, engine: Engine) {
+        self.engine = Some(engine);
     }
 
     /// The address that it listens on.
@@ -83,8 +91,14 @@ impl Server {
 
     /// Starts answering for `referee`, and returns.
     pub fn serve(&mut self, referee: Arc<Referee>, access: Access, limits: Limits) {
-        let app =
-            Arc::new(App { referee, access, shares: Shares::new(&limits), limits, stopping: self.stop.subscribe() });
+        let app = Arc::new(App {
+            referee,
+            access,
+            engine: self.engine,
+            shares: Shares::new(&limits),
+            limits,
+            stopping: self.stop.subscribe(),
+        });
         let guard = middleware::from_fn_with_state((app.clone(), self.address.ip().is_loopback()), around);
         self.open(routes::router().layer(guard), &app.limits, app.referee.metrics.connections.clone());
         self.spawn(repeat(app.referee.clone(), SWEEP_INTERVAL, Referee::sweep));

@@ -36,6 +36,8 @@ pub struct Shares {
     pub total: Share,
     /// The one thread for all the connections that have sent a bad signature.
     pub slow_lane: Arc<Semaphore>,
+    /// The one thread for the rule playground.
+    pub playground: Arc<Semaphore>,
     pub kib_per_client: u32,
     requests_per_client: u32,
     clients: Mutex<HashMap<IpAddr, Weak<Client>>>,
@@ -55,6 +57,7 @@ impl Shares {
         Self {
             total: Share::new(limits.requests.get(), kib),
             slow_lane: Arc::new(Semaphore::new(1)),
+            playground: Arc::new(Semaphore::new(1)),
             kib_per_client: kib / 4,
             requests_per_client: limits.requests_per_client.get(),
             clients: Mutex::default(),

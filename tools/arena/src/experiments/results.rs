@@ -98,12 +98,12 @@ impl Row {
     pub const COLUMNS: [&str; 8] =
         ["games", "Black's score", "95% interval", "off plan", "gave up", "taken over", "obeyed", "published"];
 
-    /// Its figures as a table shows them. A pair is empty where both are nothing.
+    /// Its figures as a table shows them. A pair is empty where both round to nothing.
     pub fn cells(&self) -> [String; 8] {
         let percent = |share: Option<f64>| share.map_or("-".into(), |share| format!("{:.0}%", 100.0 * share));
         let shares =
             |pair: [Option<f64>; 2]| if pair == [None; 2] { String::new() } else { pair.map(percent).join(" / ") };
-        let any = |pair: [f64; 2]| shares(pair.map(|share| (pair != [0.0; 2]).then_some(share)));
+        let any = |pair: [f64; 2]| shares(pair.map(|share| pair.iter().any(|share| *share >= 0.005).then_some(share)));
         let theirs = self.published_score.map(|theirs| {
             format!(
                 "{:.2} ({:.2} to {:.2}){}",

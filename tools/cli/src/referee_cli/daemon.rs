@@ -52,12 +52,14 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
 }
 
 pub fn bind(address: SocketAddr) -> Result<Server> {
-    Server::bind(address).map_err(|error| match error.kind() {
+    let mut server = Server::bind(address).map_err(|error| match error.kind() {
         ErrorKind::AddrInUse => {
             anyhow!("{address} is already in use; stop what listens there, or choose another port with --listen")
         }
         _ => anyhow!("cannot listen on {address} ({error}); choose another address with --listen"),
-    })
+    })?;
+    server.set_engine(engine::choose);
+    Ok(server)
 }
 
 /// Raises the limit on open files as far as it goes, and says how many of `wanted` connections then fit.

@@ -1,5 +1,6 @@
 //! `referee`: everything that an operator, an auditor or a researcher does from a shell.
 
+mod agent;
 mod arena_flags;
 mod audit;
 mod audit_report;
@@ -10,6 +11,7 @@ mod daemon;
 mod demo;
 mod experiments;
 mod follow;
+mod home;
 mod pgn;
 mod place;
 mod play;
@@ -45,6 +47,7 @@ enum Command {
     Migrate(copy::Migrate),
     Play(Box<play::Play>),
     Experiments(experiments::Experiments),
+    Mcp(agent::Agent),
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions {
@@ -71,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Migrate(command) => command.run(json),
         Command::Play(command) => command.run(json),
         Command::Experiments(command) => command.run(json),
+        Command::Mcp(command) => command.run(),
         Command::Bench(command) => command.run(json),
         Command::Completions { shell } => terminal::completions::<Cli>(shell),
     };

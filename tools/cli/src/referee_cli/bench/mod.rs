@@ -9,6 +9,7 @@ mod latency;
 mod long_log;
 mod memory;
 mod moves;
+mod wake;
 mod wire;
 mod workload;
 
@@ -65,6 +66,8 @@ enum Part {
     Analysis,
     /// Simulated games, on one core and on all
     Arena,
+    /// How soon a waiting agent hears of a move
+    Wake,
 }
 
 /// A measurement beside the one that it is judged by.
@@ -162,6 +165,9 @@ impl Bench {
         }
         if wanted(Part::Arena) {
             games::measure(scratch()?.path())?.into_iter().for_each(&mut record);
+        }
+        if wanted(Part::Wake) {
+            record(wake::measure(scratch()?.path(), self.plies.into())?);
         }
         if json {
             terminal::json(&serde_json::json!({"cores": rayon::current_num_threads(), "figures": figures}));

@@ -1,0 +1,113 @@
+// The rule playground: what `contract check` says of two texts, as they are typed.
+
+import { explain, request, succeeded } from "./api.js";
+import { byId, fill, html } from "./dom.js";
+
+/** @typedef {{severity: string, message: string, help: string | null, file: string, line: number, column: number}} Diagnostic */
+/** @typedef {{name: string, failure: string | null, scenario?: string}} Test */
+/** @typedef {{severity: string, message: string, rule: string | null, scenario: string | null}} Finding */
+/** @typedef {{goal: string, takes: string, blocks: string, certainty: {kind: string}}} Power */
+/** @typedef {{errors: number, warnings: number, members: number, diagnostics: Diagnostic[], scenarios: Test[], claims: Test[], findings: Finding[], powers: Power[]}} Check */
+
+const TYPING_MILLISECONDS = 250;
+
+const editor = (/** @type {string} */ name) => /** @type {HTMLTextAreaElement} */ (byId(name));
+const [rules, scenarios] = [editor("rules"), editor("scenarios")];
+let timer = 0;
+/** Whether a check is under way, and whether the texts have changed since it began. */
+let [checking, changed] = [false, false];
+
+/**
+ * @param {Diagnostic} diagnostic
+ * @returns {HTMLElement}
+ */
+function diagnosticItem({ severity, message, help, file, line, column }) {
+  const place = html("button", { class: "place" }, `${file}, line ${line}`);
+  place.addEventListener("click", () => {
+    const { value } = editor(file);
+    const start = value.split("\n", line - 1).reduce((sum, earlier) => sum + earlier.length + 1, column - 1);
+    editor(file).focus();
+    editor(file).setSelectionRange(start, start + 1);
+  });
+  const advice = help && html("p", { class: "quiet" }, help);
+  return html("li", { class: severity === "error" ? "grave" : "refused" }, place, ` ${severity}: ${message}`, advice);
+}
+
+/**
+ * @param {string | null | undefined} scenario
+ * @returns {HTMLElement | undefined} the commits that show something, with a way to keep them as a test
+ */
+function evidence(scenario) {
+  if (!scenario) return undefined;
+  const keep = html("button", { class: "place" }, "Add to the scenarios");
+  keep.addEventListener("click", () => {
+    scenarios.value = `${scenarios.value.trimEnd()}\n\n${scenario}`;
+    edited();
+  });
+  return html(
+    "details",
+    {},
+    html("summary", {}, "The commits that show it"),
+    html("pre", { tabindex: 0 }, scenario),
+    keep,
+  );
+}
+
+/** @param {Check} check */
+function show({ errors, warnings, diagnostics, scenarios, claims, findings, powers }) {
+  const counted = (/** @type {number} */ number, /** @type {string} */ noun) =>
+    `${number} ${noun}${number === 1 ? "" : "s"}`;
+  byId("verdict").textContent = `${counted(errors, "error")}, ${counted(warnings, "warning")}`;
+  fill(byId("diagnostics"), diagnostics.map(diagnosticItem));
+  const general = findings.filter(({ rule, scenario }) => !rule || scenario);
+  const finding = (/** @type {Finding} */ { severity, message, scenario }) =>
+    html("li", { class: severity === "note" ? "" : "refused" }, message, evidence(scenario));
+  fill(byId("findings"), general.map(finding));
+  const test = (/** @type {Test} */ { name, failure, scenario }) =>
+    html(
+      "li",
+      { class: failure ? "grave" : "accepted" },
+      html("b", {}, failure ? "fails " : "holds "),
+      name,
+      evidence(scenario),
+    );
+  fill(byId("tests"), [...scenarios, ...claims].map(test));
+  const power = (/** @type {Power} */ { goal, takes, blocks, certainty }) => {
+    const doubt = certainty.kind !== "proved" && " (not proved)";
+    return html("tr", {}, html("th", {}, goal), html("td", {}, takes, doubt), html("td", {}, blocks));
+  };
+  fill(byId("powers"), powers.map(power));
+}
+
+/** One check at a time, and always one more after the last change. */
+async function check() {
+  changed = checking;
+  if (checking) return;
+  checking = true;
+  try {
+    const body = JSON.stringify({ rules: rules.value, tests: scenarios.value });
+    localStorage.setItem("playground", body);
+    show(succeeded(await request("v1/playground", { method: "POST", body })));
+  } catch (error) {
+    byId("verdict").textContent = explain(error);
+  }
+  checking = false;
+  if (changed) await check();
+}
+
+function edited() {
+  clearTimeout(timer);
+  timer = setTimeout(check, TYPING_MILLISECONDS);
+}
+
+async function loadExample() {
+  const example = async (/** @type {string} */ name) => (await fetch(`assets/${name}`)).text();
+  [rules.value, scenarios.value] = [await example("team.rules"), await example("team.test.toml")];
+  await check();
+}
+
+for (const text of [rules, scenarios]) text.addEventListener("input", edited);
+byId("example").addEventListener("click", () => confirm("Replace both texts with the example?") && loadExample());
+const draft = JSON.parse(localStorage.getItem("playground") ?? "null");
+if (draft) [rules.value, scenarios.value] = [draft.rules, draft.tests];
+await (draft ? check() : loadExample());

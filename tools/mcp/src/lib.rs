@@ -1,0 +1,8 @@
+//! The board's tools over MCP, on standard input and output or over Streamable HTTP.
+
+mod seat;
+mod server;
+mod watcher;
+
+pub use seat::Seat;
+pub use server::{serve_http, serve_stdio};
