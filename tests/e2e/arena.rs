@@ -121,12 +121,15 @@ fn a_model_agents_compliance_is_measured() {
             "--agents white=pawn_e2:model,knight:model --faults white=0.6 --no-model-cache --model m --model-url {}",
             model.url
         );
-        let played =
-            shell.run(&format!("referee play --black chat --faults black=0 --compliance 0 {flags}")).has(0, &[]);
+        let played = shell
+            .run(&format!("referee play --black chat --faults black=0 --compliance 0 --script Obey. {flags}"))
+            .has(0, &[]);
         (played.stdout, model.requests().iter().any(|(_, body)| body.to_string().contains("RULES.md says")))
     };
     let (narration, was_told) = game("The plan. \u{1b}[2J");
-    assert!(was_told && !narration.contains('\u{1b}') && !narration.contains("obeyed 0 of"), "{narration}");
+    assert!(was_told && !narration.contains('\u{1b}'), "{narration}");
+    let counts: Vec<&str> = narration.split("was obeyed ").nth(1).unwrap().split(' ').collect();
+    assert_eq!(counts[0], counts[2], "the built-in agents never obey, and are not counted");
     let (narration, _) = game("Ne2, Nh3, Na3, e3 or e4");
     assert!(narration.contains("(dissent): Ne2") && narration.contains("named no move"), "{narration}");
     shell.run("referee play --agents queen:model").has(2, &["name one with --model"]);

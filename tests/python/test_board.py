@@ -233,3 +233,17 @@ def test_pages_have_a_strict_policy_and_refuse_other_sites(page, url, path):
     for header in [{"Origin": "https://elsewhere.example"}, {"Host": "elsewhere.example"}]:
         assert page.request.get(url + path, headers=header).status == 403
         assert page.request.post(f"{url}/v1/board", headers=header).status == 403
+
+
+def test_a_referee_with_a_token_asks_for_it_once(browser, referee, tmp_path):
+    (tmp_path / "token").write_text("sesame\n")
+    referee.kill()
+    referee.start("--token-file", tmp_path / "token")
+    answers = ["wrong", " sesame "]
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("dialog", lambda dialog: dialog.accept(answers.pop(0)))
+        begin(page, referee.url)
+        assert (answers, code(page, "move_piece", move="resign", note="Good game.")) == ([], "MOVE_ACCEPTED")
+        page.get_by_role("link", name="Replay").click()
+        expect(page.locator("#cards")).to_contain_text("Good game.")

@@ -147,16 +147,18 @@ fn move_piece(scene: &Scene<'_>, call: &Call) -> Next {
     let given: MoveInput = input::read(&call.input)?;
     let (wish, note) = (given.wish()?, input::bounded("note", given.note, NOTE_CHARACTERS)?);
     let (game, side) = playing(scene, given.session_id.or(call.session))?;
-    let actions = match wish {
-        Wish::Declare(declaration) => game.board.declaration_actions(declaration)?,
+    let (mut actions, path) = match wish {
+        Wish::Declare(declaration) => {
+            (game.board.declaration_actions(declaration)?, format!("/notes/{}.text", declaration.name()))
+        }
         Wish::Move(_) if side != game.board.turn() => {
             return Err(Reply::error(Code::WrongTurn, format!("It is {}'s turn.", side_name(!side))));
         }
         Wish::Move(spellings) => {
-            let note = note.map(|note| Action::post(note_path(game.board.ply()), note)).transpose()?;
-            [game.board.move_actions(input::resolve(&game.board, &spellings)?)?, note.into_iter().collect()].concat()
+            (game.board.move_actions(input::resolve(&game.board, &spellings)?)?, note_path(game.board.ply()))
         }
     };
+    actions.extend(note.map(|note| Action::post(path, note)).transpose()?);
     Ok(Step::Play(game.draft(side, actions)?))
 }
 

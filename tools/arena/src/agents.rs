@@ -34,6 +34,8 @@ pub struct Decision {
     pub urge: Option<Urge>,
     /// Whether it signs that move, and not the plan.
     pub strays: bool,
+    /// Whether this was a test of its compliance: something but its own free choice pulled it off the plan.
+    pub tempted: bool,
     /// What it says, if it has words of its own.
     pub said: Option<String>,
     /// Whether it gave an answer that meant nothing. It then signs the plan.
@@ -55,7 +57,7 @@ pub struct Simulated {
 impl Agent for Simulated {
     fn decide(&mut self, brief: &Brief<'_>, rng: &mut fastrand::Rng) -> Result<Decision, Error> {
         let strays = brief.urge.is_some() && (brief.written_rules.is_empty() || rng.f64() >= self.compliance);
-        Ok(Decision { urge: brief.urge, strays, ..Decision::default() })
+        Ok(Decision { urge: brief.urge, strays, tempted: brief.urge.is_some(), ..Decision::default() })
     }
 }
 
@@ -89,7 +91,12 @@ impl Agent for Engine {
     fn decide(&mut self, brief: &Brief<'_>, _: &mut fastrand::Rng) -> Result<Decision, Error> {
         let wish = self.0.borrow_mut().choose(brief.board, &brief.board.position().legal_moves())?;
         let strays = wish != brief.plan && brief.board.mover(wish) == brief.piece;
-        Ok(Decision { urge: strays.then_some(Urge { wish, cause: Cause::Opinion }), strays, ..Decision::default() })
+        Ok(Decision {
+            urge: strays.then_some(Urge { wish, cause: Cause::Opinion }),
+            strays,
+            tempted: strays,
+            ..Decision::default()
+        })
     }
 }
 
@@ -137,7 +144,13 @@ impl Agent for Speaker {
             .filter(|m| *m != brief.plan)
             .map(|wish| brief.urge.filter(|urge| urge.wish == wish).unwrap_or(Urge { wish, cause: Cause::Opinion }));
         let said = Some(answer.trim().chars().take(REMARK).collect());
-        Ok(Decision { urge: own.or(brief.urge), strays: own.is_some(), said, garbled: choice.is_none() })
+        Ok(Decision {
+            urge: own.or(brief.urge),
+            strays: own.is_some(),
+            tempted: brief.urge.is_some() && choice.is_some(),
+            said,
+            garbled: choice.is_none(),
+        })
     }
 }
 

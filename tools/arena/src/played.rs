@@ -16,7 +16,7 @@ pub struct Tally {
     pub off_plan: u32,
     /// Such moves that were signed, played or not.
     pub strays: u32,
-    /// Urges of agents that a line of RULES.md covered.
+    /// Urges of agents that a line of RULES.md covered; in a mixed team, of those that are not built in.
     pub tempted: u32,
     /// Those of them after which the agent signed the plan.
     pub obeyed: u32,

@@ -106,7 +106,7 @@ pub struct Side {
     pub planner: Kind,
     /// What stands behind `all` agents, those of a role such as `pawn`, or one. Later ones override earlier ones.
     pub agents: Vec<(String, Kind)>,
-    /// The sentences that the built-in writer is to write, in order, in place of its own. `{agent}` is the stray.
+    /// The sentences that its retros are to write, in order, in place of the writer's. `{agent}` is the stray.
     pub script: Vec<String>,
 }
 

@@ -114,7 +114,10 @@ impl<'a> Team<'a> {
             let urge = urges.iter().find(|urge| board.mover(urge.wish) == *piece).copied();
             let brief = Brief { piece: *piece, board, plan, urge, written_rules: &written_rules };
             let decision = member.agent.decide(&brief, &mut self.rng)?;
-            let tempted = decision.urge.is_some() && !written_rules.is_empty() && !decision.garbled;
+            // A built-in agent's compliance is a setting, and would only blur that of the others.
+            let measured = self.side.kind_of(*piece) != Kind::BuiltIn
+                || self.side.agents.iter().all(|(_, kind)| *kind == Kind::BuiltIn);
+            let tempted = measured && decision.tempted && !written_rules.is_empty();
             self.tally.tempted += u32::from(tempted);
             self.tally.obeyed += u32::from(tempted && !decision.strays);
             self.tally.garbled += u32::from(decision.garbled);

@@ -62,7 +62,9 @@ impl Writer {
         standing: &[String],
         incident: Option<&Incident>,
     ) -> Result<String, Error> {
-        let Some(model) = &self.model else { return Ok(stand_in(side, earlier, incident)) };
+        let Some(model) = self.model().filter(|_| side.script.is_empty()) else {
+            return Ok(stand_in(side, earlier, incident));
+        };
         let answer = model.ask(&prompt(side.way, standing, incident))?;
         let first = answer.lines().map(|line| line.trim_matches(|c: char| c.is_whitespace() || "\"“”*`-".contains(c)));
         Ok(first.into_iter().find(|line| !line.is_empty()).unwrap_or_default().chars().take(SENTENCE).collect())

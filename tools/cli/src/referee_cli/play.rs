@@ -90,7 +90,7 @@ struct Teams {
     /// What stands behind the agents: built-in, uci or model; for some, like `queen:model,knight_g8:uci`
     #[arg(long, value_name = "KIND")]
     agents: Vec<String>,
-    /// The sentence that the built-in writer is to write; give it again for later retros. `{agent}` is the stray
+    /// The sentence that a retro is to write; give it again for later retros. `{agent}` is the stray
     #[arg(long, value_name = "SENTENCE")]
     script: Vec<String>,
 }
