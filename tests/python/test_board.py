@@ -222,6 +222,8 @@ def test_the_playground_answers_as_one_types(page, url):
     page.reload()
     page.locator("#diagnostics button").first.click()
     assert page.evaluate("document.activeElement.value.substr(document.activeElement.selectionStart, 8)") == "treshold"
+    page.locator("#scenarios").fill(f'[members]\n"/team" = {[f"m{number}" for number in range(65)]}')
+    expect(page.locator("#verdict")).to_contain_text("members and values")
     page.locator("#rules").fill("/" * 17_000)
     expect(page.locator("#verdict")).to_contain_text("16384")
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use axum::response::Response;
 use contract_lang::analysis::Options;
-use contract_lang::{Check, Source};
+use contract_lang::testfile::TestFile;
+use contract_lang::{Check, Source, toml_reader};
 use futures_util::future::select_all;
 use ledger::{LogId, Origin, Rejection};
 use serde::Deserialize;
@@ -19,6 +20,8 @@ use crate::{Error, Referee, view};
 
 /// The bytes of each of the playground's two texts.
 const TEXT_BYTES: usize = 16 * 1024;
+/// The members and values that its scenarios may start with. Not all of the work on them is counted.
+const VALUES: usize = 64;
 
 impl Reader for Referee {
     type Error = Error;
@@ -94,6 +97,12 @@ pub(super) async fn playground(app: Caller, Payload(body): Payload) -> Result<Re
     let turn = tokio::time::timeout(app.limits.request_timeout, turn).await.map_err(|_| Problem::overloaded())?;
     app.work_as((admitted, turn), move |_| {
         let tests = (!tests.trim().is_empty()).then(|| Source::new("scenarios", &tests));
+        let parsed = tests.as_ref().and_then(|tests| TestFile::parse(&toml_reader::repaired(tests)).ok());
+        Rejection::unless_within(
+            parsed.map_or(0, |tests| tests.state.len()),
+            VALUES,
+            "members and values for the playground",
+        )?;
         let check = Check::run(
             Source::new("rules", &rules),
             tests.as_ref(),

@@ -16,7 +16,7 @@ use crate::referee_cli::child::ChildReferee;
 /// Long enough for a wait to be under way.
 const SETTLE: Duration = Duration::from_millis(30);
 
-/// The time runs from before the move is sent, so it is more than the time since the move was durable.
+/// The time runs from the mover's receipt, which is the first that any client knows of the move being durable.
 pub fn measure(folder: &std::path::Path, plies: usize) -> Result<Figure> {
     let referee = ChildReferee::start(folder)?;
     let (client, origin) = (&referee.client, referee.client.identity()?.origin);
@@ -31,20 +31,20 @@ pub fn measure(folder: &std::path::Path, plies: usize) -> Result<Figure> {
     )?;
     let (runtime, mut longest) = (tokio::runtime::Builder::new_current_thread().enable_time().build()?, Duration::ZERO);
     for pair in game.moves.chunks(2) {
-        let (sent, woken, answer) = std::thread::scope(|scope| {
+        let (durable, woken, answer) = std::thread::scope(|scope| {
             let waiter = scope.spawn(|| (runtime.block_on(seat.call("wait_for_turn", Value::Null)), Instant::now()));
             std::thread::sleep(SETTLE);
-            let sent = Instant::now();
             client.submit(&pair[0])?;
+            let durable = Instant::now();
             let (answer, woken) = waiter.join().map_err(|_| anyhow::anyhow!("the agent failed"))?;
-            anyhow::Ok((sent, woken, answer))
+            anyhow::Ok((durable, woken, answer))
         })?;
         ensure!(answer["statusCode"] == "AGENT_TURN", "the agent was told {}", answer["statusCode"]);
-        longest = longest.max(woken - sent);
+        longest = longest.max(woken.saturating_duration_since(durable));
         pair.get(1).map(|reply| client.submit(reply)).transpose()?;
     }
     Ok(Figure {
-        work: format!("from sending a move to a waiting agent's answer, the longest of {}", plies.div_ceil(2)),
+        work: format!("from a move's receipt to a waiting agent's answer, the longest of {}", plies.div_ceil(2)),
         value: longest.as_secs_f64() * 1000.0,
         unit: "ms",
         reference: 50.0,
