@@ -35,7 +35,6 @@ pub struct Uci {
     settings: UciSettings,
     process: Child,
     lines: Receiver<String>,
-    name: String,
 }
 
 impl Uci {
@@ -55,15 +54,10 @@ impl Uci {
             }
             Some(())
         });
-        let mut engine = Self { name: settings.program.display().to_string(), settings, process, lines };
+        let mut engine = Self { settings, process, lines };
         engine.ask("uci", "uciok")?;
         engine.ask("ucinewgame\nisready", "readyok")?;
         Ok(engine)
-    }
-
-    /// What it calls itself. This is untrusted text.
-    pub fn name(&self) -> &str {
-        &self.name
     }
 
     /// Its choice among some legal moves. An engine that cannot be limited to those may choose another legal one.
@@ -84,7 +78,7 @@ impl Uci {
             let left = deadline.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout);
             match left.and_then(|left| self.lines.recv_timeout(left)) {
                 Ok(line) if line.starts_with(answer) => return Ok(line),
-                Ok(line) => self.name = line.strip_prefix("id name ").unwrap_or(&self.name).to_owned(),
+                Ok(_) => {}
                 Err(RecvTimeoutError::Timeout) => {
                     let seconds = self.settings.timeout.as_secs();
                     return Err(self.error(format!(
