@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::json::{self, Object};
+use crate::store::Record;
+use crate::tree::Frontier;
 use crate::{Charter, Envelope, Rejection, limits};
 
 /// The version in a charter entry, which fixes how every later entry of that log is judged.
@@ -103,6 +105,13 @@ impl Entry {
         }
         out.push(b'}');
         out
+    }
+
+    /// It as a store keeps it, as the next leaf of `tree`.
+    pub fn to_record(&self, tree: &Frontier) -> Record {
+        let entry = self.to_bytes();
+        let commit = if let Body::Commit(envelope) = &self.body { Some(envelope.commit.id()) } else { None };
+        Record { index: self.index, commit, hashes: tree.completed_by(&entry), entry }
     }
 
     /// Reads an entry. It does not check that `bytes` are exactly [`Self::to_bytes`].

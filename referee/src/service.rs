@@ -228,7 +228,7 @@ impl Referee {
             sequencer.catch_up()?;
             // A store that takes no writes can still be read; the forfeit waits for it.
             let now = (self.clock)();
-            if sequencer.log().deadline().is_some_and(|deadline| deadline <= now.max(sequencer.log().time()))
+            if sequencer.log().forfeit(now).is_some()
                 && !self.store.is_held(Some(&log))?
                 && let Err(error) = sequencer.tick(now)
             {

@@ -203,9 +203,7 @@ impl<G: Game> Log<G> {
     fn pending(&self, body: Body, time: u64, effect: Effect, play: Option<G::Play>) -> Pending<G> {
         let entry =
             Entry { index: self.size(), time: time.max(self.time), body, ruling: play.as_ref().and_then(G::ruling) };
-        let bytes = entry.to_bytes();
-        let commit = if let Body::Commit(envelope) = &entry.body { Some(envelope.commit.id()) } else { None };
-        let record = Record { index: entry.index, commit, hashes: self.tree.completed_by(&bytes), entry: bytes };
+        let record = entry.to_record(&self.tree);
         Pending { entry, record, effect, play }
     }
 

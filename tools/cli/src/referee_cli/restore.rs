@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ledger::store::{DataFolder, Record, Store};
+use ledger::store::{DataFolder, Store};
 use ledger::tree::{Frontier, StoredTree};
-use ledger::{Body, Checkpoint, LogId, PublicKey, Receipt, export};
+use ledger::{Checkpoint, LogId, PublicKey, Receipt, export};
 use referee::audit::{Expectations, audit_export};
 use serde::Serialize;
 
@@ -62,11 +62,9 @@ fn recover(store: &dyn Store, path: &Path, checkpoint: &Checkpoint, key: &Public
     let (mut tree, mut missing, mut extends) = (Frontier::default(), Vec::new(), false);
     let audited = audit_export(open_export(path)?, key, &Expectations::default(), &mut |_, entry, _| {
         extends |= entry.index == had && tree.root() == root;
-        let bytes = entry.to_bytes();
-        let hashes = tree.completed_by(&bytes);
-        tree.push(&hashes);
-        let commit = if let Body::Commit(envelope) = &entry.body { Some(envelope.commit.id()) } else { None };
-        missing.extend(extends.then_some(Record { index: entry.index, commit, hashes, entry: bytes }));
+        let record = entry.to_record(&tree);
+        tree.push(&record.hashes);
+        missing.extend(extends.then_some(record));
     });
     audited.with_context(|| format!("{} is not sound", path.display()))?;
     store.append(&checkpoint.log, &missing)?;
