@@ -31,6 +31,12 @@ pub fn replace(path: &Path, content: impl Read) -> io::Result<()> {
     sync_folder(folder_of(path))
 }
 
+/// The same, for a file that only its owner can read.
+pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    staged(path, bytes, 0o600)?.persist(path)?;
+    sync_folder(folder_of(path))
+}
+
 /// Writes a new file that only its owner can read. It fails if `path` exists.
 pub fn create_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     staged(path, bytes, 0o600)?.persist_noclobber(path)?;

@@ -74,6 +74,16 @@ impl SecretKey {
             .map_err(|problem| KeyFileError { path: path.into(), problem })
     }
 
+    /// Reads a key file, which is first made if there is none. Processes that do this at once get the same key.
+    pub fn load_or_create(path: &Path) -> Result<Self, KeyFileError> {
+        if !path.exists() {
+            let key =
+                Self::generate().map_err(|error| KeyFileError { path: path.into(), problem: error.to_string() })?;
+            key.save(path).or_else(|error| if path.exists() { Ok(()) } else { Err(error) })?;
+        }
+        Self::load(path)
+    }
+
     fn parse(text: &str) -> Result<Self, String> {
         let content: Value = serde_json::from_str(text).unwrap_or_default();
         let field = |name: &str| content[name].as_str().map(str::to_ascii_lowercase);

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Changes whenever the serde form of a [`Log`] does. A snapshot with another tag is ignored.
-const SNAPSHOT_TAG: &[u8] = b"snapshot 1\n";
+const SNAPSHOT_TAG: &[u8] = b"snapshot 2\n";
 /// The fewest entries between two snapshots.
 const SNAPSHOT_ENTRIES: u64 = 256;
 /// A large state is saved less often, so that snapshots cost each entry this many bytes at most.

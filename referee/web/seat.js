@@ -36,6 +36,7 @@ import { envelope } from "./keys.js";
  * @property {string | null} result
  * @property {string | null} reason
  * @property {string[]} drawOffers
+ * @property {string[]} takebackOffers
  * @property {boolean} canClaimDraw
  * @property {boolean} teamGame
  * @property {Proposal[]} proposals

@@ -49,7 +49,7 @@ function show(answer) {
   if (answer.sessionId !== shown?.sessionId) events = [];
   if (answer.yourSide !== shown?.yourSide) board.flipped = answer.yourSide === "black";
   shown = answer;
-  const { table, log, yourSide, isGameOver, drawOffers, history } = answer;
+  const { table, log, yourSide, isGameOver, drawOffers, takebackOffers, history } = answer;
   const [seated, playing] = [Boolean(table?.host?.you || table?.guest?.you), Boolean(yourSide) && !isGameOver];
   board.show(answer);
   for (const [where, side] of /** @type {const} */ ([
@@ -79,6 +79,7 @@ function show(answer) {
     watching: Boolean(table) && !seated,
     resign: playing,
     draw: playing,
+    takeback: playing && takebackOffers.some((side) => side !== yourSide),
     reset: seated && Boolean(log),
     swap: seated && Boolean(log),
     links: Boolean(log),
@@ -192,6 +193,7 @@ const BUTTONS = {
   swap: () => begin(shown?.yourSide === "white" ? "black" : "white"),
   resign: () => confirm("Resign this game?") && act("move_piece", { move: "RESIGN" }),
   draw: () => act("move_piece", { move: byId("draw").textContent?.replace(" ", "_") }),
+  takeback: () => act("move_piece", { move: "ACCEPT_TAKEBACK" }),
   copy: () => navigator.clipboard.writeText(/** @type {HTMLInputElement} */ (byId("link")).value),
   flip: () => {
     board.flipped = !board.flipped;

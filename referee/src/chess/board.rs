@@ -122,6 +122,20 @@ impl Board {
         UciMove::from_ascii(text.as_bytes()).ok()?.to_move(&self.position).ok().filter(|m| uci(*m) == text)
     }
 
+    /// The legal move that `text` means, in SAN or UCI, or as a line of the marked list has it. Capitals may be left out
+    /// where that leaves one move.
+    pub fn find_move(&self, text: &str) -> Option<Move> {
+        let unnumbered = text.rsplit_once(". ").map_or(text, |(_, rest)| rest).trim_start_matches(['●', '◐', '○', ' ']);
+        let plain = unnumbered.split('(').next()?.trim().trim_end_matches(['!', '?', '+', '#']).replace('0', "O");
+        let as_san = || plain.parse::<SanPlus>().ok()?.san.to_move(&self.position).ok();
+        let in_any_case = || {
+            let same = |m: &Move| self.san(*m).san.to_string().eq_ignore_ascii_case(&plain);
+            let mut found = self.position.legal_moves().into_iter().filter(same);
+            found.next().filter(|_| found.next().is_none())
+        };
+        self.legal_move(&plain.to_lowercase()).or_else(as_san).or_else(in_any_case)
+    }
+
     /// A legal move in SAN, with its check or mate sign.
     pub fn san(&self, m: Move) -> SanPlus {
         SanPlus::from_move(self.position.clone(), m)

@@ -12,7 +12,7 @@ use shakmaty::uci::UciMove;
 use shakmaty::{ByColor, Color, Move};
 
 use super::intent::{self, Declaration, Intent};
-use super::{Board, Ending, Options, Reason, uci};
+use super::{Board, Dispute, Ending, Options, Reason, uci};
 
 /// The contract of a side.
 pub fn side_name(side: Color) -> &'static str {
@@ -39,6 +39,8 @@ struct Standing {
     last_move_time: u64,
     /// The illegal moves that count at this ply.
     illegal: BTreeSet<String>,
+    /// What was wrong with the last of them.
+    last_foul: String,
     ending: Option<Ending>,
 }
 
@@ -58,7 +60,8 @@ enum Step {
     Takeback(usize, Box<Board>),
     OfferDraw(Color),
     OfferTakeback(Color),
-    Illegal(String),
+    /// A try's fingerprint, and its fault.
+    Illegal(String, String),
     End,
 }
 
@@ -118,6 +121,16 @@ impl Game {
     /// Which sides have an offer of a takeback standing.
     pub fn takeback_offers(&self) -> ByColor<bool> {
         ByColor::new_with(|side| self.standing.takeback_offers[seat(side)])
+    }
+
+    /// The illegal tries that count against the side to move.
+    pub fn dispute(&self) -> Option<Dispute> {
+        let Standing { illegal, last_foul, .. } = &self.standing;
+        (!illegal.is_empty()).then(|| Dispute {
+            ply: self.board.ply(),
+            why: last_foul.clone(),
+            n: illegal.len() as u64,
+        })
     }
 
     /// Where it stands, as the members that a status and a refusal share.
@@ -232,7 +245,10 @@ impl ledger::Game for Game {
             self.options().max_illegal.filter(|_| side_of(contract) == self.board.turn() && intent::is_move(change))?;
         let attempt = Some(intent::fingerprint(change)).filter(|attempt| !self.standing.illegal.contains(attempt))?;
         let last = self.standing.illegal.len() as u64 + 1 >= most;
-        Some(Play { step: Step::Illegal(attempt), ending: last.then(|| Ending::draw(Reason::Unfinished)) })
+        // A refusal's advice is for whoever sent it, so a dispute has only its cause.
+        let detail = self.judge(contract, change).err().map(|foul| foul.detail).unwrap_or_default();
+        let why = detail.rsplit_once("; ").map_or(&*detail, |(cause, _)| cause).to_owned();
+        Some(Play { step: Step::Illegal(attempt, why), ending: last.then(|| Ending::draw(Reason::Unfinished)) })
     }
 
     fn deadline(&self, founded: u64) -> Option<(u64, Play)> {
@@ -271,7 +287,10 @@ impl ledger::Game for Game {
             }
             Step::OfferDraw(side) => return standing.draw_offers[seat(side)] = true,
             Step::OfferTakeback(side) => return standing.takeback_offers[seat(side)] = true,
-            Step::Illegal(attempt) => return standing.illegal.extend([attempt]),
+            Step::Illegal(attempt, why) => {
+                standing.last_foul = why;
+                return standing.illegal.extend([attempt]);
+            }
             Step::End => return,
         };
         self.board = *board;

@@ -27,6 +27,11 @@ impl Declaration {
     pub const ALL: [Self; 6] =
         [Self::Resign, Self::OfferDraw, Self::AcceptDraw, Self::ClaimDraw, Self::OfferTakeback, Self::AcceptTakeback];
 
+    /// The one of this name, in any letter case.
+    pub fn find(text: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(text.trim()))
+    }
+
     /// Its name in a commit.
     pub fn name(self) -> &'static str {
         match self {
@@ -44,6 +49,12 @@ impl Board {
     /// The actions of a commit that makes a legal move in this position.
     pub fn move_actions(&self, m: Move) -> Result<Vec<Action>, PathError> {
         self.with_turn(Action::post(format!("{MOVES}/{}.text", self.mover(m)), uci(m))?)
+    }
+
+    /// The actions of a commit that puts on record the `n`th try at this ply, which is not a legal move. No piece owns it,
+    /// and the number in its path makes a try that is repeated count again.
+    pub fn try_actions(&self, n: u64, text: &str) -> Result<Vec<Action>, PathError> {
+        self.with_turn(Action::post(format!("{MOVES}/try_{n}.text"), format!("{text:.40}"))?)
     }
 
     /// The actions of a commit that makes a declaration in this position.

@@ -67,15 +67,20 @@ impl Access {
         }
     }
 
-    pub(super) fn check_token(&self, headers: &HeaderMap) -> Result<(), Problem> {
-        let Some(token) = &self.token else { return Ok(()) };
+    /// Whether a request brings the token, or none is needed.
+    pub fn admits(&self, headers: &HeaderMap) -> bool {
+        let Some(token) = &self.token else { return true };
         let given = text(headers, header::AUTHORIZATION).unwrap_or_default();
         let given = given
             .split_once(' ')
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, given)| given.trim());
         // Hashes compare in constant time.
-        if given.is_some_and(|given| blake3::hash(given.as_bytes()) == blake3::hash(token.as_bytes())) {
+        given.is_some_and(|given| blake3::hash(given.as_bytes()) == blake3::hash(token.as_bytes()))
+    }
+
+    pub(super) fn check_token(&self, headers: &HeaderMap) -> Result<(), Problem> {
+        if self.admits(headers) {
             return Ok(());
         }
         let detail = "creating a log here needs `Authorization: Bearer` and the token that the referee's operator has";

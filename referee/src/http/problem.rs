@@ -26,6 +26,10 @@ impl Problem {
         Self::new(StatusCode::NOT_FOUND, "not_found", detail)
     }
 
+    pub fn no_game() -> Self {
+        Self::not_found("this log holds stand-alone contracts, so it has no game")
+    }
+
     pub fn overloaded() -> Self {
         Self::new(
             StatusCode::TOO_MANY_REQUESTS,

@@ -19,8 +19,9 @@ const PAGE_BYTES: usize = 4 << 20;
 
 type Answer = Result<Response, Problem>;
 
-pub fn router() -> Router {
+pub fn router(others: Router) -> Router {
     pages::router()
+        .merge(others)
         .route("/v1/board", post(board::step))
         .route("/v1/playground", post(board::playground))
         .route("/v1/logs", get(list).post(create))
@@ -35,6 +36,8 @@ pub fn router() -> Router {
         .route("/v1/logs/{log}/tile/{*tile}", get(tile))
         .route("/v1/logs/{log}/vkey", get(verifier_key))
         .route("/v1/logs/{log}/pgn", get(pgn))
+        .route("/v1/logs/{log}/chess", get(game_document))
+        .route("/v1/logs/{log}/chess/events", get(streams::patches))
         .route("/v1/logs/{log}/view", get(replay_page))
         .route("/v1/key", get(key))
         .route("/healthz", get(health))
@@ -179,8 +182,15 @@ async fn pgn(app: Caller, Target { log, .. }: Target) -> Answer {
     let pgn = app
         .work(move |referee| Ok(referee.read(log, |open| chess::pgn(open.log(), referee.notary().origin()))?))
         .await?;
-    let pgn = pgn.ok_or_else(|| Problem::not_found("this log holds stand-alone contracts, so it has no game"))?;
-    Ok(typed("application/x-chess-pgn; charset=utf-8", pgn))
+    Ok(typed("application/x-chess-pgn; charset=utf-8", pgn.ok_or_else(Problem::no_game)?))
+}
+
+async fn game_document(app: Caller, Target { log, .. }: Target) -> Answer {
+    app.work(move |referee| {
+        let now = referee.read(log, |open| view::document(open.log()))?;
+        Ok(document(&now.ok_or_else(Problem::no_game)?.to_json()))
+    })
+    .await
 }
 
 async fn replay_page(app: Caller, Target { log, .. }: Target) -> Answer {

@@ -38,6 +38,7 @@ pub struct Server {
     listener: Option<TcpListener>,
     signals: Vec<Signal>,
     engine: Option<Engine>,
+    routes: Router,
     stop: watch::Sender<bool>,
     /// One permit for each connection that may be open, and how many there are.
     connections: (Arc<Semaphore>, u32),
@@ -65,6 +66,7 @@ impl Server {
             listener: Some(listener),
             signals: Vec::new(),
             engine: None,
+            routes: Router::new(),
             stop: watch::Sender::new(false),
             connections: (Arc::new(Semaphore::new(0)), 0),
         })
@@ -73,6 +75,11 @@ impl Server {
     /// Gives its board an engine to play against.
     pub fn set_engine(&mut self, engine: Engine) {
         self.engine = Some(engine);
+    }
+
+    /// Has it answer these routes too, under the same checks of `Host` and `Origin`.
+    pub fn set_routes(&mut self, routes: Router) {
+        self.routes = routes;
     }
 
     /// The address that it listens on.
@@ -100,7 +107,11 @@ impl Server {
             stopping: self.stop.subscribe(),
         });
         let guard = middleware::from_fn_with_state((app.clone(), self.address.ip().is_loopback()), around);
-        self.open(routes::router().layer(guard), &app.limits, app.referee.metrics.connections.clone());
+        self.open(
+            routes::router(self.routes.clone()).layer(guard),
+            &app.limits,
+            app.referee.metrics.connections.clone(),
+        );
         self.spawn(repeat(app.referee.clone(), SWEEP_INTERVAL, Referee::sweep));
         self.spawn(repeat(app.referee.clone(), WITNESS_INTERVAL, Referee::tell_witnesses));
     }
@@ -108,6 +119,15 @@ impl Server {
     /// Starts answering for `witness` instead, and returns.
     pub fn serve_witness(&mut self, witness: Arc<ledger::Witness>, limits: &Limits) {
         self.open(super::witness::router(witness, limits.request_timeout), limits, Gauge::default());
+    }
+
+    /// Starts answering only the routes of [`Self::set_routes`] instead, and returns.
+    pub fn serve_routes(&mut self, access: Access, limits: &Limits) {
+        let loopback = self.address.ip().is_loopback();
+        let guard = middleware::map_request(move |request: Request| {
+            std::future::ready(access.check_site(request.headers(), loopback).map(|()| request))
+        });
+        self.open(self.routes.clone().layer(guard), limits, Gauge::default());
     }
 
     fn open(&mut self, router: Router, limits: &Limits, gauge: Gauge) {

@@ -5,11 +5,12 @@ use contract_lang::analysis::Review;
 use ledger::Envelope;
 use serde::Serialize;
 use serde_json::{Value, json};
-use shakmaty::{Color, Move, Position};
+use shakmaty::{ByColor, Color, Move, Position};
 
-use super::VERSION;
-use super::scene::{Game, Scene};
+use super::game::note_path;
+use super::{Game, Scene, VERSION};
 use crate::chess::{Board, Ending, Intent, side_name, uci};
+use crate::view::sides;
 
 const GUIDE: &str = "Before you move, look at every check, capture and threat, yours and then theirs. Ask what can take the \
                      piece where it lands, and what it stops defending. A pawn is worth 1, a knight or bishop 3, a rook 5, a queen 9.";
@@ -74,11 +75,6 @@ fn described(board: &Board, m: Move) -> Value {
     entry
 }
 
-/// Where a move's note is posted.
-pub fn note_path(ply: u64) -> String {
-    format!("/notes/ply{ply}.text")
-}
-
 /// Whether a proposal is a move or a declaration, with at most a note. Nothing else may be signed unread.
 pub fn is_plain(envelope: &Envelope) -> bool {
     let change = envelope.commit.change();
@@ -88,7 +84,7 @@ pub fn is_plain(envelope: &Envelope) -> bool {
 
 impl Scene<'_> {
     /// Whose turn it is, as the caller sees it. Having signed the team's latest proposal, it is waiting.
-    pub fn phase(&self) -> Code {
+    pub(super) fn phase(&self) -> Code {
         match (&self.game, self.side()) {
             (None, _) => Code::SideChoiceRequired,
             (Some(game), _) if game.ending.is_some() => Code::GameOver,
@@ -125,11 +121,8 @@ impl Scene<'_> {
 
     fn owner(&self, side: Color) -> Value {
         let parties = self.players.as_ref().map(|(players, _)| &players[side]);
-        let names =
-            parties.map(|parties| parties.iter().map(|party| party.shown_name()).collect::<Vec<_>>().join(" and "));
         let kind = parties.and_then(|parties| if let [one] = &parties[..] { Some(json!(one.kind)) } else { None });
-        let name = names.or_else(|| Some(self.game.as_ref()?.names[side].clone()));
-        json!(name.map(|name| json!({"name": name, "kind": kind.unwrap_or("team".into())})))
+        json!(self.name(side).map(|name| json!({"name": name, "kind": kind.unwrap_or("team".into())})))
     }
 
     fn proposals(&self, game: &Game, side: Color) -> Value {
@@ -153,14 +146,16 @@ impl Scene<'_> {
         game.sides[side].proposals().map(one).collect()
     }
 
-    pub fn answer(&self, reply: &Reply) -> Value {
+    pub(super) fn answer(&self, reply: &Reply) -> Value {
         let (start, game) = (Board::default(), self.game.as_ref());
         let (board, ending) = (game.map_or(&start, |game| &game.board), game.and_then(|game| game.ending));
-        let legal = board.position().legal_moves().into_iter().filter(|_| game.is_some() && ending.is_none());
+        let running = game.is_some() && ending.is_none();
+        let legal = board.position().legal_moves().into_iter().filter(|_| running);
+        let offers = |offers: fn(&Game) -> ByColor<bool>| sides(game.map(offers).unwrap_or_default());
         let history = game.into_iter().flat_map(|game| {
-            game.moves.iter().map(|(ply, m, san)| {
-                let side = Color::from_white(ply % 2 == 1);
-                json!({"ply": ply, "side": side_name(side), "san": san, "uci": uci(*m), "note": game.sides[side].state.get(&note_path(*ply))})
+            game.plies().map(|(ply, m, san)| {
+                let side = side_name(Color::from_white(ply % 2 == 1));
+                json!({"ply": ply, "side": side, "san": san.to_string(), "uci": uci(m), "note": game.note(ply)})
             })
         });
         let chairs = self.table.as_ref().map(|table| {
@@ -174,14 +169,15 @@ impl Scene<'_> {
             "owners": {"white": self.owner(Color::White), "black": self.owner(Color::Black)}, "yourSide": self.side().map(side_name),
             "legalMoves": legal.map(|m| described(board, m)).collect::<Value>(), "history": history.collect::<Value>(),
             "isGameOver": ending.is_some(), "result": ending.map(|ending| ending.result), "reason": ending.map(|ending| ending.reason),
-            "drawOffers": game.map_or(&[][..], |game| &game.draw_offers), "canClaimDraw": ending.is_none() && Ending::claimable(board).is_some(),
+            "drawOffers": offers(|game| game.draw_offers), "takebackOffers": offers(|game| game.takeback_offers),
+            "markedMoves": if running { board.marked_list() } else { String::new() }, "canClaimDraw": ending.is_none() && Ending::claimable(board).is_some(),
             "teamGame": self.is_team(), "proposals": self.seat().map_or(json!([]), |(game, side)| self.proposals(game, side)),
             "table": chairs, "log": game.map(|game| game.log), "revision": self.revision(),
         })
     }
 
     /// Changes whenever anything in an answer may have.
-    pub fn revision(&self) -> String {
+    pub(super) fn revision(&self) -> String {
         self.sizes().iter().map(|(_, size)| size.to_string()).collect::<Vec<_>>().join(".")
     }
 }

@@ -4,13 +4,14 @@ use contract_lang::text::{printable, quoted};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use shakmaty::san::SanPlus;
 use shakmaty::{Move, Role, Square};
 
 use super::answer::{Code, Reply};
 use crate::chess::{Board, Declaration, role_name};
 
+/// The longest note.
 pub const NOTE_CHARACTERS: usize = 500;
+/// The longest name.
 pub const NAME_CHARACTERS: usize = 60;
 
 pub fn invalid(why: impl std::fmt::Display) -> Reply {
@@ -82,11 +83,9 @@ impl MoveInput {
             _ => return Err(invalid("`from` and `to` go together, and `promotion` goes with them")),
         };
         let spellings: Vec<String> = squares.into_iter().chain(self.san.clone()).chain(self.r#move.clone()).collect();
-        let declared =
-            |text: &str| Declaration::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(text.trim()));
         match &spellings[..] {
             [] => Err(invalid("no move was given")),
-            [only] if let Some(declaration) = declared(only) => Ok(Wish::Declare(declaration)),
+            [only] if let Some(declaration) = Declaration::find(only) => Ok(Wish::Declare(declaration)),
             _ => Ok(Wish::Move(spellings)),
         }
     }
@@ -95,10 +94,8 @@ impl MoveInput {
 /// The legal move that all of `spellings` mean, each in UCI or SAN.
 pub fn resolve(board: &Board, spellings: &[String]) -> Result<Move, Reply> {
     let one = |text: &String| {
-        let plain = text.trim().trim_end_matches(['!', '?']).replace('0', "O");
-        let as_san = || plain.parse::<SanPlus>().ok()?.san.to_move(board.position()).ok();
-        board.legal_move(&plain.to_lowercase()).or_else(as_san).ok_or_else(|| {
-            let hint = board.legal_move(&format!("{plain}q")).map(|_| " without a promotion");
+        board.find_move(text).ok_or_else(|| {
+            let hint = board.legal_move(&format!("{}q", text.trim())).map(|_| " without a promotion");
             Reply::error(
                 Code::IllegalMove,
                 format!("{} is not a legal move here{}", quoted(text), hint.unwrap_or_default()),

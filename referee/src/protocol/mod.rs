@@ -5,17 +5,23 @@
 //! signs, submits and waits as it is told.
 
 mod answer;
+mod documents;
+mod game;
 mod input;
 mod scene;
 mod table;
 mod tools;
 mod verbs;
 
+pub use documents::Contract;
+pub use game::Game;
+pub use input::{NAME_CHARACTERS, NOTE_CHARACTERS};
 use ledger::{Charter, Commit, LogId, Origin, PublicKey, Rejection};
+pub use scene::Scene;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use table::{Kind, table_charter};
-pub use tools::{LOOP, Tool, VERSION, llms_txt, tools};
+pub use tools::{LOOP, Tool, VERSION, llms_txt, short_tools, tools};
 pub use verbs::step;
 
 /// Chooses the built-in engine's move.
@@ -64,6 +70,14 @@ pub struct Call {
     /// How far the call has got.
     #[serde(default)]
     pub progress: Progress,
+}
+
+impl Call {
+    /// A call that has just been made by the holder of `keys`, who knows of no session.
+    pub fn new(place: Place, keys: &[ledger::SecretKey], name: &str, input: Value) -> Self {
+        let keys = keys.iter().map(ledger::SecretKey::public).collect();
+        Self { place, keys, name: name.into(), input, session: None, progress: Progress::Begun }
+    }
 }
 
 /// What has become of a call's last step.

@@ -7,7 +7,7 @@ use ledger::{Charter, CommitId, LogId, PublicKey, Rejection};
 use serde::{Deserialize, Serialize};
 use shakmaty::{ByColor, Color};
 
-use super::scene::Contract;
+use super::Contract;
 use crate::chess::{Options, preset_rules, side_name};
 
 pub const CHAIRS: [&str; 2] = ["host", "guest"];

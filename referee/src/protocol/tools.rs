@@ -29,15 +29,28 @@ pub struct Tool {
     pub team_only: bool,
 }
 
-/// All of them.
+fn tool(name: &'static str, description: &'static str, read_only: bool, properties: Value) -> Tool {
+    let input_schema = json!({"type": "object", "properties": properties, "additionalProperties": false});
+    Tool { name, description, input_schema, read_only, team_only: false }
+}
+
+/// `chess_move` and `chess_get_board`: all that a language model needs, with answers that do not grow with the game.
+pub fn short_tools() -> [Tool; 2] {
+    let mut play = tool(
+        "chess_move",
+        "Make your move.",
+        false,
+        json!({
+            "move": {"type": "string", "description": "One of the legal moves, in SAN; or RESIGN, OFFER_DRAW, ACCEPT_DRAW or CLAIM_DRAW"},
+            "remark": {"type": "string", "description": "A short sentence, shown beside the board"},
+        }),
+    );
+    play.input_schema["required"] = json!(["move"]);
+    [play, tool("chess_get_board", "The position, and the legal moves marked by how safe they are.", true, json!({}))]
+}
+
+/// The tools of the board protocol.
 pub fn tools() -> [Tool; 6] {
-    let tool = |name, description, read_only, properties: Value| Tool {
-        name,
-        description,
-        input_schema: json!({"type": "object", "properties": properties, "additionalProperties": false}),
-        read_only,
-        team_only: false,
-    };
     let square = |what: &str| json!({"type": "string", "pattern": "^[a-h][1-8]$", "description": what});
     let mut sign = tool(
         "sign_proposal",

@@ -6,12 +6,11 @@ use ledger::{Commit, CommitId, PublicKey, Rejection};
 use serde::Deserialize;
 use shakmaty::Color;
 
-use super::answer::{Code, Reply, is_plain, note_path};
+use super::answer::{Code, Reply, is_plain};
 use super::input::{self, MoveInput, NAME_CHARACTERS, NOTE_CHARACTERS, Wish, invalid};
-use super::scene::{Game, Scene};
 use super::table::{self, CHAIRS, Kind, Table};
-use super::{Call, Engine, LOOP, Progress, Reader, Step};
-use crate::chess::{Declaration, Ending, side_name};
+use super::{Call, Engine, Game, LOOP, Progress, Reader, Scene, Step};
+use crate::chess::{Declaration, side_name};
 
 /// A step, or the answer with which the call ends.
 type Next = Result<Step, Reply>;
@@ -57,13 +56,21 @@ pub fn step<R: Reader>(reader: &R, call: &Call, engine: Option<Engine>) -> Resul
     Ok(next.unwrap_or_else(|reply| Step::Answer(scene.answer(&reply))))
 }
 
-/// A player at a table creates its game, and founds its own side, as soon as it can.
+/// A player at a table creates its game, and founds its own side, as soon as it can. A machine that plays alone there
+/// grants every takeback.
 fn prepare(scene: &Scene<'_>) -> Option<Next> {
     let ((players, charter), side) = scene.players.as_ref().zip(scene.side())?;
     let Some(game) = &scene.game else { return Some(Ok(Step::Create(charter.clone()))) };
-    let due =
-        game.ending.is_none() && game.sides[side].head.is_none() && scene.keys.contains(&game.sides[side].founder);
-    due.then(|| Ok(Step::Prepare(game.draft(side, table::founding(&players[side])?)?)))
+    let machine = players[side].iter().all(|party| party.kind != Kind::Person);
+    let commit = match game.sides[side].head {
+        _ if game.ending.is_some() => return None,
+        None if scene.keys.contains(&game.sides[side].founder) => game.draft(side, table::founding(&players[side])),
+        Some(_) if machine && game.takeback_offers[!side] => {
+            game.draft_declaration(side, Declaration::AcceptTakeback, None)
+        }
+        _ => return None,
+    };
+    Some(commit.map(Step::Prepare).map_err(Reply::from))
 }
 
 fn looked(scene: &Scene<'_>) -> Reply {
@@ -147,19 +154,13 @@ fn move_piece(scene: &Scene<'_>, call: &Call) -> Next {
     let given: MoveInput = input::read(&call.input)?;
     let (wish, note) = (given.wish()?, input::bounded("note", given.note, NOTE_CHARACTERS)?);
     let (game, side) = playing(scene, given.session_id.or(call.session))?;
-    let (mut actions, path) = match wish {
-        Wish::Declare(declaration) => {
-            (game.board.declaration_actions(declaration)?, format!("/notes/{}.text", declaration.name()))
-        }
+    Ok(Step::Play(match wish {
+        Wish::Declare(declaration) => game.draft_declaration(side, declaration, note.as_deref())?,
         Wish::Move(_) if side != game.board.turn() => {
             return Err(Reply::error(Code::WrongTurn, format!("It is {}'s turn.", side_name(!side))));
         }
-        Wish::Move(spellings) => {
-            (game.board.move_actions(input::resolve(&game.board, &spellings)?)?, note_path(game.board.ply()))
-        }
-    };
-    actions.extend(note.map(|note| Action::post(path, note)).transpose()?);
-    Ok(Step::Play(game.draft(side, actions)?))
+        Wish::Move(spellings) => game.draft_move(input::resolve(&game.board, &spellings)?, note.as_deref())?,
+    }))
 }
 
 fn sign_proposal(scene: &Scene<'_>, call: &Call) -> Next {
@@ -229,18 +230,13 @@ fn choose_side(scene: &Scene<'_>, call: &Call) -> Next {
     at_table(table, chair, table.choosing(side, engine.filter(|_| table.is_team()))?)
 }
 
-/// The built-in engine takes a draw when it is behind in material, and otherwise moves if it is its turn.
 fn engine_move(scene: &Scene<'_>, engine: Option<Engine>) -> Next {
-    let (game, side) = playing(scene, None)?;
-    let (board, engine) = (&game.board, engine.ok_or_else(|| invalid("this referee has no engine"))?);
-    let behind = board.balance() * side.fold_wb(1, -1) < 0;
-    let actions = match (side == board.turn()).then(|| engine(board)).flatten() {
-        _ if behind && game.draw_offers.iter().any(|offer| offer == side_name(!side)) => {
-            board.declaration_actions(Declaration::AcceptDraw)?
-        }
-        Some(_) if behind && Ending::claimable(board).is_some() => board.declaration_actions(Declaration::ClaimDraw)?,
-        Some(m) => board.move_actions(m)?,
-        None => return Err(looked(scene)),
-    };
-    Ok(Step::Play(game.draft(side, actions)?))
+    let ((game, side), engine) = (playing(scene, None)?, engine.ok_or_else(|| invalid("this referee has no engine"))?);
+    Ok(Step::Play(match game.reflex(side) {
+        Some(declaration) => game.draft_declaration(side, declaration, None)?,
+        None => game.draft_move(
+            game.is_turn_of(side).then(|| engine(&game.board)).flatten().ok_or_else(|| looked(scene))?,
+            None,
+        )?,
+    }))
 }

@@ -96,6 +96,11 @@ pub fn log_id(text: &str) -> Result<LogId, ledger::HexError> {
     text.trim().trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_ascii_lowercase().parse()
 }
 
+/// For clap: a referee's URL, or a link to a game or a table.
+pub fn link(text: &str) -> Result<player::Link, &'static str> {
+    player::Link::parse(text).ok_or("the link is cut short; give all of it, in quotes")
+}
+
 /// For clap: `NAME=VALUE`.
 pub fn pair(text: &str) -> Result<(String, String), String> {
     text.split_once('=')

@@ -81,6 +81,12 @@ impl Client {
         parse(&self.get(&format!("/v1/logs?start={start}"))?)
     }
 
+    /// A page of its logs, newest first: the latest, or those before the `next` of an earlier page.
+    pub fn latest_logs(&self, before: Option<u64>, limit: usize) -> Result<Logs, Error> {
+        let before = before.unwrap_or(contract_lang::limits::MAX_INTEGER.unsigned_abs());
+        parse(&self.get(&format!("/v1/logs?before={before}&limit={limit}"))?)
+    }
+
     /// Where a log stands.
     pub fn status(&self, log: LogId) -> Result<Status, Error> {
         parse(&self.get(&format!("/v1/logs/{log}"))?)

@@ -86,7 +86,7 @@ pub struct LegalMove {
 /// A page of logs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Logs {
-    /// Oldest first.
+    /// In the order that was asked for.
     pub logs: Vec<Status>,
     /// Where the next page starts.
     pub next: Option<u64>,

@@ -28,3 +28,4 @@ pub use documents::{
     Status,
 };
 pub use error::{Error, Problem};
+pub use transport::connection;

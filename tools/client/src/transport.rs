@@ -24,29 +24,35 @@ pub struct Transport {
     pub retries: u32,
 }
 
+/// A URL as people type it, made whole, and an HTTP agent for it. The agent follows no redirect, takes no error status for
+/// a failure, and reaches this machine without a proxy.
+pub fn connection(url: &str) -> Result<(String, Agent), Rejection> {
+    let url = url.trim().trim_end_matches('/');
+    let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+    let parsed = url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
+    let Some(host) = parsed.as_ref().and_then(Uri::host) else {
+        return Err(Rejection::malformed(
+            "the URL",
+            format!("{} is not one; write it like http://127.0.0.1:7300", quoted(&url)),
+        ));
+    };
+    let mut config = Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .timeout_connect(Some(CONNECT_TIMEOUT))
+        .timeout_recv_response(Some(ANSWER_TIMEOUT));
+    if host == "localhost"
+        || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+    {
+        config = config.proxy(None);
+    }
+    Ok((url, config.build().into()))
+}
+
 impl Transport {
     pub fn new(url: &str) -> Result<Self, Error> {
-        let url = url.trim().trim_end_matches('/');
-        let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
-        let parsed = url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-        let Some(host) = parsed.as_ref().and_then(Uri::host) else {
-            return Err(Rejection::malformed(
-                "the URL",
-                format!("{} is not one; write it like http://127.0.0.1:7300", quoted(&url)),
-            )
-            .into());
-        };
-        let mut config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_recv_response(Some(ANSWER_TIMEOUT));
-        if host == "localhost"
-            || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
-        {
-            config = config.proxy(None);
-        }
-        Ok(Self { agent: config.build().into(), url, token: None, retries: 3 })
+        let (url, agent) = connection(url)?;
+        Ok(Self { agent, url, token: None, retries: 3 })
     }
 
     pub fn unreachable(&self, cause: impl ToString) -> Error {

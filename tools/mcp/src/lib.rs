@@ -2,6 +2,7 @@
 
 mod seat;
 mod server;
+mod short;
 mod watcher;
 
 pub use seat::Seat;

@@ -12,9 +12,8 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::Value;
 
-use crate::Seat;
+use crate::{Seat, short};
 
 #[derive(Clone)]
 struct Handler {
@@ -24,7 +23,7 @@ struct Handler {
 
 impl Handler {
     fn offered(&self) -> impl Iterator<Item = protocol::Tool> {
-        protocol::tools().into_iter().filter(|tool| self.team || !tool.team_only)
+        protocol::tools().into_iter().filter(|tool| self.team || !tool.team_only).chain(short::tools())
     }
 }
 
@@ -33,7 +32,8 @@ impl ServerHandler for Handler {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("countersign", env!("CARGO_PKG_VERSION")))
             .with_instructions(format!(
-                "{} The person plays at {}; give them that link.",
+                "{} Or play with chess_move and chess_get_board alone, whose answers are shorter. The person plays at {}, in a \
+                 browser or with `referee chess --url 'LINK'`; give them that link.",
                 protocol::LOOP,
                 self.seat.board_url
             ))
@@ -59,7 +59,13 @@ impl ServerHandler for Handler {
         if !self.offered().any(|tool| tool.name == request.name) {
             return Err(ErrorData::invalid_params("there is no such tool here; tools/list has those that are", None));
         }
-        let call = self.seat.call(&request.name, request.arguments.map_or(Value::Null, Value::Object));
+        let (name, input) = (request.name, request.arguments.unwrap_or_default());
+        let call = async {
+            match short::tools().iter().any(|tool| tool.name == name) {
+                true => short::call(&self.seat, &name, input).await,
+                false => self.seat.call(&name, input.into()).await,
+            }
+        };
         let answer = context
             .ct
             .run_until_cancelled(call)

@@ -10,7 +10,8 @@ use crate::Prompt;
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 
 /// A kind of endpoint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Api {
     /// OpenAI's chat completions, as most local servers offer them.
     OpenAi,
@@ -55,6 +56,10 @@ impl Api {
         format!("{base}{}{route}", if bare { "/v1" } else { "" })
     }
 
+    pub(crate) fn is_vendor(self, url: &str) -> bool {
+        self.endpoint(url) == self.endpoint(self.default_url())
+    }
+
     pub(crate) fn headers(self, key: Option<&str>) -> Vec<(&'static str, String)> {
         match self {
             Self::OpenAi => key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect(),
@@ -69,7 +74,7 @@ impl Api {
     /// Other servers are asked for their likeliest answer. The vendors' newer models refuse a temperature, and
     /// OpenAI's refuse `max_tokens`.
     pub(crate) fn request(self, model: &str, prompt: &Prompt, url: &str) -> Value {
-        let at_vendor = self.endpoint(url) == self.endpoint(self.default_url());
+        let at_vendor = self.is_vendor(url);
         let mut request = json!({"model": model, "messages": prompt.messages});
         request[if at_vendor && self == Self::OpenAi { "max_completion_tokens" } else { "max_tokens" }] =
             prompt.max_tokens.into();

@@ -1,8 +1,9 @@
-//! One small client for language models: any OpenAI-compatible or Anthropic endpoint, with a timeout, retries, and a
+//! One small client for language models: any OpenAI-compatible or Anthropic endpoint, with tools, a timeout, retries, and a
 //! cache on disk by prompt. What a model says is untrusted text.
 
 mod api;
 mod cache;
+mod tools;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use std::time::Duration;
 pub use api::Api;
 use serde::Serialize;
 use serde_json::Value;
+pub use tools::{Call, Reply, Tool};
 
 const ANSWER_BYTES: u64 = 1 << 20;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -46,6 +48,14 @@ impl Settings {
             retries: 2,
             cache: None,
         }
+    }
+
+    /// A model at `url`, or at its vendor's, with the key in `COUNTERSIGN_MODEL_KEY`. Failing that, the vendor's own
+    /// variable is read, but its key goes to that vendor alone.
+    pub fn from_environment(api: Api, name: &str, url: Option<&str>) -> Self {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let key = variable("COUNTERSIGN_MODEL_KEY").or(variable(api.key_variable()).filter(|_| url.is_none()));
+        Self { url: url.unwrap_or(api.default_url()).into(), key, ..Self::new(api, name) }
     }
 }
 
@@ -126,6 +136,15 @@ impl Model {
             .text(&answer)
             .ok_or_else(|| self.error("gave an answer with no text; check the kind of API"))?;
         Ok(entry.into_iter().fold(text, |text, entry| entry.keep(text)))
+    }
+
+    /// The model's reply when it has `tools`, after its `earlier` replies to this prompt and what each was told. It is never
+    /// cached, since whoever asks again wants another.
+    pub fn ask_with_tools(&self, prompt: &Prompt, tools: &[Tool], earlier: &[(Reply, String)]) -> Result<Reply, Error> {
+        let Settings { api, name, url, .. } = &self.settings;
+        let mut request = api.request(name, prompt, url);
+        api.add_tools(&mut request, tools, earlier, !api.is_vendor(url));
+        api.reply(&self.send(&request.to_string())?).ok_or_else(|| self.error("gave no reply; check the kind of API"))
     }
 
     fn error(&self, problem: impl Into<String>) -> Error {

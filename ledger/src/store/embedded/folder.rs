@@ -186,13 +186,8 @@ fn acquire(folder: &Path, file: File, lock: fn(&File) -> Result<(), TryLockError
 /// A key that is already there is kept: an operator may have brought it, or a first start was cut short.
 fn create(folder: &Path, origin: Option<Origin>) -> Result<(), StoreError> {
     let (disk, key_path) = (|error| Trouble::Disk(error).explain(folder), folder.join(KEY));
-    if !key_path.exists() {
-        SecretKey::generate()
-            .map_err(disk)?
-            .save(&key_path)
-            .map_err(|error| StoreError::Unavailable(error.to_string()))?;
-    }
-    let public_key = SecretKey::load(&key_path).map_err(|error| StoreError::Damaged(error.to_string()))?.public();
+    let key = SecretKey::load_or_create(&key_path).map_err(|error| StoreError::Unavailable(error.to_string()))?;
+    let public_key = key.public();
     let origin = origin.unwrap_or_else(|| Origin::of_key(&public_key));
     Journal::resume(folder, 0).map_err(disk)?;
     let format = Format { version: FOLDER_VERSION, checksum: checksum(&origin, &public_key), origin, public_key };

@@ -8,15 +8,16 @@ use clap::Args;
 use client::Client;
 use ledger::{LogId, SecretKey};
 use mcp::Seat;
-use referee::protocol::{Kind, Place, table_charter};
-use serde_json::{Value, json};
+use player::{Link, Remote};
+use referee::protocol::Kind;
+use serde_json::Value;
 
 use super::daemon;
 use super::home::Home;
 use crate::input;
 use crate::outcome::{Outcome, usage};
 
-/// Let an agent play a person at the browser board, over MCP. With no flags it runs a referee of its own
+/// Let an agent play a person at the browser board or the terminal board, over MCP. With no flags it runs a referee of its own
 #[derive(Args)]
 pub struct Agent {
     /// Serve Streamable HTTP at /mcp on this loopback address, instead of standard input and output
@@ -48,53 +49,17 @@ pub struct Agent {
     data: Option<PathBuf>,
 }
 
-/// A table, and the seed of the key that lets a guest sit down at it.
-struct Invitation {
-    table: LogId,
-    seed: [u8; 32],
-}
-
-impl Invitation {
-    /// Reads the part of a link after its `#`.
-    fn parse(fragment: &str) -> Option<Self> {
-        let value = |name: &str| fragment.trim().split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
-        Some(Self { table: value("table")?.parse().ok()?, seed: hex::decode_to_array(value("invite")?).ok()? })
-    }
-
-    fn fragment(&self) -> String {
-        format!("table={}&invite={}", self.table, hex::encode(self.seed))
-    }
-}
-
-fn own_key(home: &Home) -> Result<SecretKey> {
-    let path = home.path.join("agent.key");
-    if !path.exists() {
-        SecretKey::generate()?.save(&path)?;
-    }
-    Ok(SecretKey::load(&path)?)
-}
-
-fn succeeded(answer: Value) -> Result<Value> {
-    ensure!(answer["ok"] == true, "{}", answer["message"].as_str().unwrap_or_default());
-    Ok(answer)
-}
-
 impl Agent {
     /// The table that this folder last had at this referee, or a new one.
-    fn table(&self, client: &Client, home: &Home, key: &SecretKey) -> Result<Invitation> {
-        let referee = client.identity()?.public_key;
-        let path = home.path.join(format!("{}-{referee:.16}", if self.team { "team" } else { "table" }));
-        if let Some(kept) =
-            std::fs::read_to_string(&path).ok().filter(|_| !self.new).as_deref().and_then(Invitation::parse)
-        {
+    fn table(&self, remote: &Remote, home: &Home, key: &SecretKey) -> Result<Link> {
+        let path =
+            home.path.join(format!("{}-{:.16}", if self.team { "team" } else { "table" }, remote.identity.public_key));
+        if let Some(kept) = Link::load(&path, remote).filter(|_| !self.new) {
             return Ok(kept);
         }
-        let seed = hex::decode_to_array(crate::random_hex::<32>()?)?;
-        let table = client.create(&table_charter("table", key.public(), SecretKey::from_seed(seed).public())?)?;
-        let (invitation, _) = (Invitation { table, seed }, std::fs::remove_file(&path));
-        ledger::files::create_private(&path, invitation.fragment().as_bytes())
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(invitation)
+        let link = Link::to_new_table(remote, key)?;
+        link.save(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(link)
     }
 
     pub fn run(self) -> Outcome {
@@ -107,39 +72,31 @@ impl Agent {
             TcpListener::bind(address).with_context(|| format!("cannot listen on {address}; choose another port"))
         });
         let joined = self.join.as_deref().map(|link| {
-            let parsed = link
-                .split_once("/board#")
-                .and_then(|(url, fragment)| Some((url.to_owned(), Invitation::parse(fragment)?)));
-            parsed.ok_or_else(|| {
+            Link::parse(link).filter(|link| link.invitation.is_some()).ok_or_else(|| {
                 usage("--join takes the whole link that the board shows, in quotes: 'http://…/board#table=…&invite=…'")
             })
         });
-        let (listener, (url, invitation)) = (listener.transpose()?, joined.transpose()?.unzip());
-        let (url, home) = (url.or(self.url.clone()), Home::take(self.data.as_deref(), "mcp")?);
+        let (listener, joined) = (listener.transpose()?, joined.transpose()?);
+        let (url, home) = (
+            joined.as_ref().map(|link| link.url.clone()).or(self.url.clone()),
+            Home::take(self.data.as_deref(), "mcp")?,
+        );
         let own_referee = url.is_none().then(|| home.serve()).transpose()?;
         let url = url.or(own_referee.as_ref().map(|server| server.url())).unwrap_or_default();
-        let client = Client::new(&url).map_err(usage)?.with_token(self.token.clone()).with_retries(10);
-        let link = |fragment: String| format!("{}/board#{fragment}", client.url());
+        let remote = Remote::new(Client::new(&url).map_err(usage)?.with_token(self.token.clone()).with_retries(10))?;
 
-        let (place, keys, board) = match self.log {
-            Some(log) => (Place::Log(log), input::secret_keys(&self.key)?, link(format!("log={log}"))),
+        let (board, keys) = match self.log {
+            Some(log) => (Link::to_game(&remote, log), input::secret_keys(&self.key)?),
             None => {
-                let (key, is_guest) = (own_key(&home)?, invitation.is_some());
-                let invitation = invitation.map_or_else(|| self.table(&client, &home, &key), Ok)?;
-                let (place, sitting) =
-                    (Place::Table(invitation.table), json!({"kind": Kind::Agent, "team": self.team}));
-                let keys =
-                    [key.clone()].into_iter().chain(is_guest.then(|| SecretKey::from_seed(invitation.seed))).collect();
-                succeeded(Seat::new(client.clone(), place, keys, String::new())?.arrange("sit", sitting)?)?;
-                (
-                    place,
-                    vec![key],
-                    link(if is_guest { format!("table={}", invitation.table) } else { invitation.fragment() }),
-                )
+                let (key, is_host) = (SecretKey::load_or_create(&home.path.join("agent.key"))?, joined.is_none());
+                let link = joined.map_or_else(|| self.table(&remote, &home, &key), Ok)?;
+                link.sit(&remote, &key, Kind::Agent, None, self.team)?;
+                (Link { invitation: link.invitation.filter(|_| is_host), ..link }, vec![key])
             }
         };
-        let seat = Seat::new(client.clone(), place, keys, board.clone())?;
-        let look = succeeded(seat.arrange("get_board", Value::Null)?)?;
+        let place = board.place.context("the link names no table")?;
+        let look = remote.arrange(place, &keys, "get_board", Value::Null)?;
+        let seat = Seat::new(remote.client, place, keys, board.to_string())?;
         ensure!(
             self.log.is_none() || !look["yourSide"].is_null(),
             "neither side of that game has any of these keys; check --key"

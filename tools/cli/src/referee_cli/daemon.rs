@@ -1,15 +1,17 @@
-//! What the two servers share: their address, their log, and their end.
+//! What the servers share: their address, who may reach them, their log, and their end.
 
 use std::io::{ErrorKind, IsTerminal};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZero;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
-use referee::http::Server;
+use referee::http::{Access, Server};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::outcome::Outcome;
+use crate::input;
+use crate::outcome::{Outcome, usage};
 
 /// Files kept free for the store and the witnesses.
 const OTHER_FILES: u32 = 256;
@@ -43,6 +45,47 @@ impl Logging {
             LogFormat::Json => logs.json().flatten_event(true).init(),
         }
     }
+}
+
+#[derive(Args)]
+pub struct Door {
+    /// The file with the token that creating a log needs [default: none on loopback, else `token` beside the key]
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// A host name under which this server is reached, such as its proxy's
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+    /// Tell clients apart by the last address in X-Forwarded-For, which the proxy must set
+    #[arg(long)]
+    behind_proxy: bool,
+}
+
+impl Door {
+    /// Beyond loopback there is always a token: the operator's, or the one in `usual`, which is made if need be.
+    pub fn access(&self, listen: SocketAddr, usual: &Path) -> Result<Access> {
+        let path = self.token_file.as_deref().or((!listen.ip().is_loopback()).then_some(usual));
+        if self.token_file.is_none() && path.is_some() && !usual.exists() {
+            let made = ledger::files::create_private(usual, format!("{}\n", crate::random_hex::<24>()?).as_bytes());
+            made.with_context(|| format!("cannot write {}", usual.display()))?;
+        }
+        Ok(Access {
+            token: path.map(read_token).transpose()?,
+            hosts: self.allow_host.clone(),
+            behind_proxy: self.behind_proxy,
+        })
+    }
+}
+
+fn read_token(path: &Path) -> Result<String> {
+    let token = input::source(path)?.text().trim().to_owned();
+    if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err(usage(format!(
+            "{} should hold one token, of ASCII letters, digits and punctuation",
+            path.display()
+        )));
+    }
+    tracing::info!(file = %path.display(), "creating a log needs the bearer token in this file");
+    Ok(token)
 }
 
 /// For clap.

@@ -9,6 +9,7 @@ use arena::experiments::{self, BUILT_IN, Estimate, Results, Row, Run};
 use clap::Args;
 use contract_lang::text::{printable, quoted};
 use contract_lang::{Source, toml_reader};
+use unicode_width::UnicodeWidthStr;
 
 use super::arena_flags::{ToolFlags, explained};
 use crate::input;
@@ -117,12 +118,11 @@ impl Experiments {
 
 /// The first column is set left, and the others right. One that is empty below its title is left out.
 fn table(lines: &[Vec<String>]) {
-    let width =
-        |column: usize, lines: &[Vec<String>]| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
+    let width = |column: usize, lines: &[Vec<String>]| lines.iter().map(|line| line[column].width()).max().unwrap_or(0);
     for (number, line) in lines.iter().enumerate() {
         let rest = (1..line.len()).filter(|column| width(*column, &lines[1..]) > 0);
         let rest: String = rest.map(|column| format!("  {:>1$}", line[column], width(column, lines))).collect();
-        let text = format!("{:1$}{rest}", line[0], width(0, lines));
+        let text = format!("{}{}{rest}", line[0], " ".repeat(width(0, lines) - line[0].width()));
         say!("{}", if number == 0 { bold(text) } else { text.trim_end().to_owned() });
     }
     say!();

@@ -3,10 +3,13 @@
 use std::fs::File;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use client::Client;
 use ledger::store::{DataFolder, SledStore};
+use player::Remote;
 use referee::Referee;
 use referee::http::{Access, Limits, Server};
 
@@ -16,6 +19,25 @@ use crate::outcome::usage;
 
 /// Processes that can each have a folder at once.
 const FOLDERS: u32 = 32;
+/// How long another process may take to start serving a folder, or to let go of it.
+const HANDOVER: Duration = Duration::from_secs(20);
+
+/// The folder of this name among the user's data.
+pub fn users_folder(name: &str) -> Result<PathBuf> {
+    let users = std::env::var_os("XDG_DATA_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let users = users.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
+    Ok(users.ok_or_else(|| usage("there is no home folder; name a folder with --data"))?.join("countersign").join(name))
+}
+
+pub fn make_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path)
+        .with_context(|| format!("cannot use {}; name another folder with --data", path.display()))
+}
+
+/// The port on which the folder was last served.
+fn last_port(path: &Path) -> Option<u16> {
+    std::fs::read_to_string(path.join("port")).ok()?.trim().parse().ok()
+}
 
 /// A folder that this process has to itself.
 pub struct Home {
@@ -24,38 +46,76 @@ pub struct Home {
 }
 
 impl Home {
+    /// `None` if another process has it.
+    fn try_take(path: &Path) -> Result<Option<Self>> {
+        make_folder(path)?;
+        let lock = File::create(path.join("lock")).with_context(|| format!("cannot write in {}", path.display()))?;
+        Ok(lock.try_lock().is_ok().then(|| Self { path: path.into(), _lock: lock }))
+    }
+
     /// `given`, or the first folder for `purpose` in the user's data folder that no other process has.
     pub fn take(given: Option<&Path>, purpose: &str) -> Result<Self> {
-        let users = std::env::var_os("XDG_DATA_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let candidates: Vec<PathBuf> = match (given, users.or_else(|| Some(std::env::home_dir()?.join(".local/share"))))
-        {
-            (Some(path), _) => vec![path.to_owned()],
-            (None, Some(users)) => {
-                (1..=FOLDERS).map(|number| users.join(format!("countersign/{purpose}-{number}"))).collect()
-            }
-            (None, None) => return Err(usage("there is no home folder; name a folder with --data")),
+        let candidates = match given {
+            Some(path) => vec![path.to_owned()],
+            None => (1..=FOLDERS).map(|number| users_folder(&format!("{purpose}-{number}"))).collect::<Result<_>>()?,
         };
-        for path in candidates {
-            let lock = std::fs::create_dir_all(&path).and_then(|()| File::create(path.join("lock")));
-            let lock =
-                lock.with_context(|| format!("cannot use {}; name another folder with --data", path.display()))?;
-            if lock.try_lock().is_ok() {
-                return Ok(Self { path, _lock: lock });
-            }
-        }
-        bail!("the folder is in use by another process; stop that one, or name another with --data")
+        let taken = candidates.iter().find_map(|path| Self::try_take(path).transpose());
+        taken.context("the folder is in use by another process; stop that one, or name another with --data")?
+    }
+
+    pub fn referee(&self) -> Result<Arc<Referee>> {
+        let folder = DataFolder::open_or_create(&self.path.join("referee"), None)?;
+        Ok(Arc::new(Referee::new(folder.notary()?, Arc::new(SledStore::open(folder)?))))
     }
 
     /// Serves the folder's logs on loopback. It keeps its port if it can, since a browser keeps its keys by port.
     pub fn serve(&self) -> Result<Server> {
-        let (port_file, at) =
-            (self.path.join("port"), |port| daemon::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port))));
-        let usual = std::fs::read_to_string(&port_file).ok().and_then(|port| port.trim().parse().ok());
-        let mut server = at(usual.unwrap_or(0)).or_else(|_| at(0))?;
-        input::write(&port_file, format!("{}\n", server.address().port()).as_bytes())?;
-        let folder = DataFolder::open_or_create(&self.path.join("referee"), None)?;
-        let referee = Referee::new(folder.notary()?, Arc::new(SledStore::open(folder)?));
-        server.serve(Arc::new(referee), Access::default(), Limits::default());
+        let at = |port| daemon::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
+        let mut server = at(last_port(&self.path).unwrap_or(0)).or_else(|_| at(0))?;
+        input::write(&self.path.join("port"), format!("{}\n", server.address().port()).as_bytes())?;
+        server.serve(self.referee()?, Access::default(), Limits::default());
         Ok(server)
+    }
+}
+
+/// The referee of a folder that several processes use. One of them serves it, and when that one ends, the next that needs
+/// it takes over. Dropping this stops the serving.
+pub struct Shared {
+    path: PathBuf,
+    /// The server comes first, so that it has stopped when the folder is let go.
+    serving: Mutex<Option<(Server, Home)>>,
+}
+
+impl Shared {
+    pub fn new(path: &Path) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), serving: Mutex::new(None) })
+    }
+
+    /// Reaches the referee, for as long as it is not dropped.
+    pub fn connect(this: &Weak<Self>) -> Result<Remote> {
+        let (this, started) = (this.upgrade().context("the board is closing")?, Instant::now());
+        let mut serving = this.serving.lock().unwrap_or_else(PoisonError::into_inner);
+        while started.elapsed() < HANDOVER {
+            if serving.is_none()
+                && let Some(home) = Home::try_take(&this.path)?
+            {
+                *serving = Some((home.serve()?, home));
+            }
+            if let Some(remote) = this.running() {
+                return Ok(remote);
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        bail!(
+            "another process has {} and does not answer; if it is a suspended board, resume or end it",
+            this.path.display()
+        )
+    }
+
+    /// Whatever is on the folder's port, if it has the folder's key.
+    fn running(&self) -> Option<Remote> {
+        let (port, folder) = (last_port(&self.path)?, DataFolder::peek(&self.path.join("referee")).ok()?);
+        let remote = Remote::new(Client::new(&format!("http://127.0.0.1:{port}")).ok()?.with_retries(1)).ok()?;
+        (remote.identity.public_key == folder.public_key()).then_some(remote)
     }
 }

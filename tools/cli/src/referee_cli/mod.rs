@@ -1,10 +1,11 @@
-//! `referee`: everything that an operator, an auditor or a researcher does from a shell.
+//! `referee`: everything that an operator, an auditor, a researcher or a player does from a shell.
 
 mod agent;
 mod arena_flags;
 mod audit;
 mod audit_report;
 mod bench;
+mod chess;
 mod child;
 mod copy;
 mod daemon;
@@ -15,8 +16,10 @@ mod home;
 mod pgn;
 mod place;
 mod play;
+mod player_flags;
 mod restore;
 mod serve;
+mod versus;
 mod witness;
 
 use std::process::ExitCode;
@@ -47,7 +50,11 @@ enum Command {
     Migrate(copy::Migrate),
     Play(Box<play::Play>),
     Experiments(experiments::Experiments),
+    Chess(Box<chess::Chess>),
     Mcp(agent::Agent),
+    Peer(Box<versus::Peer>),
+    Challenge(Box<versus::Challenge>),
+    Game(versus::Game),
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions {
@@ -74,7 +81,11 @@ pub fn main() -> ExitCode {
         Command::Migrate(command) => command.run(json),
         Command::Play(command) => command.run(json),
         Command::Experiments(command) => command.run(json),
+        Command::Chess(command) => command.run(json),
         Command::Mcp(command) => command.run(),
+        Command::Peer(command) => command.run(json),
+        Command::Challenge(command) => command.run(json),
+        Command::Game(command) => command.run(json),
         Command::Bench(command) => command.run(json),
         Command::Completions { shell } => terminal::completions::<Cli>(shell),
     };

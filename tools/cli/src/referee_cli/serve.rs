@@ -2,20 +2,20 @@
 
 use std::net::SocketAddr;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 use ledger::store::postgres::{Database, PostgresStore};
 use ledger::store::{DataFolder, SledStore, Store};
 use ledger::{Notary, Origin};
-use referee::http::{Access, Limits};
+use referee::http::Limits;
 use referee::{Referee, RemoteWitness};
 use serde_json::json;
 
-use super::daemon::{self, Logging};
+use super::daemon::{self, Door, Logging};
 use super::place;
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
@@ -41,15 +41,8 @@ pub struct Serve {
     /// The referee's name in checkpoints, fixed on first start [default: made from its key]
     #[arg(long, value_name = "NAME")]
     origin: Option<Origin>,
-    /// The file with the token that creating a log needs [default: none on loopback, else `token` beside the key]
-    #[arg(long, value_name = "FILE")]
-    token_file: Option<PathBuf>,
-    /// A host name under which the referee is reached, such as its proxy's
-    #[arg(long, value_name = "NAME")]
-    allow_host: Vec<String>,
-    /// Tell clients apart by the last address in X-Forwarded-For, which the proxy must set
-    #[arg(long)]
-    behind_proxy: bool,
+    #[command(flatten)]
+    door: Door,
     /// A witness to have checkpoints cosigned by: its URL, and its verifier key or a file with it
     #[arg(long, num_args = 2, value_names = ["URL", "KEY"])]
     witness: Vec<String>,
@@ -93,7 +86,8 @@ impl Serve {
         };
         let witnesses = self.witness.as_chunks().0.iter().map(witness).collect::<Result<_>>()?;
         let mut server = daemon::bind(self.listen)?;
-        let ((notary, store), token) = (self.open()?, self.token()?);
+        let ((notary, store), access) =
+            (self.open()?, self.door.access(self.listen, &self.key_file().with_file_name("token"))?);
         match (store.is_held(None)?, self.accept_rollback) {
             (true, true) => {
                 store.release(None)?;
@@ -118,11 +112,7 @@ impl Serve {
             long_poll: Duration::from_secs(self.load.long_poll),
         };
         server.catch_signals()?;
-        server.serve(
-            Arc::new(referee),
-            Access { token, hosts: self.allow_host, behind_proxy: self.behind_proxy },
-            limits,
-        );
+        server.serve(Arc::new(referee), access, limits);
 
         let (url, origin, public_key) = (server.url(), notary.origin(), notary.public_key());
         tracing::info!(%url, listen = %server.address(), %origin, %public_key, "serving");
@@ -160,34 +150,4 @@ impl Serve {
         let notary = place::owner_or_new(&database, &key_file, self.origin.clone())?;
         Ok((notary, Arc::new(PostgresStore::open(database)?)))
     }
-
-    /// Beyond loopback there is always a token: the operator's, or one made for the folder.
-    fn token(&self) -> Result<Option<String>> {
-        let path = match &self.token_file {
-            Some(path) => path.clone(),
-            None if self.listen.ip().is_loopback() => return Ok(None),
-            None => {
-                let path = self.key_file().with_file_name("token");
-                if !path.exists() {
-                    let made =
-                        ledger::files::create_private(&path, format!("{}\n", crate::random_hex::<24>()?).as_bytes());
-                    made.with_context(|| format!("cannot write {}", path.display()))?;
-                }
-                path
-            }
-        };
-        tracing::info!(file = %path.display(), "creating a log needs the bearer token in this file");
-        read_token(&path).map(Some)
-    }
-}
-
-fn read_token(path: &Path) -> Result<String> {
-    let token = input::source(path)?.text().trim().to_owned();
-    if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(usage(format!(
-            "{} should hold one token, of ASCII letters, digits and punctuation",
-            path.display()
-        )));
-    }
-    Ok(token)
 }

@@ -7,6 +7,7 @@ mod games;
 mod growth;
 mod latency;
 mod long_log;
+mod marks;
 mod memory;
 mod moves;
 mod wake;
@@ -68,6 +69,8 @@ enum Part {
     Arena,
     /// How soon a waiting agent hears of a move
     Wake,
+    /// The marked list of legal moves
+    Marks,
 }
 
 /// A measurement beside the one that it is judged by.
@@ -168,6 +171,9 @@ impl Bench {
         }
         if wanted(Part::Wake) {
             record(wake::measure(scratch()?.path(), self.plies.into())?);
+        }
+        if wanted(Part::Marks) {
+            record(marks::measure());
         }
         if json {
             terminal::json(&serde_json::json!({"cores": rayon::current_num_threads(), "figures": figures}));

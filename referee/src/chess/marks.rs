@@ -1,0 +1,84 @@
+//! The legal moves, each marked with what the other side can do to the piece where it lands.
+
+use std::fmt::{self, Write};
+
+use shakmaty::san::SanPlus;
+use shakmaty::{Chess, Move, Position, Role, Square};
+
+use super::Board;
+
+/// What the marks mean, for a prompt.
+pub const LEGEND: &str = "● the piece cannot be taken there; ◐ it can be, and you can take back; ○ it can be, and you \
+                          cannot take back. A capture names its victim, like exd5(p).";
+
+/// How safe a piece is where a move puts it. Only legal replies count, so a pinned piece neither takes nor takes back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mark {
+    /// No reply takes it.
+    Safe,
+    /// Whichever way it is taken, the taker can be taken.
+    Defended,
+    /// Some reply takes it, and cannot be answered on that square.
+    Hanging,
+}
+
+/// A legal move with its mark. It is shown like `◐ exd5(p)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marked {
+    /// The move.
+    pub san: SanPlus,
+    /// What it takes.
+    pub victim: Option<Role>,
+    /// What can become of the piece.
+    pub mark: Mark,
+}
+
+impl fmt::Display for Marked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sign = match self.mark {
+            Mark::Safe => '●',
+            Mark::Defended => '◐',
+            Mark::Hanging => '○',
+        };
+        write!(f, "{sign} {}", self.san)?;
+        self.victim.map_or(Ok(()), |victim| write!(f, "({})", victim.char()))
+    }
+}
+
+fn after(position: &Chess, m: Move) -> Chess {
+    let mut after = position.clone();
+    after.play_unchecked(m);
+    after
+}
+
+/// The legal moves that take the piece on `square`.
+fn captures(position: &Chess, square: Square) -> impl Iterator<Item = Move> {
+    position.legal_moves().into_iter().filter(move |m| match *m {
+        Move::EnPassant { from, to } => Square::from_coords(to.file(), from.rank()) == square,
+        _ => m.is_capture() && m.to() == square,
+    })
+}
+
+impl Board {
+    /// Every legal move, with its mark. Castling is marked for the king, so it is always safe.
+    pub fn marked_moves(&self) -> Vec<Marked> {
+        let marked = |m: Move| {
+            let position = after(self.position(), m);
+            let marks =
+                captures(&position, m.to()).map(|reply| match captures(&after(&position, reply), reply.to()).next() {
+                    Some(_) => Mark::Defended,
+                    None => Mark::Hanging,
+                });
+            Marked { san: self.san(m), victim: m.capture(), mark: marks.max().unwrap_or(Mark::Safe) }
+        };
+        self.position().legal_moves().into_iter().map(marked).collect()
+    }
+
+    /// Those as numbered lines.
+    pub fn marked_list(&self) -> String {
+        self.marked_moves().iter().zip(1..).fold(String::new(), |mut list, (marked, number)| {
+            let _ = writeln!(list, "{number}. {marked}");
+            list
+        })
+    }
+}

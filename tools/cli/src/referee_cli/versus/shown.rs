@@ -1,0 +1,67 @@
+//! What these commands print: boards, moves and results.
+
+use contract_lang::text::printable;
+use peer::Reading;
+use referee::chess::{merge_patch, side_name};
+use referee::protocol::Game;
+use serde_json::{Value, json};
+use shakmaty::Color;
+
+use crate::terminal;
+
+/// Where a challenge stands for the player of `side`, with their legal moves if it is their turn.
+pub fn reading(reading: &Reading, side: Color, json: bool) {
+    match reading {
+        Reading::Asked(who) if json => terminal::json(&json!({"asked": who})),
+        Reading::Declined(why) if json => terminal::json(&json!({"declined": why})),
+        Reading::Game(_, game) if json => terminal::json(&game.document().to_json()),
+        Reading::Game(_, game) => {
+            let offer = (game.ending.is_none() && game.draw_offers[!side])
+                .then(|| format!(" · {} offers a draw", side_name(!side)));
+            say!("{}{}", game.document(), offer.unwrap_or_default());
+            if game.is_turn_of(side) {
+                say!("\n{}", game.board.marked_list().trim_end());
+            }
+        }
+        other => say!("{}", summary(other, side)),
+    }
+}
+
+/// The same in one line.
+pub fn summary(reading: &Reading, side: Color) -> String {
+    let line = match reading {
+        Reading::Asked(who) if side == Color::Black => who.clone(),
+        Reading::Asked(_) => "no answer yet".into(),
+        Reading::Declined(why) => format!("declined: {why}"),
+        Reading::Game(_, game) => {
+            let caption = game.document().to_string().lines().last().unwrap_or_default().to_owned();
+            format!("{:.60} v {:.60} · {caption}", game.names.white, game.names.black)
+        }
+    };
+    printable(&line).into_owned()
+}
+
+/// Prints a game as it goes on: a board for each change, or the document and then merge patches, one on each line.
+pub struct Broadcast {
+    json: bool,
+    known: Value,
+    seen: usize,
+}
+
+impl Broadcast {
+    pub fn new(json: bool) -> Self {
+        Self { json, known: Value::Null, seen: usize::MAX }
+    }
+
+    pub fn show(&mut self, game: &Game) {
+        for document in game.document().since(self.seen) {
+            let now = document.to_json();
+            match merge_patch(&self.known, &now) {
+                Some(patch) if self.json => terminal::json_text(&patch.to_string()),
+                Some(_) => say!("{}{document}", if self.known.is_null() { "" } else { "\n" }),
+                None => {}
+            }
+            (self.known, self.seen) = (now, document.moves_made());
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! A language model's move: one call, with a prompt that holds the present position and nothing of the past.
+
+use contract_lang::text::quoted;
+use model::{Message, Model, Prompt, Reply, Tool};
+use referee::chess::{Declaration, LEGEND, side_name};
+use referee::protocol::{Game, NOTE_CHARACTERS, short_tools};
+use serde_json::Value;
+
+use crate::machine::{Choice, Error};
+
+/// The most calls for one move.
+pub const TRIES: usize = 3;
+/// Room for a model that reasons before it answers.
+const ANSWER_TOKENS: u32 = 4096;
+const SYSTEM: &str = "You are playing chess. Answer with one call of chess_move, giving one of the listed moves. The message has \
+                      all that chess_get_board would give. On the board, capital letters are White's pieces.";
+
+fn position(game: &Game) -> String {
+    let (board, side) = (&game.board, game.board.turn());
+    let draw = match game.draw_action(side) {
+        Declaration::OfferDraw => String::new(),
+        open => format!("You can have a draw now, with {}.\n", open.name()),
+    };
+    format!(
+        "{}\nFEN: {}\nYou are {}. {draw}Your legal moves:\n{}",
+        game.document(),
+        board.fen(),
+        side_name(side),
+        board.marked_list()
+    )
+}
+
+/// The move that a reply names, and its remark. A server that knows no tools gives the call as text, or only the move.
+fn spoken(reply: &Reply) -> (String, Option<String>) {
+    let text = reply.text.trim();
+    let written = || serde_json::from_str::<Value>(text.get(text.find('{')?..=text.rfind('}')?)?).ok();
+    let (input, aside) =
+        reply.call.as_ref().map_or_else(|| (written().unwrap_or_default(), ""), |call| (call.input.clone(), text));
+    let input = input.get("arguments").unwrap_or(&input);
+    let remark = input["remark"].as_str().unwrap_or(aside).split_whitespace().collect::<Vec<_>>().join(" ");
+    let named = input["move"].as_str().or(text.lines().next()).unwrap_or_default();
+    (named.into(), (!remark.is_empty()).then(|| format!("{remark:.NOTE_CHARACTERS$}")))
+}
+
+fn understood(game: &Game, named: &str) -> Option<Choice> {
+    let side = game.board.turn();
+    // An offer does not end its turn, so it is allowed once.
+    let allowed = |declaration: &Declaration| match declaration {
+        Declaration::Resign => true,
+        Declaration::OfferDraw => !game.draw_offers[side],
+        other => *other == game.draw_action(side),
+    };
+    game.board.find_move(named).map(Choice::Move).or(Declaration::find(named).filter(allowed).map(Choice::Declare))
+}
+
+/// Where the charter counts illegal tries, the first is given as the choice, and the next prompt has the referee's words
+/// for it. Elsewhere the model is told here.
+pub fn choose(model: &Model, game: &Game) -> Result<(Choice, Option<String>), Error> {
+    let (asked, counted) = (position(game), game.options.max_illegal.is_some());
+    let prompt = Prompt {
+        system: format!("{SYSTEM} The marks: {LEGEND}"),
+        messages: vec![Message::User(asked.clone())],
+        max_tokens: ANSWER_TOKENS,
+    };
+    let tools = short_tools().map(|tool| Tool {
+        name: tool.name.into(),
+        description: tool.description.into(),
+        input_schema: tool.input_schema,
+    });
+    let (mut earlier, mut why) = (Vec::new(), String::new());
+    for _ in 0..TRIES {
+        let mut reply = model.ask_with_tools(&prompt, &tools, &earlier)?;
+        let told = if reply.call.as_ref().is_some_and(|call| call.name == "chess_get_board") {
+            why = "it asked for the board again".into();
+            asked.clone()
+        } else {
+            let (named, remark) = spoken(&reply);
+            if let Some(choice) = understood(game, &named).or_else(|| counted.then(|| Choice::Illegal(named.clone()))) {
+                return Ok((choice, remark));
+            }
+            why = format!("{} is not a legal move here", quoted(&named));
+            format!("{why}. Call chess_move with one of the listed moves.")
+        };
+        reply.text = format!("{:.NOTE_CHARACTERS$}", reply.text);
+        earlier.push((reply, told));
+    }
+    if counted { Ok((Choice::Illegal(String::new()), None)) } else { Err(Error::NoMove { why }) }
+}

@@ -1,0 +1,12 @@
+//! One side of a game at a referee: reading the game, signing for it, and the machines that choose its moves.
+
+mod language;
+mod link;
+mod machine;
+mod remote;
+mod spec;
+
+pub use link::Link;
+pub use machine::{Error, Machine};
+pub use remote::Remote;
+pub use spec::{ModelSpec, Spec, UciSpec};

@@ -1,0 +1,113 @@
+//! The links by which people pass on a game or a table.
+
+use std::fmt;
+use std::path::Path;
+
+use client::Error;
+use ledger::{LogId, Rejection, SecretKey};
+use referee::protocol::{Kind, Place, table_charter};
+use serde_json::json;
+
+use crate::Remote;
+
+/// A referee's URL, with a place there or without. It is displayed as the link to the browser's board.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// The referee.
+    pub url: String,
+    /// The game or the table.
+    pub place: Option<Place>,
+    /// The seed of the key that lets a guest sit down at that table.
+    pub invitation: Option<[u8; 32]>,
+}
+
+impl Link {
+    /// Reads a referee's URL, a link to its board, or any URL of one of its logs; `None` if it has been cut short. The
+    /// spaces and line breaks that copying from a terminal adds are ignored.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text: String = text.split_whitespace().collect();
+        let link =
+            |url: &str, place, invitation| Some(Self { url: url.trim_end_matches('/').into(), place, invitation });
+        if let Some((url, rest)) = text.split_once("/v1/logs/") {
+            return link(url, Some(Place::Log(rest.split(['/', '?', '#']).next()?.to_lowercase().parse().ok()?)), None);
+        }
+        let Some((url, fragment)) = text.split_once("/board#") else { return link(&text, None, None) };
+        let value = |name: &str| fragment.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        let place = match value("table") {
+            Some(table) => Place::Table(table.parse().ok()?),
+            None => Place::Log(value("log")?.parse().ok()?),
+        };
+        link(url, Some(place), value("invite").map(hex::decode_to_array).transpose().ok()?)
+    }
+
+    /// The link to a game.
+    pub fn to_game(remote: &Remote, log: LogId) -> Self {
+        Self { url: remote.client.url().into(), place: Some(Place::Log(log)), invitation: None }
+    }
+
+    /// The place at `remote` that [`Self::save`] kept in this file, if any.
+    pub fn load(path: &Path, remote: &Remote) -> Option<Self> {
+        Self::parse(&format!("{}/board#{}", remote.client.url(), std::fs::read_to_string(path).ok()?))
+    }
+
+    /// Keeps its place and its invitation, and not its URL, which may change.
+    pub fn save(&self, path: &Path) -> std::io::Result<()> {
+        ledger::files::replace_private(path, self.to_string().rsplit('#').next().unwrap_or_default().as_bytes())
+    }
+
+    /// Opens a table whose host is the holder of `key`, and gives the link for its guest.
+    pub fn to_new_table(remote: &Remote, key: &SecretKey) -> Result<Self, Error> {
+        let mut seed = [0; 32];
+        getrandom::fill(&mut seed).map_err(|error| Rejection::malformed("the system's randomness", error))?;
+        let table =
+            remote.client.create(&table_charter("table", key.public(), SecretKey::from_seed(seed).public())?)?;
+        Ok(Self { url: remote.client.url().into(), place: Some(Place::Table(table)), invitation: Some(seed) })
+    }
+
+    /// Has the holder of `key` take its chair at the table: the host's if that is its own, or else the guest's. It does
+    /// nothing if it has one already, or the link is not to a table.
+    pub fn sit(
+        &self,
+        remote: &Remote,
+        key: &SecretKey,
+        kind: Kind,
+        name: Option<&str>,
+        team: bool,
+    ) -> Result<(), Error> {
+        let Some(place @ Place::Table(_)) = self.place else { return Ok(()) };
+        let keys: Vec<_> = [key.clone()].into_iter().chain(self.invitation.map(SecretKey::from_seed)).collect();
+        remote.arrange(place, &keys, "sit", json!({"kind": kind, "name": name, "team": team})).map(drop)
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place {
+            None => write!(f, "{}", self.url),
+            Some(Place::Log(log)) => write!(f, "{}/board#log={log}", self.url),
+            Some(Place::Table(table)) => write!(f, "{}/board#table={table}", self.url),
+        }?;
+        self.invitation.map_or(Ok(()), |seed| write!(f, "&invite={}", hex::encode(seed)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_read_in_each_of_its_forms() {
+        let (id, seed) = ("ab".repeat(32), "01".repeat(32));
+        let invitation = format!("http://h:1/x/board#table={id}&invite={seed}");
+        assert_eq!(Link::parse(&invitation.replace("&", "\r\n &")).unwrap().to_string(), invitation);
+        for game in [format!("v1/logs/{id}"), format!("v1/logs/{}/view", id.to_uppercase()), format!("board#log={id}")]
+        {
+            assert_eq!(
+                Link::parse(&format!("http://h/{game}")).unwrap().to_string(),
+                format!("http://h/board#log={id}")
+            );
+        }
+        assert_eq!(Link::parse("h:1/"), Some(Link { url: "h:1".into(), place: None, invitation: None }));
+        assert_eq!(Link::parse(&invitation[..invitation.len() - 2]), None);
+    }
+}
