@@ -94,8 +94,14 @@ impl App {
 }
 
 async fn agent_card(State(app): State<Arc<App>>, headers: HeaderMap) -> Response {
-    ([(header::CACHE_CONTROL, "max-age=60")], document(&card(&app.host, &base(&headers), app.access.token.is_some())))
-        .into_response()
+    let card = card(&app.host, &base(&headers), app.access.token.is_some());
+    let tag = format!("\"{:.16}\"", blake3::hash(card.to_string().as_bytes()).to_hex());
+    let body = if text(&headers, "if-none-match") == Some(&tag) {
+        StatusCode::NOT_MODIFIED.into_response()
+    } else {
+        document(&card)
+    };
+    ([(header::CACHE_CONTROL, "max-age=60"), (header::ETAG, &tag)], body).into_response()
 }
 
 /// The document of the game that was accepted last.
@@ -133,6 +139,10 @@ async fn rpc(State(app): State<Arc<App>>, uri: Uri, headers: HeaderMap, body: Bo
         return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], refuse(JsonRpcId::Null, error))
             .into_response();
     }
+    if text(&headers, "content-type").is_some_and(|kind| !kind.contains("json")) {
+        let error = A2AError::new(a2a::error_code::CONTENT_TYPE_NOT_SUPPORTED, "send `Content-Type: application/json`");
+        return refuse(JsonRpcId::Null, error);
+    }
     let Ok(Ok(body)) = tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, BODY_BYTES)).await else {
         return refuse(
             JsonRpcId::Null,
@@ -148,9 +158,6 @@ async fn rpc(State(app): State<Arc<App>>, uri: Uri, headers: HeaderMap, body: Bo
     let version = text(&headers, a2a::SVC_PARAM_VERSION).or_else(in_query).unwrap_or_default().trim();
     let outcome = match serde_json::from_value::<JsonRpcRequest>(json).ok().filter(|request| request.jsonrpc == "2.0") {
         None => Err(A2AError::invalid_request("expected one JSON-RPC 2.0 request, with an id and a method")),
-        Some(_) if text(&headers, "content-type").is_some_and(|kind| !kind.contains("json")) => {
-            Err(A2AError::content_type_not_supported())
-        }
         Some(_) if !version.split('.').take(2).eq(a2a::VERSION.split('.')) => {
             Err(A2AError::version_not_supported(&format!("{}; send `A2A-Version: {}`", quoted(version), a2a::VERSION)))
         }

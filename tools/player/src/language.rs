@@ -11,9 +11,10 @@ use crate::machine::{Choice, Error};
 /// The most calls for one move.
 pub const TRIES: usize = 3;
 /// Room for a model that reasons before it answers.
-const ANSWER_TOKENS: u32 = 4096;
-const SYSTEM: &str = "You are playing chess. Answer with one call of chess_move, giving one of the listed moves. The message has \
-                      all that chess_get_board would give. On the board, capital letters are White's pieces.";
+const ANSWER_TOKENS: u32 = 2048;
+const SYSTEM: &str = "You are playing chess. Answer with one call of chess_move, giving one of the listed moves; if you have no \
+                      tools, answer with that move alone. The message has all that chess_get_board would give. On the \
+                      board, capital letters are White's pieces.";
 
 fn position(game: &Game) -> String {
     let (board, side) = (&game.board, game.board.turn());
