@@ -133,7 +133,12 @@ impl Shell {
         self.start(&format!("exec referee serve --data data --listen 127.0.0.1:0 {flags} 2>>referee.log"))
     }
 
-    /// Starts a script that ends in `exec referee serve`.
+    /// Starts a peer, with its log in `referee.log`.
+    pub fn peer(&self, address: &str, flags: &str) -> Served {
+        self.start(&format!("exec referee peer --listen {address} {flags} 2>>referee.log"))
+    }
+
+    /// Starts a script that ends in the `exec` of a server.
     pub fn start(&self, script: &str) -> Served {
         self.try_start(script)
             .unwrap_or_else(|status| panic!("the referee ended with {status}: {}", self.read("referee.log")))

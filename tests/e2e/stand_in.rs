@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 pub enum Reply {
     Text(&'static str),
+    /// A call of this tool.
+    Call(&'static str, Value),
     Status(u16),
     /// Takes the request and never answers.
     Silence,
@@ -41,6 +43,13 @@ impl StandIn {
                     }
                     Reply::Text(text) => {
                         (200, json!({"choices": [{"message": {"role": "assistant", "content": text}}]}))
+                    }
+                    Reply::Call(name, input) if head.contains("/messages") => {
+                        (200, json!({"content": [{"type": "tool_use", "id": "c1", "name": name, "input": input}]}))
+                    }
+                    Reply::Call(name, input) => {
+                        let call = json!({"id": "c1", "function": {"name": name, "arguments": input.to_string()}});
+                        (200, json!({"choices": [{"message": {"content": null, "tool_calls": [call]}}]}))
                     }
                     Reply::Status(status) => (status, json!({"error": {"message": "scripted"}})),
                     Reply::Silence => (0, Value::Null),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from terminals import Terminal
 
 ROOT = Path(__file__).parents[2]
 
@@ -79,3 +80,21 @@ def new_page(browser):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture
+def environment(tmp_path):
+    return {"HOME": str(tmp_path), "TERM": "xterm-256color", "PATH": os.environ["PATH"]}
+
+
+@pytest.fixture
+def board(binaries, environment):
+    opened = []
+
+    def board(*words):
+        opened.append(Terminal([binaries / "referee", "chess", *map(str, words)], environment))
+        return opened[-1]
+
+    yield board
+    for terminal in opened:
+        terminal.close()

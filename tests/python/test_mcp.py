@@ -50,7 +50,9 @@ def test_a_whole_game_to_mate_with_no_flags(stdio, page, binaries, tmp_path):
         assert first["statusCode"] == "SIDE_CHOICE_REQUIRED"
         assert agent.call("move_piece", move="e4")["statusCode"] == "SIDE_UNASSIGNED"
         served = page.request.get(first["boardUrl"].split("/board")[0] + "/v1/board/tools").json()["tools"]
-        assert agent.tools() == {tool["name"]: tool["inputSchema"] for tool in served if not tool["teamOnly"]}
+        offered = agent.tools()
+        assert offered.pop("chess_move") and offered.pop("chess_get_board")
+        assert offered == {tool["name"]: tool["inputSchema"] for tool in served if not tool["teamOnly"]}
         agent.call("join_game", name="Scholar")
         page.goto(first["boardUrl"])
         waiting = agent.start("wait_for_turn")
@@ -99,6 +101,29 @@ def test_streamable_http_joins_by_link_and_refuses_web_pages(binaries, page, url
             server.terminate()
     late = subprocess.run([*command, "--data", tmp_path / "two"], capture_output=True, text=True, check=False)
     assert (late.returncode, "has been used" in late.stderr) == (1, True)
+
+
+def test_an_agent_plays_the_terminal_with_the_two_short_tools(stdio, board):
+    terminal = board("--player", "outside")
+    with stdio("--join", terminal.invitation()) as agent:
+        waiting = agent.start("chess_get_board", wait=True)
+        terminal.move("e2e4")
+        first = waiting.result(60).structured_content
+        assert first["lastMove"] == "e4" and all(move in first["markedMoves"] for move in ["● e5", "◐ d5", "○ f5"])
+        assert agent.call("chess_move", move="e4")["statusCode"] == "ILLEGAL_MOVE"
+        assert agent.call("chess_move", move="a6", remark="Quietly.")["statusCode"] == "MOVE_ACCEPTED"
+        terminal.shows("a6: Quietly.")
+
+        terminal.press("u")
+        waiting = agent.start("chess_get_board", wait=True)
+        terminal.until(lambda: "e4" not in terminal.text)
+        terminal.move("d2d4")
+        assert waiting.result(60).structured_content["lastMove"] == "d4"
+        waiting = agent.start("chess_move", move="d5", wait=True)
+        terminal.shows("d4 +d5")
+        assert "Quietly" not in terminal.text
+        terminal.move("c2c4")
+        assert "● dxc4(p)" in waiting.result(60).structured_content["markedMoves"]
 
 
 def test_a_team_at_a_table_needs_the_person(stdio, page):

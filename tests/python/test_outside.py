@@ -38,7 +38,7 @@ def test_schemathesis_finds_no_server_error(url, tmp_path):
     checks = "not_a_server_error,content_type_conformance,response_schema_conformance"
     # Events never end, and a wait on a real log lasts 25 seconds.
     command = ["schemathesis", "run", f"{url}/openapi.json", "--checks", checks, "--seed", "1", "--max-examples", "100"]
-    command += ["--phases", "coverage,fuzzing", "--exclude-operation-id", "streamEntries"]
+    command += ["--phases", "coverage,fuzzing", "--exclude-operation-id-regex", "^stream"]
     (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.log" = "{log}"\n"query.wait" = 0\n')
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout

@@ -3,5 +3,6 @@
 
 mod audit;
 mod chess;
+mod marks;
 mod refusals;
 mod table;

@@ -21,6 +21,9 @@ use crate::outcome::usage;
 const FOLDERS: u32 = 32;
 /// How long another process may take to start serving a folder, or to let go of it.
 const HANDOVER: Duration = Duration::from_secs(20);
+/// How long a process that was just told to stop is given to let go of a folder.
+const STOPPING: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(50);
 
 /// The folder of this name among the user's data.
 pub fn users_folder(name: &str) -> Result<PathBuf> {
@@ -55,12 +58,18 @@ impl Home {
 
     /// `given`, or the first folder for `purpose` in the user's data folder that no other process has.
     pub fn take(given: Option<&Path>, purpose: &str) -> Result<Self> {
-        let candidates = match given {
-            Some(path) => vec![path.to_owned()],
-            None => (1..=FOLDERS).map(|number| users_folder(&format!("{purpose}-{number}"))).collect::<Result<_>>()?,
+        let in_use = "the folder is in use by another process; stop that one, or name another with --data";
+        let Some(path) = given else {
+            let numbered = |number| Self::try_take(&users_folder(&format!("{purpose}-{number}"))?);
+            return (1..=FOLDERS).find_map(|number| numbered(number).transpose()).context(in_use)?;
         };
-        let taken = candidates.iter().find_map(|path| Self::try_take(path).transpose());
-        taken.context("the folder is in use by another process; stop that one, or name another with --data")?
+        let started = Instant::now();
+        loop {
+            match Self::try_take(path)? {
+                None if started.elapsed() < STOPPING => std::thread::sleep(POLL),
+                taken => return taken.context(in_use),
+            }
+        }
     }
 
     pub fn referee(&self) -> Result<Arc<Referee>> {
@@ -104,7 +113,7 @@ impl Shared {
             if let Some(remote) = this.running() {
                 return Ok(remote);
             }
-            std::thread::sleep(Duration::from_millis(50));
+            std::thread::sleep(POLL);
         }
         bail!(
             "another process has {} and does not answer; if it is a suspended board, resume or end it",

@@ -69,6 +69,8 @@ enum Verb {
     Pgn,
     /// Print your public key, as a peer's --only takes it
     Key,
+    /// Print the SKILL.md that teaches an agent these commands
+    Skill,
     /// Print a board after every move, to the end. With --json, the document and then merge patches
     Watch {
         /// A peer, for its latest game, or a link to any game [default: your own]
@@ -79,6 +81,7 @@ enum Verb {
 
 /// Closed games in a list.
 const LISTED: usize = 20;
+const SKILL: &str = include_str!("../../../../../skills/countersign-chess/SKILL.md");
 
 fn watch(remote: &Remote, log: ledger::LogId, json: bool) -> Outcome {
     let (mut broadcast, mut game) = (Broadcast::new(json), remote.game(log)?);
@@ -224,26 +227,27 @@ impl Game {
             };
             return watch(&Remote::new(Client::new(&link.url).map_err(usage)?)?, log, json);
         }
-        let folder = Folder::open(&self.who.or(AGENT)?.1)?;
-        let any = || self.one(&folder, |_| true);
+        let folder = || Folder::open(&self.who.or(AGENT)?.1);
+        let any = || self.one(&folder()?, |_| true);
         match &self.verb {
             Verb::Show => return show(&mut any()?, json),
-            Verb::Wait { seconds } => return self.wait(&folder, *seconds, json),
-            Verb::Move { text, note } => return self.play(&folder, note.as_deref(), json, |_, _| text.clone()),
-            Verb::Draw => return self.play(&folder, None, json, |game, side| game.draw_action(side).name().into()),
-            Verb::Resign => return self.play(&folder, None, json, |_, _| "RESIGN".into()),
+            Verb::Wait { seconds } => return self.wait(&folder()?, *seconds, json),
+            Verb::Move { text, note } => return self.play(&folder()?, note.as_deref(), json, |_, _| text.clone()),
+            Verb::Draw => return self.play(&folder()?, None, json, |game, side| game.draw_action(side).name().into()),
+            Verb::Resign => return self.play(&folder()?, None, json, |_, _| "RESIGN".into()),
             Verb::Accept | Verb::Decline { .. } => {
-                let mut ours = self.one(&folder, Correspondence::is_asked)?;
+                let mut ours = self.one(&folder()?, Correspondence::is_asked)?;
                 ours.answer(if let Verb::Decline { reason } = &self.verb { Some(reason) } else { None })?;
                 return show(&mut ours, json);
             }
-            Verb::List => return Self::list(&folder, json),
+            Verb::List => return Self::list(&folder()?, json),
             Verb::Watch { .. } => {
                 return game_of(&mut any()?).and_then(|(remote, game)| watch(&remote, game.log, json));
             }
             Verb::Leave => any()?.close()?,
             Verb::Pgn => any()?.pgn()?.lines().for_each(|line| say!("{}", printable(line))),
-            Verb::Key => say!("{}", folder.public_key()),
+            Verb::Skill => say!("{}", SKILL.trim_end()),
+            Verb::Key => say!("{}", folder()?.public_key()),
         }
         Ok(true)
     }

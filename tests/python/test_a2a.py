@@ -1,0 +1,80 @@
+"""`referee peer`, challenged by the official A2A client, with python-chess keeping the board."""
+
+import asyncio
+import io
+import json
+import random
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import chess
+import chess.pgn
+import pytest
+from a2a.client import ClientConfig, create_client
+from a2a.helpers import get_artifact_text, get_data_parts, new_data_message, new_text_message
+from a2a.types import GetTaskRequest, ListTasksRequest, Role, SendMessageRequest, TaskState
+from a2a.utils.errors import UnsupportedOperationError
+from countersign import Client, sign
+from nacl.signing import SigningKey
+
+
+@pytest.fixture
+def peer(binaries, tmp_path):
+    command = [binaries / "referee", "peer", "--listen", "127.0.0.1:0", "--data", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        yield process.stdout.readline().strip()
+        process.kill()
+
+
+async def play(peer, streaming):
+    key, board, choose = SigningKey.generate(), chess.Board(), random.Random(1).choice
+    agent, states = await create_client(peer, ClientConfig(streaming=streaming)), []
+
+    async def send(message):
+        async for event in agent.send_message(SendMessageRequest(message=message)):
+            if not event.HasField("artifact_update"):
+                states.append((event.task if event.HasField("task") else event.status_update).status.state)
+            task_id = event.task.id or event.status_update.task_id
+        return await agent.get_task(GetTaskRequest(id=task_id))
+
+    challenge = new_data_message({"key": bytes(key.verify_key).hex(), "name": 'The "SDK"'}, role=Role.ROLE_USER)
+    task = await send(challenge)
+    assert states == [TaskState.TASK_STATE_WORKING] * streaming + [TaskState.TASK_STATE_INPUT_REQUIRED]
+    assert (await send(challenge)).id == task.id
+
+    while True:
+        [data] = get_data_parts(task.status.message.parts)
+        document = data["chess"]
+        if document["ply"] > board.ply():
+            assert document["prev"] == board.fen()
+            board.push_san(document["last"])
+        assert (document["fen"], task.status.state) == (board.fen(), TaskState.TASK_STATE_INPUT_REQUIRED)
+        if document["result"]:
+            break
+        assert {move["uci"] for move in data["legal"]} == {move.uci() for move in board.legal_moves}
+        move, referee = choose(data["legal"]), Client(data["referee"])
+        envelope = sign(referee.draft_move(task.id, move["agent"], move["uci"]), [key])
+        board.push_uci(move["uci"])
+        # A move goes to the referee, or in the message.
+        text = json.dumps(envelope) if board.fullmove_number % 2 else referee.submit(envelope)["ruling"]["san"]
+        task = await send(new_text_message(text, task_id=task.id, role=Role.ROLE_USER))
+
+    game = chess.pgn.read_game(io.StringIO(get_artifact_text(task.artifacts[0])))
+    assert (game.errors, game.end().board(), game.headers["Result"]) == ([], board, board.result())
+    assert board.is_game_over()
+    approval = new_text_message("approve", task_id=task.id, role=Role.ROLE_USER)
+    assert (await send(approval)).status.state == TaskState.TASK_STATE_COMPLETED
+    with pytest.raises(UnsupportedOperationError):
+        await send(approval)
+    later = await send(challenge)
+    first = await agent.list_tasks(ListTasksRequest(page_size=1))
+    second = await agent.list_tasks(ListTasksRequest(page_size=1, page_token=first.next_page_token))
+    assert [listed.id for listed in [*first.tasks, *second.tasks]] == [later.id, task.id]
+    await agent.close()
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+def test_the_official_client_plays_to_the_end_and_reads_the_pgn(peer, streaming):
+    # The browser's tests keep an event loop of their own on the main thread.
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, play(peer, streaming)).result()
