@@ -48,7 +48,7 @@ fn each_move_is_one_call_with_a_prompt_that_does_not_grow() {
     for (model, calls) in [(white, 101), (black, 100)] {
         let requests: Vec<_> = model.requests().into_iter().map(|(_, request)| request).collect();
         assert_eq!(requests.len(), calls);
-        // The list of moves is as long as the position makes it. All else is fixed, but for the FEN and the last move.
+        // The list of moves is as long as the position makes it. All else is fixed, but for the FEN and the empty squares.
         let fixed = |request: &Value| {
             request.to_string().len() - last_message(request).split_once("Your legal moves:").unwrap().1.len()
         };
@@ -80,7 +80,11 @@ fn an_illegal_move_gets_the_error_and_another_try_and_a_second_ends_the_game() {
         assert!(!played.stdout.contains('\u{1b}'));
         let requests = model.requests();
         assert_eq!(requests.len(), 6);
-        assert!(last_message(&requests[1].1).contains("illegal try 1"));
+        assert!(last_message(&requests[1].1).contains("Your last try was illegal"));
+        let strict = requests.iter().map(|(_, request)| request["tools"].to_string().contains("\"Nf3\""));
+        assert_eq!(strict.collect::<Vec<_>>(), [false, true, true, false, false, true]);
+        assert_eq!((&requests[0].1["temperature"], requests[2].1.get("temperature")), (&json!(0), None));
+        assert!(requests[0].1["tool_choice"].is_null() && !requests[2].1["tool_choice"].is_null());
         assert!(last_message(&requests[2].1).contains("FEN: "));
         assert!(!last_message(&requests[3].1).contains("illegal"));
     }

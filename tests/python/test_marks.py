@@ -38,14 +38,16 @@ def test_marks_agree_in_random_games(url):
     for seed in range(8):
         board, choose = chess.Board(), random.Random(seed).choice
         while board.ply() < 150 and not board.is_game_over():
-            if board.ply() % 5 == 0 or board.has_legal_en_passant():
+            moves = list(board.legal_moves)
+            if board.ply() % 5 == 0 or board.has_legal_en_passant() or any(move.promotion for move in moves):
                 log = client.create(
                     {"nonce": "n", "contracts": contracts, "game": {"kind": "chess", "fen": board.fen()}}
                 )
                 call = {"place": {"log": log}, "keys": [key], "name": "get_board"}
                 with urlopen(Request(f"{url}/v1/board", json.dumps(call).encode())) as response:
                     listed = re.findall(r"\d+\. (.*)", json.load(response)["answer"]["markedMoves"])
-                assert sorted(listed) == sorted(marked(board, move) for move in board.legal_moves), board.fen()
+                assert sorted(listed) == sorted(marked(board, move) for move in moves), board.fen()
                 seen += " ".join(listed)
-            board.push(choose(list(board.legal_moves)))
+            pawns = [move for move in moves if board.piece_type_at(move.from_square) == chess.PAWN]
+            board.push(choose(moves + pawns * 4))
     assert all(sign in seen for sign in "●◐○=(")

@@ -138,12 +138,15 @@ impl Model {
         Ok(entry.into_iter().fold(text, |text, entry| entry.keep(text)))
     }
 
-    /// The model's reply when it has `tools`, after its `earlier` replies to this prompt and what each was told. It is never
-    /// cached, since whoever asks again wants another.
+    /// The model's reply when it has `tools`, after its `earlier` replies to this prompt and what each was told. Whoever asks
+    /// again wants another, so it is never cached, and only the first is the model's likeliest.
     pub fn ask_with_tools(&self, prompt: &Prompt, tools: &[Tool], earlier: &[(Reply, String)]) -> Result<Reply, Error> {
         let Settings { api, name, url, .. } = &self.settings;
         let mut request = api.request(name, prompt, url);
-        api.add_tools(&mut request, tools, earlier, !api.is_vendor(url));
+        if let Some(request) = request.as_object_mut().filter(|_| !earlier.is_empty()) {
+            request.remove("temperature");
+        }
+        api.add_tools(&mut request, tools, earlier, !api.is_vendor(url) && !earlier.is_empty());
         api.reply(&self.send(&request.to_string())?).ok_or_else(|| self.error("gave no reply; check the kind of API"))
     }
 

@@ -37,8 +37,8 @@ pub struct Reply {
 impl Api {
     /// Adds tools to a request, and the earlier replies, each with what it was told.
     ///
-    /// A call is `forced` where small models run, which would often only talk. The vendors' do as they are asked, and some
-    /// refuse to be forced.
+    /// A call should be `forced` only once a reply has failed: a small model that may not stop until it has made one can
+    /// talk to its limit. Some of the vendors' models refuse to be forced.
     pub(crate) fn add_tools(self, request: &mut Value, tools: &[Tool], earlier: &[(Reply, String)], forced: bool) {
         let described = |Tool { name, description, input_schema }: &Tool| match self {
             Self::OpenAi => {

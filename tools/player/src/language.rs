@@ -16,19 +16,39 @@ const SYSTEM: &str = "You are playing chess. Answer with one call of chess_move,
                       tools, answer with that move alone. The message has all that chess_get_board would give. On the \
                       board, capital letters are White's pieces.";
 
+/// The last move is left out, since a small model tends to play it back.
 fn position(game: &Game) -> String {
     let (board, side) = (&game.board, game.board.turn());
     let draw = match game.draw_action(side) {
         Declaration::OfferDraw => String::new(),
-        open => format!("You can have a draw now, with {}.\n", open.name()),
+        open => format!("You can have a draw now, with {}. ", open.name()),
     };
+    let dispute = game.dispute.as_ref().map(|dispute| format!("Your last try was illegal: {}.\n", dispute.why));
     format!(
-        "{}\nFEN: {}\nYou are {}. {draw}Your legal moves:\n{}",
-        game.document(),
+        "{}FEN: {}\n{}You are {}. {draw}Your legal moves:\n{}",
+        board.diagram(),
         board.fen(),
+        dispute.unwrap_or_default(),
         side_name(side),
         board.marked_list()
     )
+}
+
+/// An offer does not end its turn, so it is allowed once.
+fn declarations(game: &Game) -> impl Iterator<Item = Declaration> {
+    let (side, draw) = (game.board.turn(), game.draw_action(game.board.turn()));
+    [Declaration::Resign].into_iter().chain((draw != Declaration::OfferDraw || !game.draw_offers[side]).then_some(draw))
+}
+
+/// If they are `strict`, the schema lists the answers that are allowed, and many servers then hold the model to those.
+fn tools(game: &Game, strict: bool) -> [Tool; 2] {
+    short_tools().map(|mut tool| {
+        if let Some(schema) = tool.input_schema.pointer_mut("/properties/move").filter(|_| strict) {
+            let moves = game.board.marked_moves().into_iter().map(|marked| marked.san.to_string());
+            schema["enum"] = moves.chain(declarations(game).map(|declaration| declaration.name().into())).collect();
+        }
+        Tool { name: tool.name.into(), description: tool.description.into(), input_schema: tool.input_schema }
+    })
 }
 
 /// The move that a reply names, and its remark. A server that knows no tools gives the call as text, or only the move.
@@ -44,14 +64,11 @@ fn spoken(reply: &Reply) -> (String, Option<String>) {
 }
 
 fn understood(game: &Game, named: &str) -> Option<Choice> {
-    let side = game.board.turn();
-    // An offer does not end its turn, so it is allowed once.
-    let allowed = |declaration: &Declaration| match declaration {
-        Declaration::Resign => true,
-        Declaration::OfferDraw => !game.draw_offers[side],
-        other => *other == game.draw_action(side),
-    };
-    game.board.find_move(named).map(Choice::Move).or(Declaration::find(named).filter(allowed).map(Choice::Declare))
+    // Whoever offers a draw would take one.
+    let meant = |said| if said == Declaration::OfferDraw { game.draw_action(game.board.turn()) } else { said };
+    let declared =
+        Declaration::find(named).map(meant).filter(|said| declarations(game).any(|allowed| allowed == *said));
+    game.board.find_move(named).map(Choice::Move).or(declared.map(Choice::Declare))
 }
 
 /// Where the charter counts illegal tries, the first is given as the choice, and the next prompt has the referee's words
@@ -63,14 +80,10 @@ pub fn choose(model: &Model, game: &Game) -> Result<(Choice, Option<String>), Er
         messages: vec![Message::User(asked.clone())],
         max_tokens: ANSWER_TOKENS,
     };
-    let tools = short_tools().map(|tool| Tool {
-        name: tool.name.into(),
-        description: tool.description.into(),
-        input_schema: tool.input_schema,
-    });
     let (mut earlier, mut why) = (Vec::new(), String::new());
     for _ in 0..TRIES {
-        let mut reply = model.ask_with_tools(&prompt, &tools, &earlier)?;
+        let offered = tools(game, game.dispute.is_some() || !earlier.is_empty());
+        let mut reply = model.ask_with_tools(&prompt, &offered, &earlier)?;
         let told = if reply.call.as_ref().is_some_and(|call| call.name == "chess_get_board") {
             why = "it asked for the board again".into();
             asked.clone()
