@@ -68,7 +68,7 @@ fn an_illegal_move_gets_the_error_and_another_try_and_a_second_ends_the_game() {
             plays("e4\u{1b}[2J"),
             Reply::Call("chess_get_board", json!({})),
             Reply::Text("```json\n{\"name\": \"chess_move\", \"arguments\": {\"move\": \"e4\"}}\n```"),
-            Reply::Text("d4"),
+            Reply::Text("Not Ke3.\nI play **d4**."),
             plays("Ke3"),
             plays("Ke3"),
         ];
@@ -92,10 +92,11 @@ fn an_illegal_move_gets_the_error_and_another_try_and_a_second_ends_the_game() {
 
 #[test]
 fn a_dead_endpoint_stops_a_challenger_and_loses_nothing() {
-    let (shell, model) = (Shell::new(), StandIn::start([plays("e4")]));
+    let (shell, model) = (Shell::new(), StandIn::start([Reply::Text("13")]));
     let peer = shell.peer(ANY_PORT, "");
     let challenge = |model| shell.run(&format!("referee challenge {} {}", peer.client.url(), flags(model, "openai")));
     challenge(&model).has(1, &["1. e4", "nothing lost", &model.url]);
     challenge(&StandIn::start([plays("RESIGN")])).has(0, &["0-1 (resignation)"]);
+    assert!(last_message(&model.requests()[0].1).contains("13. ● e4"));
     assert_eq!(peer.ask("GET /chess", "", b"").json()["chess"]["moves"]["1"], "e4");
 }

@@ -192,7 +192,7 @@ impl Tally {
         let Some(contract) = self.report.contracts.get_mut(name) else { return };
         // A loser of the race can be logged until its side's next commit, by which time two more plies may stand.
         let window = game.board().ply().saturating_sub(3)..=game.board().ply() + 1;
-        let Some(ply) = change.posted("/turn/ply.num").and_then(Value::as_u64).filter(|ply| window.contains(ply))
+        let Some(ply) = change.posted(crate::chess::PLY).and_then(Value::as_u64).filter(|ply| window.contains(ply))
         else {
             return;
         };

@@ -133,7 +133,7 @@ impl Board {
             let mut found = self.position.legal_moves().into_iter().filter(same);
             found.next().filter(|_| found.next().is_none())
         };
-        self.legal_move(&plain.to_lowercase()).or_else(as_san).or_else(in_any_case)
+        self.legal_move(&plain.to_lowercase().replace('-', "")).or_else(as_san).or_else(in_any_case)
     }
 
     /// A legal move in SAN, with its check or mate sign.

@@ -7,7 +7,7 @@ use shakmaty::Move;
 use super::{Board, uci};
 
 const MOVES: &str = "/moves";
-const PLY: &str = "/turn/ply.num";
+pub const PLY: &str = "/turn/ply.num";
 const FEN: &str = "/turn/fen.text";
 
 /// A game's named actions.

@@ -14,6 +14,7 @@ pub use board::{Agent, Board, role_name, uci, value};
 pub use document::{Dispute, Document, merge_patch};
 pub use ending::{Ending, Reason, Score};
 pub use game::{Game, Play, side_name};
+pub(crate) use intent::PLY;
 pub use intent::{Declaration, Intent};
 pub use marks::{LEGEND, Mark, Marked};
 pub use options::Options;

@@ -1,6 +1,7 @@
 //! The web pages and their files, all built into the binary.
 
 use axum::Router;
+use axum::body::Bytes;
 use axum::http::header;
 use axum::response::IntoResponse;
 use axum::routing::get;
@@ -17,11 +18,13 @@ macro_rules! assets {
     ($($name:literal),*) => { [$((concat!("/assets/", $name), include_str!(concat!("../../web/", $name)))),*] };
 }
 
-const PAGES: [(&str, &str); 3] = [
-    ("/", include_str!("../../web/front.html")),
-    ("/board", include_str!("../../web/table.html")),
-    ("/playground", include_str!("../../web/playground.html")),
+/// Each one's path, script, title and body.
+const PAGES: [[&str; 4]; 3] = [
+    ["/", "front.js", "Countersign", include_str!("../../web/front.html")],
+    ["/board", "table.js", "Board · Countersign", include_str!("../../web/table.html")],
+    ["/playground", "playground.js", "Rule playground · Countersign", include_str!("../../web/playground.html")],
 ];
+const FRAME: &str = include_str!("../../web/frame.html");
 const EXAMPLES: [(&str, &str); 2] = [
     ("/assets/team.rules", include_str!("../../../examples/chess/team.rules")),
     ("/assets/team.test.toml", include_str!("../../../examples/chess/team.test.toml")),
@@ -47,7 +50,11 @@ pub fn router() -> Router {
     let router = Router::new()
         .route("/llms.txt", get(|| async { typed(TEXT, protocol::llms_txt()) }))
         .route("/v1/board/tools", get(|| async { document(&json!({"tools": protocol::tools()})) }));
-    PAGES.into_iter().chain(assets).chain(EXAMPLES).fold(router, |router, (path, content)| {
+    let pages = PAGES.map(|[path, script, title, body]| {
+        (path, Bytes::from(FRAME.replace("{script}", script).replace("{title}", title).replace("{body}", body)))
+    });
+    let files = assets.into_iter().chain(EXAMPLES).map(|(path, content)| (path, Bytes::from(content)));
+    files.chain(pages).fold(router, |router, (path, content)| {
         let kind = match path.rsplit_once('.') {
             Some((_, "js")) => "text/javascript; charset=utf-8",
             Some((_, "css")) => "text/css; charset=utf-8",

@@ -61,8 +61,14 @@ fn a_move_is_found_as_it_is_listed_or_typed() {
         assert_eq!(board.find_move(line).map(|m| board.san(m)), Some(marked.san), "{line}");
     }
     let found = |text| board.find_move(text).map(|m| board.san(m).to_string());
-    for (text, san) in [("0-0", "O-O"), ("E4D5", "exd5"), (" rh8 ", "Rh8+"), ("bxa8=n!?", "bxa8=N"), ("1... e5", "e5")]
-    {
+    for (text, san) in [
+        ("0-0", "O-O"),
+        ("E4D5", "exd5"),
+        ("e4-e5", "e5"),
+        (" rh8 ", "Rh8+"),
+        ("bxa8=n!?", "bxa8=N"),
+        ("1... e5", "e5"),
+    ] {
         assert_eq!(found(text).as_deref(), Some(san));
     }
     assert_eq!([found(""), found("b8"), found("Ke3"), found("(")], [None, None, None, None]);

@@ -5,6 +5,7 @@ use model::{Message, Model, Prompt, Reply, Tool};
 use referee::chess::{Declaration, LEGEND, side_name};
 use referee::protocol::{Game, NOTE_CHARACTERS, short_tools};
 use serde_json::Value;
+use shakmaty::Position;
 
 use crate::machine::{Choice, Error};
 
@@ -51,16 +52,25 @@ fn tools(game: &Game, strict: bool) -> [Tool; 2] {
     })
 }
 
-/// The move that a reply names, and its remark. A server that knows no tools gives the call as text, or only the move.
-fn spoken(reply: &Reply) -> (String, Option<String>) {
+/// The move that a reply names, and its remark. A server that knows no tools gives the call as text, or only words.
+fn spoken(game: &Game, reply: &Reply) -> (String, Option<String>) {
     let text = reply.text.trim();
     let written = || serde_json::from_str::<Value>(text.get(text.find('{')?..=text.rfind('}')?)?).ok();
     let (input, aside) =
         reply.call.as_ref().map_or_else(|| (written().unwrap_or_default(), ""), |call| (call.input.clone(), text));
     let input = input.get("arguments").unwrap_or(&input);
     let remark = input["remark"].as_str().unwrap_or(aside).split_whitespace().collect::<Vec<_>>().join(" ");
-    let named = input["move"].as_str().or(text.lines().next()).unwrap_or_default();
+    let named = input["move"].as_str().unwrap_or_else(|| in_words(game, text));
     (named.into(), (!remark.is_empty()).then(|| format!("{remark:.NOTE_CHARACTERS$}")))
+}
+
+/// The first line; or, if that is no answer, the only legal move that the text mentions.
+fn in_words<'a>(game: &Game, text: &'a str) -> &'a str {
+    let (first, find) = (text.lines().next().unwrap_or_default(), |word: &str| game.board.find_move(word));
+    let mut mentioned =
+        text.split(|c: char| !c.is_ascii_alphanumeric() && !"-=".contains(c)).filter(|word| find(word).is_some());
+    let only = mentioned.next().filter(|one| mentioned.all(|other| find(other) == find(one)));
+    only.filter(|_| understood(game, first).is_none()).unwrap_or(first)
 }
 
 fn understood(game: &Game, named: &str) -> Option<Choice> {
@@ -68,7 +78,11 @@ fn understood(game: &Game, named: &str) -> Option<Choice> {
     let meant = |said| if said == Declaration::OfferDraw { game.draw_action(game.board.turn()) } else { said };
     let declared =
         Declaration::find(named).map(meant).filter(|said| declarations(game).any(|allowed| allowed == *said));
-    game.board.find_move(named).map(Choice::Move).or(declared.map(Choice::Declare))
+    let listed = || {
+        let number: usize = named.trim().trim_end_matches('.').parse().ok()?;
+        game.board.position().legal_moves().get(number.checked_sub(1)?).copied()
+    };
+    game.board.find_move(named).or_else(listed).map(Choice::Move).or(declared.map(Choice::Declare))
 }
 
 /// Where the charter counts illegal tries, the first is given as the choice, and the next prompt has the referee's words
@@ -88,7 +102,7 @@ pub fn choose(model: &Model, game: &Game) -> Result<(Choice, Option<String>), Er
             why = "it asked for the board again".into();
             asked.clone()
         } else {
-            let (named, remark) = spoken(&reply);
+            let (named, remark) = spoken(game, &reply);
             if let Some(choice) = understood(game, &named).or_else(|| counted.then(|| Choice::Illegal(named.clone()))) {
                 return Ok((choice, remark));
             }
