@@ -1,11 +1,14 @@
-"""`referee peer`, challenged by the official A2A client, with python-chess keeping the board."""
+"""`referee peer` as the official A2A client sees it, and `referee challenge` against a peer that lies."""
 
 import asyncio
 import io
 import json
 import random
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.request import Request, urlopen
 
 import chess
 import chess.pgn
@@ -78,3 +81,33 @@ def test_the_official_client_plays_to_the_end_and_reads_the_pgn(peer, streaming)
     # The browser's tests keep an event loop of their own on the main thread.
     with ThreadPoolExecutor() as pool:
         pool.submit(asyncio.run, play(peer, streaming)).result()
+
+
+@pytest.mark.parametrize(
+    ("path", "truth", "lie", "complaint"),
+    [
+        ("/a2a", b"1. e4", b"1. d4", "the peer's PGN is not that of the log"),
+        ("/export", b"e2e4", b"e2e3", "its log fails the audit"),
+        ("", b'"max_illegal":2', b'"max_illegal":1', "on other terms"),
+        (".json", b"127.0.0.1", b"elsewhere.invalid", "points to another site"),
+    ],
+)
+def test_a_challenger_catches_a_lie(peer, binaries, environment, path, truth, lie, complaint):
+    class Liar(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            with urlopen(Request(peer + self.path, body or None, dict(self.headers))) as response:
+                answer = response.read()
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(answer.replace(truth, lie) if self.path.endswith(path) else answer)
+
+        do_GET = do_POST
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Liar) as liar:
+        threading.Thread(target=liar.serve_forever, daemon=True).start()
+        steps = [f"challenge 127.0.0.1:{liar.server_port} --player outside", "game move e4", "game resign"]
+        script = " && ".join(f"{binaries}/referee {step}" for step in steps)
+        played = subprocess.run(script, shell=True, env=environment, capture_output=True, text=True, check=False)
+        liar.shutdown()
+    assert (played.returncode, complaint in played.stderr) == (1, True), played.stderr
