@@ -208,7 +208,7 @@ def test_two_people_and_a_watcher_at_another_referee(board, referee, tmp_path):
 
 
 def test_the_list_shows_twenty_and_then_older_ones_and_names_stay_text(board, url):
-    contracts = dict.fromkeys(["white", "black"], {"founder": bytes(SigningKey.generate().verify_key).hex()})
+    contracts = {side: {"founder": bytes(SigningKey.generate().verify_key).hex()} for side in ["white", "black"]}
     for number in range(23):
         names = {"white": f"No{number}\x1b]0;x\x07"}
         Client(url).create({"nonce": "n", "contracts": contracts, "names": names, "game": {"kind": "chess"}})
