@@ -118,18 +118,34 @@ fn outside_agents_decline_accept_and_agree_a_draw() {
     assert!(!shell.run("referee game wait").has(0, &["declined: later"]).stdout.contains(['\u{1b}', '\u{7}']));
 
     challenge(&shell, &peer, "").has(0, &[]);
+    host("move e5").has(1, &["`referee game accept`"]);
     host("accept").has(0, &["white to move"]);
     host("move e5").has(1, &["it is white's turn"]);
     shell.run("referee game wait && referee game move e4 --note 'best by test'").has(0, &["1. e4 · black to move"]);
     host("wait").has(0, &["● e5"]);
-    host("draw").has(0, &[]);
+    host("draw").has(0, &["black offers a draw"]);
     host("move e5").has(0, &[]);
     shell.run("referee game wait").has(0, &["black offers a draw"]);
     shell.run("referee game draw").has(0, &["1/2-1/2 (agreement)"]);
     host("wait").has(0, &["1/2-1/2 (agreement)"]);
-    host("pgn").has(0, &["[White \"agent\"]", "[Black \"Host\"]", "1/2-1/2"]);
     host("list").has(0, &["agent v Host", "declined: later"]);
     shell.run(&format!("referee game watch {}", peer.client.url())).has(0, &["1... e5 · 1/2-1/2"]);
+    drop(peer);
+    host("pgn").has(0, &["[White \"agent\"]", "[Black \"Host\"]", "1/2-1/2"]);
+    host("show").has(1, &["your own peer", "--player outside"]);
+}
+
+#[test]
+fn of_several_games_one_must_be_named_and_the_last_to_end_is_shown() {
+    let shell = Shell::new();
+    let peers = ["a", "b"].map(|name| shell.peer(ANY_PORT, &format!("--name {name}")));
+    let [first, second] = peers.each_ref().map(|peer| challenge(&shell, peer, "--json").json()["chess"]["game"].take());
+    shell.run("referee game move e4").has(2, &["--game"]);
+    shell
+        .run(&format!("referee game resign --game {second} && referee game move 13 && referee game resign"))
+        .has(0, &[]);
+    let shown = shell.run("referee game show --json").json();
+    assert_eq!((&shown["chess"]["game"], &shown["chess"]["moves"]["1"]), (&first, &json!("e4")));
 }
 
 #[test]

@@ -74,7 +74,15 @@ impl Board {
         self.position().legal_moves().into_iter().map(marked).collect()
     }
 
-    /// Those as numbered lines.
+    /// The move that somebody means who was shown [`Self::marked_list`]: by its number there, or by its name.
+    pub fn find_listed(&self, text: &str) -> Option<Move> {
+        match text.trim().trim_end_matches('.').parse::<usize>() {
+            Ok(number) => self.position().legal_moves().get(number.checked_sub(1)?).copied(),
+            Err(_) => self.find_move(text),
+        }
+    }
+
+    /// The marked moves as numbered lines.
     pub fn marked_list(&self) -> String {
         self.marked_moves().iter().zip(1..).fold(String::new(), |mut list, (marked, number)| {
             let _ = writeln!(list, "{number}. {marked}");

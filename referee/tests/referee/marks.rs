@@ -59,8 +59,9 @@ fn a_move_is_found_as_it_is_listed_or_typed() {
     let board = board("r3k3/1P6/8/3p4/4P3/8/8/4K2R w K - 0 1");
     for (line, marked) in board.marked_list().lines().zip(board.marked_moves()) {
         assert_eq!(board.find_move(line).map(|m| board.san(m)), Some(marked.san), "{line}");
+        assert_eq!(board.find_listed(line.split(' ').next().unwrap()), board.find_move(line));
     }
-    let found = |text| board.find_move(text).map(|m| board.san(m).to_string());
+    let found = |text| board.find_listed(text).map(|m| board.san(m).to_string());
     for (text, san) in [
         ("0-0", "O-O"),
         ("E4D5", "exd5"),
@@ -71,5 +72,5 @@ fn a_move_is_found_as_it_is_listed_or_typed() {
     ] {
         assert_eq!(found(text).as_deref(), Some(san));
     }
-    assert_eq!([found(""), found("b8"), found("Ke3"), found("(")], [None, None, None, None]);
+    assert_eq!(["", "b8", "Ke3", "(", "0", "99"].into_iter().find_map(found), None);
 }

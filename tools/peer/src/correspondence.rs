@@ -1,9 +1,10 @@
 //! One player's hold on one task. Each step starts from one read of that task, and trusts the peer for nothing else.
 
 use std::io::{Cursor, Read};
+use std::path::PathBuf;
 
 use a2a::{Part, PartContent, Task, TaskState};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use client::Client;
 use ledger::LogId;
 use player::{Machine, Remote, Spec};
@@ -19,6 +20,8 @@ use crate::folder::{Address, Phase, Record, Role};
 
 /// The largest log that a challenger downloads.
 const EXPORT_BYTES: u64 = 64 << 20;
+const OWN_PEER_IS_DOWN: &str =
+    "your own peer is not running; start `referee peer --player outside` again, with the flags of before";
 
 /// Where a challenge stands.
 pub enum Reading {
@@ -100,7 +103,7 @@ impl Correspondence {
         let caller = match (self.caller.take(), &self.record.role) {
             (Some(caller), _) => caller,
             (None, Role::Made { peer, .. }) => Caller::find(peer.clone())?,
-            (None, Role::Hosted(_)) => Caller::find(self.folder.own_peer()?)?,
+            (None, Role::Hosted(_)) => Caller::find(self.folder.own_peer()?).map_err(|_| anyhow!(OWN_PEER_IS_DOWN))?,
         };
         Ok(self.caller.insert(caller))
     }
@@ -135,7 +138,7 @@ impl Correspondence {
         Ok(Reading::Game(remote, Box::new(game)))
     }
 
-    /// The game as PGN: the copy that was audited if there is one, and else the referee's.
+    /// The game as PGN: the copy that was kept at its end, and else the referee's.
     pub fn pgn(&mut self) -> Result<String> {
         std::fs::read_to_string(self.folder.file(self.id(), "pgn")).or_else(|_| match self.read()? {
             Reading::Game(remote, game) => Ok(remote.client.pgn(game.log)?),
@@ -178,8 +181,8 @@ impl Correspondence {
     /// Plays a move or a named action, and says whether it was legal. A move that is not goes to the referee all the same,
     /// which counts it.
     pub fn play(&mut self, remote: &Remote, game: &Game, text: &str, note: Option<&str>) -> Result<bool> {
-        let (side, declaration, m) = (self.side(), Declaration::find(text), game.board.find_move(text));
-        game.ending.map_or(Ok(()), |ending| Err(anyhow::anyhow!("the game is over: {ending}")))?;
+        let (side, declaration, m) = (self.side(), Declaration::find(text), game.board.find_listed(text));
+        game.ending.map_or(Ok(()), |ending| Err(anyhow!("the game is over: {ending}")))?;
         let (commit, news) = match (declaration, m) {
             (Some(declaration), _) => (game.draft_declaration(side, declaration, note)?, declaration.name().into()),
             _ if !game.is_turn_of(side) => {
@@ -201,23 +204,28 @@ impl Correspondence {
     /// If the challenge has come to its end, closes it, and says so. A challenger first approves the PGN.
     pub fn settle(&mut self, reading: &Reading) -> Result<bool> {
         match reading {
-            Reading::Game(remote, game) if game.ending.is_some() && self.side() == Color::White && self.is_open() => {
-                self.approve(remote)?
-            }
-            Reading::Game(_, game) if game.ending.is_some() => {}
+            Reading::Asked(_) => return Ok(false),
+            Reading::Game(_, game) if game.ending.is_none() => return Ok(false),
+            _ if !self.is_open() => return Ok(true),
+            Reading::Game(remote, _) if self.side() == Color::White => self.approve(remote)?,
+            Reading::Game(remote, game) => drop(self.keep("pgn", remote.client.pgn(game.log)?.as_bytes())?),
             Reading::Declined(_) => {}
-            _ => return Ok(false),
         }
         self.close().map(|()| true)
     }
 
-    /// Has the player hear no more of it, whatever its state.
+    /// Has the player hear no more of it, whatever its state. It becomes the player's latest.
     pub fn close(&mut self) -> Result<()> {
         self.record.settled = true;
         self.folder.update(self.id(), |record| {
-            record.settled = true;
+            (record.settled, record.updated) = (true, referee::system_time());
             Ok(())
         })
+    }
+
+    fn keep(&self, extension: &str, bytes: &[u8]) -> Result<PathBuf> {
+        let path = self.folder.file(self.id(), extension);
+        ledger::files::replace(&path, bytes).with_context(|| format!("cannot write {}", path.display())).map(|()| path)
     }
 
     /// Audits the log, keeps it, and approves the peer's PGN only if it has that log's moves and result.
@@ -229,13 +237,8 @@ impl Correspondence {
             .take(EXPORT_BYTES)
             .read_to_end(&mut export)
             .context("cannot download the game's log")?;
-        let keep = |extension, bytes: &[u8]| {
-            let path = self.folder.file(id, extension);
-            ledger::files::replace(&path, bytes)
-                .with_context(|| format!("cannot write {}", path.display()))
-                .map(|()| path)
-        };
-        let (path, expected) = (keep("jsonl", &export)?, Expectations { log: Some(id), ..Expectations::default() });
+        let (path, expected) =
+            (self.keep("jsonl", &export)?, Expectations { log: Some(id), ..Expectations::default() });
         let mut observe = |log: &referee::Log, _: &ledger::Entry, _| {
             audited = log
                 .game()
@@ -246,7 +249,7 @@ impl Correspondence {
             || format!("the game is not approved, because its log fails the audit; it is kept in {}", path.display()),
         )?;
         let audited = audited.context("the game is not approved, because its log has no result")?;
-        keep("pgn", audited.as_bytes())?;
+        self.keep("pgn", audited.as_bytes())?;
 
         let task = self.task()?;
         let offered = task.artifacts.iter().flatten().flat_map(|artifact| &artifact.parts).find_map(Part::as_text);

@@ -5,7 +5,6 @@ use model::{Message, Model, Prompt, Reply, Tool};
 use referee::chess::{Declaration, LEGEND, side_name};
 use referee::protocol::{Game, NOTE_CHARACTERS, short_tools};
 use serde_json::Value;
-use shakmaty::Position;
 
 use crate::machine::{Choice, Error};
 
@@ -78,11 +77,7 @@ fn understood(game: &Game, named: &str) -> Option<Choice> {
     let meant = |said| if said == Declaration::OfferDraw { game.draw_action(game.board.turn()) } else { said };
     let declared =
         Declaration::find(named).map(meant).filter(|said| declarations(game).any(|allowed| allowed == *said));
-    let listed = || {
-        let number: usize = named.trim().trim_end_matches('.').parse().ok()?;
-        game.board.position().legal_moves().get(number.checked_sub(1)?).copied()
-    };
-    game.board.find_move(named).or_else(listed).map(Choice::Move).or(declared.map(Choice::Declare))
+    game.board.find_listed(named).map(Choice::Move).or(declared.map(Choice::Declare))
 }
 
 /// Where the charter counts illegal tries, the first is given as the choice, and the next prompt has the referee's words

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::Args;
-use contract_lang::text::printable;
 use peer::{Correspondence, Folder, Reading};
 use player::Machine;
 use shakmaty::Color;
@@ -50,7 +49,7 @@ pub fn persist<T>(mut step: impl FnMut() -> Result<Option<T>>) -> Result<T> {
             Ok(None) => gone = None,
             Err(error) if is_outage(&error) && gone.is_none_or(|since| since.elapsed() < PATIENCE) => {
                 gone.get_or_insert_with(|| {
-                    note!("{}. Trying for five minutes", printable(&error.to_string()));
+                    note!("the peer or its referee does not answer; trying for five minutes");
                     Instant::now()
                 });
                 std::thread::sleep(PAUSE);

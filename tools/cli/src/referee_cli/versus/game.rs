@@ -42,10 +42,10 @@ enum Verb {
     },
     /// Play a move. One that is not legal is counted, and a second at one ply ends the game
     Move {
-        /// In SAN or UCI
+        /// In SAN or UCI, or its number in the list
         #[arg(value_name = "MOVE")]
         text: String,
-        /// A remark, which is public for good
+        /// A remark for those who watch at a board. It is public for good
         #[arg(long, value_name = "TEXT")]
         note: Option<String>,
     },
@@ -99,6 +99,9 @@ fn watch(remote: &Remote, log: ledger::LogId, json: bool) -> Outcome {
 fn game_of(ours: &mut Correspondence) -> Result<(Remote, Box<protocol::Game>)> {
     match ours.read()? {
         Reading::Game(remote, game) => Ok((remote, game)),
+        Reading::Asked(_) if ours.is_asked() => {
+            bail!("the challenge waits for `referee game accept` or `referee game decline`")
+        }
         other => bail!("there is no game: {}", shown::summary(&other, ours.side())),
     }
 }
@@ -162,7 +165,8 @@ impl Game {
                 Ok(Reading::Game(_, game)) => {
                     !game.is_turn_of(!ours.side()) || (offered(ours, reading) && !known.contains(&ours.id()))
                 }
-                Err(_) => false,
+                // The other side's peer may come back; one's own has to be started.
+                Err(_) => ours.peer().is_none(),
             });
             let several = candidates.len() > 1 && !json;
             match due.or(late.then_some(0)).map(|place| candidates.into_iter().zip(readings).nth(place)) {

@@ -16,9 +16,9 @@ pub fn reading(reading: &Reading, side: Color, json: bool) {
         Reading::Declined(why) if json => terminal::json(&json!({"declined": why})),
         Reading::Game(_, game) if json => terminal::json(&game.document().to_json()),
         Reading::Game(_, game) => {
-            let offer = (game.ending.is_none() && game.draw_offers[!side])
-                .then(|| format!(" · {} offers a draw", side_name(!side)));
-            say!("{}{}", game.document(), offer.unwrap_or_default());
+            let offering = Color::ALL.into_iter().filter(|side| game.ending.is_none() && game.draw_offers[*side]);
+            let offers: String = offering.map(|side| format!(" · {} offers a draw", side_name(side))).collect();
+            say!("{}{offers}", game.document());
             if game.is_turn_of(side) {
                 say!("\n{}", game.board.marked_list().trim_end());
             }
