@@ -100,3 +100,27 @@ fn a_dead_endpoint_stops_a_challenger_and_loses_nothing() {
     assert!(last_message(&model.requests()[0].1).contains("13. ● e4"));
     assert_eq!(peer.ask("GET /chess", "", b"").json()["chess"]["moves"]["1"], "e4");
 }
+
+#[test]
+fn a_server_that_refuses_tools_is_asked_without_them() {
+    let script = [Reply::Complaint("this model does not support tools"), Reply::Text("e4"), Reply::Text("resign")];
+    let (shell, model) = (Shell::new(), StandIn::start(script));
+    let peer = shell.peer(ANY_PORT, "");
+    shell
+        .run(&format!("referee challenge {} {}", peer.client.url(), flags(&model, "openai")))
+        .has(0, &["1. e4", "0-1"]);
+    let offered: Vec<_> = model.requests().iter().map(|(_, request)| request["tools"].is_array()).collect();
+    assert_eq!(offered, [true, false, false]);
+}
+
+#[test]
+fn a_model_in_the_environment_plays_only_when_it_is_asked_to() {
+    let (mut shell, model) = (Shell::new(), StandIn::start([plays("RESIGN")]));
+    shell.variables.extend([("COUNTERSIGN_MODEL", "m".into()), ("COUNTERSIGN_MODEL_URL", model.url.clone())]);
+    shell.variables.push(("COUNTERSIGN_UCI", "no-such-engine".into()));
+    let peer = shell.peer(ANY_PORT, "");
+    let challenge = |flags| shell.run(&format!("referee challenge {} {flags}", peer.client.url()));
+    challenge("--player outside && referee game move e4 && referee game wait").has(0, &["1... "]);
+    assert!(model.requests().is_empty());
+    challenge("--player model").has(0, &["0-1 (resignation)"]);
+}

@@ -44,7 +44,7 @@ fn two_engines_play_to_the_end_and_each_keeps_only_its_own_key() {
     );
     assert_eq!(state(&peer, &ended["game"]), "TASK_STATE_COMPLETED");
 
-    let audit = format!("referee audit {PLAYERS}/challenger/games/*.jsonl --key {PLAYERS}/peer/referee/format.json");
+    let audit = format!("referee audit {PLAYERS}/challenger/games/*.jsonl --key {PLAYERS}/challenger/games/*.pub");
     shell.run(&audit).has(0, &["sound:", ended["result"].as_str().unwrap()]);
     let keys = shell.run(&format!("cd {PLAYERS} && find . -name '*.key' | sort")).stdout;
     assert_eq!(keys, "./challenger/player.key\n./peer/player.key\n./peer/referee/referee.key\n");
@@ -69,7 +69,9 @@ fn a_peer_killed_while_it_thinks_carries_on() {
     shell.run(&format!("rm -r {PLAYERS}/agent/games"));
     assert_eq!(challenge(&shell, &peer, "--json").json()["chess"]["game"], game);
     shell.run("referee game show").has(0, &["2... Nc6 · white to move"]);
-    shell.run("referee game resign && referee game pgn").has(0, &["1. e4 e5 2. Nf3 Nc6 0-1"]);
+    shell
+        .run("referee game move Ke3; referee game resign && referee game pgn")
+        .has(0, &["0-1 (resignation)\n", "1. e4 e5 2. Nf3 Nc6 0-1"]);
     assert_eq!(state(&peer, &game), "TASK_STATE_COMPLETED");
 }
 
@@ -141,6 +143,7 @@ fn of_several_games_one_must_be_named_and_the_last_to_end_is_shown() {
     let peers = ["a", "b"].map(|name| shell.peer(ANY_PORT, &format!("--name {name}")));
     let [first, second] = peers.each_ref().map(|peer| challenge(&shell, peer, "--json").json()["chess"]["game"].take());
     shell.run("referee game move e4").has(2, &["--game"]);
+    shell.run(&format!("referee game show --name typo; test -e {PLAYERS}/typo")).has(1, &["no player `typo`"]);
     shell
         .run(&format!("referee game resign --game {second} && referee game move 13 && referee game resign"))
         .has(0, &[]);

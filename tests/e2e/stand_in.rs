@@ -11,6 +11,8 @@ pub enum Reply {
     /// A call of this tool.
     Call(&'static str, Value),
     Status(u16),
+    /// A 400 with this message.
+    Complaint(&'static str),
     /// Takes the request and never answers.
     Silence,
 }
@@ -52,6 +54,7 @@ impl StandIn {
                         (200, json!({"choices": [{"message": {"content": null, "tool_calls": [call]}}]}))
                     }
                     Reply::Status(status) => (status, json!({"error": {"message": "scripted"}})),
+                    Reply::Complaint(message) => (400, json!({"error": {"message": message}})),
                     Reply::Silence => (0, Value::Null),
                 };
                 let _ = sender.send((head, serde_json::from_slice(&body).unwrap()));

@@ -113,8 +113,8 @@ impl Document {
 impl fmt::Display for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let last = self.last.as_ref().map(|san| numbered(self.ply, san));
-        let dispute =
-            self.dispute.as_ref().map(|Dispute { why, n, .. }| format!("illegal try {n}: {}", printable(why)));
+        let dispute = self.dispute.as_ref().filter(|_| self.reason.is_none_or(|reason| reason == Reason::Unfinished));
+        let dispute = dispute.map(|Dispute { why, n, .. }| format!("illegal try {n}: {}", printable(why)));
         let next = match self.result.zip(self.reason) {
             Some((result, reason)) => Ending { result, reason }.to_string(),
             None => format!("{} to move", side_name(Color::from_white(self.turn == Some('w')))),

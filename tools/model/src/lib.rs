@@ -6,6 +6,8 @@ mod cache;
 mod tools;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub use api::Api;
@@ -94,6 +96,8 @@ pub struct Model {
     settings: Settings,
     endpoint: String,
     agent: ureq::Agent,
+    /// Whether the endpoint has refused a request for its tools.
+    refuses_tools: Arc<AtomicBool>,
 }
 
 impl Model {
@@ -115,7 +119,7 @@ impl Model {
         if ["localhost", "127.0.0.1", "[::1]"].contains(&host) {
             config = config.proxy(None);
         }
-        Ok(Self { agent: config.build().into(), settings, endpoint })
+        Ok(Self { agent: config.build().into(), settings, endpoint, refuses_tools: Arc::default() })
     }
 
     /// The model's name.
@@ -139,15 +143,23 @@ impl Model {
     }
 
     /// The model's reply when it has `tools`, after its `earlier` replies to this prompt and what each was told. Whoever asks
-    /// again wants another, so it is never cached, and only the first is the model's likeliest.
+    /// again wants another, so it is never cached, and only the first is the model's likeliest. An endpoint that
+    /// refuses tools is asked without them from then on.
     pub fn ask_with_tools(&self, prompt: &Prompt, tools: &[Tool], earlier: &[(Reply, String)]) -> Result<Reply, Error> {
         let Settings { api, name, url, .. } = &self.settings;
         let mut request = api.request(name, prompt, url);
         if let Some(request) = request.as_object_mut().filter(|_| !earlier.is_empty()) {
             request.remove("temperature");
         }
+        let tools = if self.refuses_tools.load(Ordering::Relaxed) { &[] } else { tools };
         api.add_tools(&mut request, tools, earlier, !api.is_vendor(url) && !earlier.is_empty());
-        api.reply(&self.send(&request.to_string())?).ok_or_else(|| self.error("gave no reply; check the kind of API"))
+        match self.send(&request.to_string()) {
+            Err(error) if !tools.is_empty() && error.problem.to_lowercase().contains("tool") => {
+                self.refuses_tools.store(true, Ordering::Relaxed);
+                self.ask_with_tools(prompt, &[], earlier)
+            }
+            answer => api.reply(&answer?).ok_or_else(|| self.error("gave no reply; check the kind of API")),
+        }
     }
 
     fn error(&self, problem: impl Into<String>) -> Error {

@@ -46,19 +46,24 @@ impl Api {
             }
             Self::Anthropic => json!({"name": name, "description": description, "input_schema": input_schema}),
         };
-        request["tools"] = tools.iter().map(described).collect();
-        if forced {
+        if !tools.is_empty() {
+            request["tools"] = tools.iter().map(described).collect();
+        }
+        if forced && !tools.is_empty() {
             request["tool_choice"] = if self == Self::OpenAi { json!("required") } else { json!({"type": "any"}) };
         }
+        let exchange = |(reply, told): &(Reply, String)| {
+            self.exchange(&reply.text, reply.call.as_ref().filter(|_| !tools.is_empty()), told)
+        };
         if let Some(messages) = request["messages"].as_array_mut() {
-            messages.extend(earlier.iter().flat_map(|(reply, told)| self.exchange(reply, told)));
+            messages.extend(earlier.iter().flat_map(exchange));
         }
     }
 
-    fn exchange(self, reply: &Reply, told: &str) -> [Value; 2] {
-        match (self, &reply.call) {
+    fn exchange(self, text: &str, call: Option<&Call>, told: &str) -> [Value; 2] {
+        match (self, call) {
             (_, None) => {
-                let said = Some(reply.text.trim()).filter(|text| !text.is_empty()).unwrap_or("…");
+                let said = Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or("…");
                 [json!({"role": "assistant", "content": said}), json!({"role": "user", "content": told})]
             }
             (Self::OpenAi, Some(Call { id, name, input })) => [

@@ -1,6 +1,6 @@
 //! The calls that a player makes to a peer.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use a2a::{AgentCard, JsonRpcRequest, JsonRpcResponse, Message, Part, Role, SendMessageResponse, Task, methods};
 use anyhow::{Context, Result, bail, ensure};
@@ -15,6 +15,7 @@ use crate::folder::Address;
 
 const ANSWER_BYTES: u64 = 4 << 20;
 const TIMEOUT: Duration = Duration::from_secs(60);
+const START: Duration = Duration::from_secs(3);
 
 /// A peer did not answer. Whatever was being sent can be sent again.
 #[derive(Debug, thiserror::Error)]
@@ -76,6 +77,17 @@ impl Caller {
             "the card at {url} points to another site, {endpoint:.200}; if you trust that one, give its URL"
         );
         Ok(Self { agent, address: Address { url, token }, endpoint })
+    }
+
+    /// The same, for a peer that may have been started a moment ago.
+    pub fn await_start(address: &Address) -> Result<Self> {
+        let started = Instant::now();
+        loop {
+            match Self::find(address.clone()) {
+                Err(error) if error.is::<Unreachable>() && started.elapsed() < START => std::thread::sleep(START / 30),
+                found => return found,
+            }
+        }
     }
 
     fn call<T: DeserializeOwned>(&self, method: &str, parameters: Value) -> Result<T> {

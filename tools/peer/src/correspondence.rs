@@ -44,7 +44,7 @@ pub struct Correspondence {
 impl Correspondence {
     /// Challenges the peer at `url`. If the two have a game running, it is that one.
     pub fn challenge(folder: &Folder, url: &str, token: Option<String>, name: &str) -> Result<Self> {
-        let caller = Caller::find(Address { url: url.into(), token })?;
+        let caller = Caller::await_start(&Address { url: url.into(), token })?;
         // A game that ended while this player was away still wants its approval, if the peer remembers it.
         for mut earlier in Self::all(folder)?
             .into_iter()
@@ -237,6 +237,7 @@ impl Correspondence {
             .take(EXPORT_BYTES)
             .read_to_end(&mut export)
             .context("cannot download the game's log")?;
+        self.keep("pub", format!("{}\n", remote.identity.public_key).as_bytes())?;
         let (path, expected) =
             (self.keep("jsonl", &export)?, Expectations { log: Some(id), ..Expectations::default() });
         let mut observe = |log: &referee::Log, _: &ledger::Entry, _| {

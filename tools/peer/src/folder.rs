@@ -10,6 +10,7 @@ use ledger::{Charter, LogId, PublicKey, SecretKey};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u64 = 1;
+const KEY: &str = "player.key";
 /// A challenge that has no answer after this many milliseconds is declined.
 const PATIENCE: u64 = 10 * 60 * 1000;
 
@@ -98,11 +99,16 @@ fn write(path: &Path, content: &impl Serialize) -> Result<()> {
 }
 
 impl Folder {
+    /// Whether a player has been made there.
+    pub fn exists(path: &Path) -> bool {
+        path.join(KEY).exists()
+    }
+
     /// Opens it. A new one gets a key.
     pub fn open(path: &Path) -> Result<Self> {
         std::fs::create_dir_all(path.join("games"))
             .with_context(|| format!("{}; name another folder with --data", cannot("use", path)))?;
-        Ok(Self { path: path.into(), key: SecretKey::load_or_create(&path.join("player.key"))? })
+        Ok(Self { path: path.into(), key: SecretKey::load_or_create(&path.join(KEY))? })
     }
 
     /// The player's public key.

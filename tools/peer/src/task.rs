@@ -57,7 +57,10 @@ impl Standing {
         let (document, white_moves) = (game.document(), game.is_turn_of(Color::White));
         let mut data = document.to_json();
         (data["referee"], data["parent"]) = (json!(referee), json!(game.sides.white.head));
-        (data["legal"], data["drawOffers"]) = (view::legal(&game.board, white_moves), view::sides(game.draw_offers));
+        (data["legal"], data["drawOffers"]) = (
+            view::legal(&game.board, white_moves),
+            view::sides(game.draw_offers.map(|offered| offered && self.is_running())),
+        );
         let how =
             (self.state() == TaskState::InputRequired).then_some(if white_moves { HOW_TO_MOVE } else { HOW_TO_END });
         [Part::text(document.to_string()), Part::data(data)].into_iter().chain(how.map(Part::text)).collect()

@@ -84,7 +84,7 @@ pub fn draw(frame: &mut Frame<'_>, state: &mut State) {
 
 fn invitation(seen: &Seen) -> Text<'static> {
     let how = "Give this link to one other player. It opens in a browser, with `referee chess --url 'LINK'`, or for an agent with \
-               `referee mcp --join 'LINK'`.";
+               `referee mcp --join 'LINK'`. A second terminal on this account needs its own --data.";
     let link = seen.link.invitation.map(|_| [how.into(), printable(&seen.link.to_string()).into_owned().into()]);
     Text::from_iter([Line::from("Waiting for the other player").bold()].into_iter().chain(link.into_iter().flatten()))
 }

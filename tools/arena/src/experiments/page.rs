@@ -143,7 +143,7 @@ pub fn files(results: &Results) -> Vec<(String, String)> {
                 div.wide tabindex="0" { table {
                     thead { tr { th { "team" } th { "Elo" } th { "95% interval" } th { "against" } } }
                     tbody { @for rating in ratings.teams.iter().filter(|rating| rating.team != rating.anchor) {
-                        tr { th { (rating.team) } td { (format!("{:.0}", rating.elo.value)) } td { (format!("{:.0} to {:.0}", rating.elo.low, rating.elo.high)) } td { (rating.anchor) } }
+                        tr { th { (rating.team) } @for cell in rating.elo.points() { td { (cell) } } td { (rating.anchor) } }
                     } }
                 } }
             } }

@@ -14,6 +14,15 @@ pub struct Estimate {
     pub high: f64,
 }
 
+impl Estimate {
+    /// The value and the interval, in whole points.
+    pub fn points(self) -> [String; 2] {
+        // Adding zero turns -0 into 0.
+        let [value, low, high] = [self.value, self.low, self.high].map(|points| points.round() + 0.0);
+        [value.to_string(), format!("{low} to {high}")]
+    }
+}
+
 /// Black's losses, draws and wins.
 pub type Counts = [u64; 3];
 
@@ -68,5 +77,10 @@ mod tests {
             assert!((3740..3990).contains(&held), "{weights:?}: {held}");
         }
         assert_eq!(games_needed([498, 0, 498], 0.03), 1068);
+    }
+
+    #[test]
+    fn no_rating_is_minus_zero() {
+        assert_eq!(Estimate { value: -0.2, low: -7.6, high: -0.0 }.points(), ["0", "-8 to 0"]);
     }
 }

@@ -78,8 +78,9 @@ fn report(done: Imported, to: &Place, advice: String, json: bool) -> Outcome {
             terminal::json(&json!({"to": to.to_string(), "logs": logs, "entries": entries, "new_entries": new_entries}))
         }
         false => say!(
-            "{to} has {} and {entries} entries, {new_entries} of them new; every root matches",
-            count(logs as usize, "log")
+            "{to} has {} and {}, {new_entries} of them new; every root matches",
+            count(logs as usize, "log"),
+            count(entries, "entry")
         ),
     }
     note!("{advice}");

@@ -134,8 +134,9 @@ fn print(results: &Results) {
         let rows = rows.iter().map(|row| line(&row.name, &row.cells()));
         table(&[line(group, &Row::COLUMNS.map(String::from))].into_iter().chain(rows).collect::<Vec<_>>());
     }
-    let rated = |name: &str, Estimate { value, low, high }, against: &str| {
-        line(name, &[format!("{value:.0}"), format!("{low:.0} to {high:.0}"), printable(against).into_owned()])
+    let rated = |name: &str, elo: Estimate, against: &str| {
+        let [value, interval] = elo.points();
+        line(name, &[value, interval, printable(against).into_owned()])
     };
     let teams = results.ratings.teams.iter().filter(|rating| rating.team != rating.anchor);
     let teams = teams.map(|rating| rated(&rating.team, rating.elo, &rating.anchor));

@@ -58,16 +58,20 @@ impl Home {
 
     /// `given`, or the first folder for `purpose` in the user's data folder that no other process has.
     pub fn take(given: Option<&Path>, purpose: &str) -> Result<Self> {
-        let in_use = "the folder is in use by another process; stop that one, or name another with --data";
+        let in_use = |what: String| {
+            format!("{what} is in use by another process; stop that one, or name another folder with --data")
+        };
         let Some(path) = given else {
             let numbered = |number| Self::try_take(&users_folder(&format!("{purpose}-{number}"))?);
-            return (1..=FOLDERS).find_map(|number| numbered(number).transpose()).context(in_use)?;
+            return (1..=FOLDERS)
+                .find_map(|number| numbered(number).transpose())
+                .context(in_use("every usual folder".into()))?;
         };
         let started = Instant::now();
         loop {
             match Self::try_take(path)? {
                 None if started.elapsed() < STOPPING => std::thread::sleep(POLL),
-                taken => return taken.context(in_use),
+                taken => return taken.with_context(|| in_use(path.display().to_string())),
             }
         }
     }

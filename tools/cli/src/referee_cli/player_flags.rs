@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use player::{Spec, UciSpec};
 
 use crate::model_flags::EndpointFlags;
@@ -41,11 +42,41 @@ enum Kind {
     Outside,
 }
 
+/// Which machines the command line itself names. A variable that was set for another command does not choose a player.
+struct Named {
+    uci: bool,
+    model: bool,
+}
+
+impl FromArgMatches for Named {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let typed = |flag| matches.value_source(flag) == Some(ValueSource::CommandLine);
+        Ok(Self { uci: typed("uci"), model: typed("model") || typed("model_url") })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|named| *self = named)
+    }
+}
+
+impl Args for Named {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}
+
 #[derive(Args)]
 pub struct PlayerFlags {
     /// Who moves for the machine's side [default: what --uci or --model names, else the built-in engine]
     #[arg(long, value_name = "KIND", ignore_case = true)]
     player: Option<Kind>,
+    // It is read first, since reading the others takes their values away.
+    #[command(flatten)]
+    named: Named,
     #[command(flatten)]
     uci: UciFlags,
     #[command(flatten)]
@@ -59,19 +90,18 @@ impl PlayerFlags {
 
     /// The machine that the flags name, if they name one.
     pub fn spec(&self) -> Result<Option<Spec>> {
-        let (uci, model) = (self.uci.spec().map(Spec::Uci), || anyhow::Ok(self.model.spec()?.map(Spec::Model)));
-        match self.player {
-            Some(Kind::Outside) => Ok(None),
-            Some(Kind::Engine) => Ok(Some(Spec::Engine)),
-            Some(Kind::Uci) => uci.map(Some).ok_or_else(|| usage("name the engine's program with --uci")),
-            Some(Kind::Model) => model()?.map(Some).ok_or_else(|| usage("name the model with --model")),
-            None => match (uci, model()?) {
-                (Some(_), Some(_)) => {
-                    Err(usage("both an engine and a model are named; choose with --player uci or --player model"))
-                }
-                (uci, model) => Ok(uci.or(model)),
-            },
-        }
+        let usual = match self.named {
+            Named { uci: true, model: true } if self.player.is_none() => {
+                return Err(usage("both an engine and a model are named; choose with --player uci or --player model"));
+            }
+            Named { uci, model } => uci.then_some(Kind::Uci).or(model.then_some(Kind::Model)),
+        };
+        Ok(Some(match self.player.or(usual) {
+            None | Some(Kind::Outside) => return Ok(None),
+            Some(Kind::Engine) => Spec::Engine,
+            Some(Kind::Uci) => Spec::Uci(self.uci.spec().ok_or_else(|| usage("name the engine's program with --uci"))?),
+            Some(Kind::Model) => Spec::Model(self.model.spec()?.ok_or_else(|| usage("name the model with --model"))?),
+        }))
     }
 
     /// The machine that plays; `None` for an outside agent.

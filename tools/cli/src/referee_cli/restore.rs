@@ -107,7 +107,11 @@ impl Finding {
         let Self { log, size, signed_size, recovered, .. } = self;
         let why = match self.standing {
             Standing::Whole => {
-                return say!("{log} {}: {size} entries, {recovered} of them recovered", good("released"));
+                return say!(
+                    "{log} {}: {}, {recovered} of them recovered",
+                    good("released"),
+                    contract_lang::text::count(*size, "entry")
+                );
             }
             Standing::Unproved => {
                 format!("the checkpoint of {signed_size} entries is older than the copy's {size}; give the latest")

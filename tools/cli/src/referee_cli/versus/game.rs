@@ -81,6 +81,7 @@ enum Verb {
 
 /// Closed games in a list.
 const LISTED: usize = 20;
+const BEGIN: &str = "begin with `referee challenge URL --player outside`";
 const SKILL: &str = include_str!("../../../../../skills/countersign-chess/SKILL.md");
 
 fn watch(remote: &Remote, log: ledger::LogId, json: bool) -> Outcome {
@@ -114,6 +115,17 @@ fn show(ours: &mut Correspondence, json: bool) -> Outcome {
 }
 
 impl Game {
+    /// A mistyped name makes no player. Its key may be asked for first, though, and a wait may get ahead of its peer.
+    fn folder(&self) -> Result<Folder> {
+        let (name, path) = self.who.or(AGENT)?;
+        match self.verb {
+            _ if Folder::exists(&path) => {}
+            Verb::Key | Verb::Wait { .. } => note!("{} is a new player, with a new key", quoted(&name)),
+            _ => bail!("there is no player {}; check --name, or {BEGIN}", quoted(&name)),
+        }
+        Folder::open(&path)
+    }
+
     /// Those that `--game` names, or else those that are open.
     fn candidates(&self, folder: &Folder) -> Result<Vec<Correspondence>> {
         let start = self.game.as_deref().map(|start| start.trim().to_lowercase());
@@ -140,9 +152,7 @@ impl Game {
         let found = found
             .pop()
             .map_or_else(|| Correspondence::all(folder).map(|all| all.into_iter().next()), |ours| Ok(Some(ours)))?;
-        found.context(
-            "this player has no game; begin one with `referee challenge URL --player outside`, or check --name",
-        )
+        found.with_context(|| format!("this player has no game; {BEGIN}"))
     }
 
     fn wait(&self, folder: &Folder, seconds: u64, json: bool) -> Outcome {
@@ -231,7 +241,7 @@ impl Game {
             };
             return watch(&Remote::new(Client::new(&link.url).map_err(usage)?)?, log, json);
         }
-        let folder = || Folder::open(&self.who.or(AGENT)?.1);
+        let folder = || self.folder();
         let any = || self.one(&folder()?, |_| true);
         match &self.verb {
             Verb::Show => return show(&mut any()?, json),
@@ -249,8 +259,10 @@ impl Game {
                 return game_of(&mut any()?).and_then(|(remote, game)| watch(&remote, game.log, json));
             }
             Verb::Leave => any()?.close()?,
+            Verb::Pgn if json => terminal::json(&json!({"pgn": any()?.pgn()?})),
             Verb::Pgn => any()?.pgn()?.lines().for_each(|line| say!("{}", printable(line))),
             Verb::Skill => say!("{}", SKILL.trim_end()),
+            Verb::Key if json => terminal::json(&json!({"public_key": folder()?.public_key()})),
             Verb::Key => say!("{}", folder()?.public_key()),
         }
         Ok(true)
