@@ -151,7 +151,6 @@ def test_a_small_window_and_a_suspension(board):
     terminal.resize(55, 15)
     terminal.shows("The window is too small: 55x15. Make it 56x15")
     terminal.resize(1, 1)
-    terminal.press("n")
     terminal.shows("^T$")
     terminal.resize(56, 15)
     terminal.shows("Your move", r"♔ Person \(you\)")
