@@ -104,6 +104,18 @@ impl Document {
         earlier.into_iter().chain([self]).collect()
     }
 
+    /// The line under the text board.
+    pub fn caption(&self) -> String {
+        let last = self.last.as_ref().map(|san| numbered(self.ply, san));
+        let dispute = self.dispute.as_ref().filter(|_| self.reason.is_none_or(|reason| reason == Reason::Unfinished));
+        let dispute = dispute.map(|Dispute { why, n, .. }| format!("illegal try {n}: {}", printable(why)));
+        let next = match self.result.zip(self.reason) {
+            Some((result, reason)) => Ending { result, reason }.to_string(),
+            None => format!("{} to move", side_name(Color::from_white(self.turn == Some('w')))),
+        };
+        last.into_iter().chain([next]).chain(dispute).collect::<Vec<_>>().join(" · ")
+    }
+
     /// As it is served: `{"chess": …}`.
     pub fn to_json(&self) -> Value {
         json!({"chess": self})
@@ -112,19 +124,7 @@ impl Document {
 
 impl fmt::Display for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let last = self.last.as_ref().map(|san| numbered(self.ply, san));
-        let dispute = self.dispute.as_ref().filter(|_| self.reason.is_none_or(|reason| reason == Reason::Unfinished));
-        let dispute = dispute.map(|Dispute { why, n, .. }| format!("illegal try {n}: {}", printable(why)));
-        let next = match self.result.zip(self.reason) {
-            Some((result, reason)) => Ending { result, reason }.to_string(),
-            None => format!("{} to move", side_name(Color::from_white(self.turn == Some('w')))),
-        };
-        write!(
-            f,
-            "{}{}",
-            self.board.diagram(),
-            last.into_iter().chain([next]).chain(dispute).collect::<Vec<_>>().join(" · ")
-        )
+        write!(f, "{}{}", self.board.diagram(), self.caption())
     }
 }
 

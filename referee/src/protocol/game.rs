@@ -1,7 +1,7 @@
 //! One reading of a game, and the commits that a player can draft from it.
 
 use contract_lang::{Action, PathError};
-use ledger::{Commit, LogId, Rejection};
+use ledger::{Commit, LogId, PublicKey, Rejection};
 use serde::Deserialize;
 use shakmaty::san::SanPlus;
 use shakmaty::{ByColor, Color, Move};
@@ -121,6 +121,11 @@ impl Game {
     /// Whether the game goes on, and `side` is to move.
     pub fn is_turn_of(&self, side: Color) -> bool {
         self.ending.is_none() && self.board.turn() == side
+    }
+
+    /// The side that has one of `keys`; White if both do.
+    pub fn side_of(&self, keys: &[PublicKey]) -> Option<Color> {
+        Color::ALL.into_iter().find(|side| self.sides[*side].holds(keys))
     }
 
     /// The moves that stand, each with its ply.

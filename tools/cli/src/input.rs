@@ -96,6 +96,12 @@ pub fn log_id(text: &str) -> Result<LogId, ledger::HexError> {
     text.trim().trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_ascii_lowercase().parse()
 }
 
+/// Countersign's folder under the XDG base that `variable` names, or else under `usual` in the home folder.
+pub fn xdg_folder(variable: &str, usual: &str) -> Option<PathBuf> {
+    let base = std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+    Some(base.or_else(|| Some(std::env::home_dir()?.join(usual)))?.join("countersign"))
+}
+
 /// For clap: a referee's URL, or a link to a game or a table.
 pub fn link(text: &str) -> Result<player::Link, &'static str> {
     player::Link::parse(text).ok_or("the link is cut short; give all of it, in quotes")

@@ -57,9 +57,8 @@ impl ModelFlags {
 
     /// `usual` is where answers are kept unless a flag says otherwise.
     pub fn open_with_cache(&self, usual: Option<PathBuf>) -> Result<Option<Model>> {
-        let users = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let users = users.or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        let cache = self.model_cache.clone().or(usual).or(users.map(|cache| cache.join("countersign/model")));
+        let users = crate::input::xdg_folder("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("model"));
+        let cache = self.model_cache.clone().or(usual).or(users);
         self.endpoint.spec()?.map(|spec| spec.open(cache.filter(|_| !self.no_model_cache))).transpose().map_err(usage)
     }
 }

@@ -7,6 +7,6 @@ mod remote;
 mod spec;
 
 pub use link::Link;
-pub use machine::{Error, Machine};
+pub use machine::{Error, Machine, referee_is_away};
 pub use remote::Remote;
 pub use spec::{ModelSpec, Spec, UciSpec};

@@ -27,6 +27,12 @@ pub enum Error {
     NoMove { why: String },
 }
 
+/// Whether `error` says that the referee did not answer, be it to a machine or to anyone else.
+pub fn referee_is_away(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(client::Error::Unreachable { .. }))
+        || matches!(error.downcast_ref(), Some(Error::Referee(client::Error::Unreachable { .. })))
+}
+
 pub enum Choice {
     Move(Move),
     Declare(Declaration),

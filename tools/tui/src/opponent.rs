@@ -5,7 +5,7 @@ use std::sync::mpsc::Sender;
 
 use anyhow::Result;
 use ledger::{LogId, SecretKey};
-use player::{Machine, Remote, Spec};
+use player::{Machine, Remote, Spec, referee_is_away};
 use referee::protocol::Game;
 use shakmaty::Color;
 
@@ -52,7 +52,7 @@ impl Opponent {
 
     /// Its side, if it plays in this game.
     pub fn side(&self, game: &Game) -> Option<Color> {
-        Color::ALL.into_iter().find(|side| game.sides[*side].holds(&[self.key.public()]))
+        game.side_of(&[self.key.public()])
     }
 
     /// Has it do what is due. A turn is taken once, on a thread of its own.
@@ -76,7 +76,7 @@ impl Opponent {
         let (folder, remote, key, jobs) = (self.folder.clone(), remote.clone(), self.key.clone(), jobs.clone());
         std::thread::spawn(move || {
             let taken = folder.alone(&name, || {
-                let (machine, game) = (machine?, remote.game(log).map_err(player::Error::from)?);
+                let (machine, game) = (machine?, remote.game(log)?);
                 if turn_name(&game) == name && game.ending.is_none() {
                     machine.take_turn(&remote, &game, &key, machine.name() != game.names[game.board.turn()])?;
                 }
@@ -88,12 +88,11 @@ impl Opponent {
 
     /// Notes how a turn went. One that failed for want of the referee is begun again once that is back.
     pub fn finished(&mut self, name: &str, taken: Result<()>) {
-        let offline = |error: &anyhow::Error| {
-            matches!(error.downcast_ref(), Some(player::Error::Referee(client::Error::Unreachable { .. })))
-        };
         if self.turn.as_ref().is_some_and(|(begun, _)| begun == name) {
-            self.turn =
-                taken.err().filter(|error| !offline(error)).map(|error| (name.into(), Some(format!("{error:#}"))));
+            self.turn = taken
+                .err()
+                .filter(|error| !referee_is_away(error))
+                .map(|error| (name.into(), Some(format!("{error:#}"))));
         }
     }
 }

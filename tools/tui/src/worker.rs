@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ledger::{Charter, Commit, LogId, SecretKey};
-use player::{Link, Remote, Spec};
+use player::{Link, Remote, Spec, referee_is_away};
 use referee::chess::{Declaration, Options, side_name};
 use referee::protocol::{Game, Kind, Place, Scene};
 use serde_json::{Value, json};
@@ -52,10 +52,6 @@ pub struct Worker {
     waits: HashSet<LogId>,
     jobs: Sender<Job>,
     events: Sender<Event>,
-}
-
-fn is_unreachable(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(client::Error::Unreachable { .. }))
 }
 
 impl Worker {
@@ -127,7 +123,7 @@ impl Worker {
     fn connected(&mut self, work: impl Fn(&mut Self, &Remote) -> Result<()>) -> Result<()> {
         if let Some(remote) = self.remote.clone() {
             match work(self, &remote) {
-                Err(error) if is_unreachable(&error) => self.remote = None,
+                Err(error) if referee_is_away(&error) => self.remote = None,
                 done => return done,
             }
         }
@@ -208,7 +204,7 @@ impl Worker {
     /// the offer lapses and is made again.
     fn undo(&self, remote: &Remote, mut game: Game) -> Result<()> {
         let keys: Vec<_> = self.settings.keys.iter().map(SecretKey::public).collect();
-        let side = Color::ALL.into_iter().find(|side| game.sides[*side].holds(&keys)).context("you are watching")?;
+        let side = game.side_of(&keys).context("you are watching")?;
         if game.takeback_offers[!side] {
             return self.submit(remote, &game.draft_declaration(side, Declaration::AcceptTakeback, None)?);
         }

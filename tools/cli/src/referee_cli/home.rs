@@ -27,9 +27,8 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// The folder of this name among the user's data.
 pub fn users_folder(name: &str) -> Result<PathBuf> {
-    let users = std::env::var_os("XDG_DATA_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-    let users = users.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
-    Ok(users.ok_or_else(|| usage("there is no home folder; name a folder with --data"))?.join("countersign").join(name))
+    let users = input::xdg_folder("XDG_DATA_HOME", ".local/share");
+    Ok(users.ok_or_else(|| usage("there is no home folder; name a folder with --data"))?.join(name))
 }
 
 pub fn make_folder(path: &Path) -> Result<()> {

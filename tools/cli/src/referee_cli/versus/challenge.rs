@@ -33,11 +33,7 @@ pub struct Challenge {
 }
 
 fn is_outage(error: &anyhow::Error) -> bool {
-    let referees = match error.downcast_ref() {
-        Some(player::Error::Referee(error)) => Some(error),
-        _ => error.downcast_ref(),
-    };
-    error.is::<peer::Unreachable>() || matches!(referees, Some(client::Error::Unreachable { .. }))
+    error.is::<peer::Unreachable>() || player::referee_is_away(error)
 }
 
 /// Takes `step` until it gives a result. A peer or a referee that goes away is waited for.

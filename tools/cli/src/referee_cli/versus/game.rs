@@ -114,6 +114,21 @@ fn show(ours: &mut Correspondence, json: bool) -> Outcome {
     ours.settle(&reading).map(|_| true)
 }
 
+/// Whether the next step is the player's, if only to hear of the end.
+fn is_due(ours: &Correspondence, reading: &Result<Reading>) -> bool {
+    match reading {
+        Ok(Reading::Asked(_)) => ours.is_asked(),
+        Ok(Reading::Declined(_)) => true,
+        Ok(Reading::Game(_, game)) => !game.is_turn_of(!ours.side()),
+        // The other side's peer may come back; one's own has to be started.
+        Err(_) => ours.peer().is_none(),
+    }
+}
+
+fn is_offered(ours: &Correspondence, reading: &Result<Reading>) -> bool {
+    matches!(reading, Ok(Reading::Game(_, game)) if game.draw_offers[!ours.side()])
+}
+
 impl Game {
     /// A mistyped name makes no player. Its key may be asked for first, though, and a wait may get ahead of its peer.
     fn folder(&self) -> Result<Folder> {
@@ -158,37 +173,29 @@ impl Game {
     fn wait(&self, folder: &Folder, seconds: u64, json: bool) -> Outcome {
         let (deadline, mut first_offers) = (Instant::now() + Duration::from_secs(seconds), None);
         loop {
-            let (late, mut candidates) = (Instant::now() >= deadline, self.candidates(folder)?);
-            let readings: Vec<_> = candidates.iter_mut().map(Correspondence::read).collect();
+            let late = Instant::now() >= deadline;
+            let mut games: Vec<_> = self.candidates(folder)?.into_iter().map(|mut ours| (ours.read(), ours)).collect();
             // An offer that stood from the start has been seen, and does not end every wait.
-            let offered = |ours: &Correspondence, reading: &Result<Reading>| matches!(reading, Ok(Reading::Game(_, game)) if game.draw_offers[!ours.side()]);
-            let offers: Vec<_> = candidates
-                .iter()
-                .zip(&readings)
-                .filter(|(ours, reading)| offered(ours, reading))
-                .map(|(ours, _)| ours.id())
-                .collect();
-            let known = first_offers.get_or_insert_with(|| offers.clone());
-            let due = candidates.iter().zip(&readings).position(|(ours, reading)| match reading {
-                Ok(Reading::Asked(_)) => ours.is_asked(),
-                Ok(Reading::Declined(_)) => true,
-                Ok(Reading::Game(_, game)) => {
-                    !game.is_turn_of(!ours.side()) || (offered(ours, reading) && !known.contains(&ours.id()))
-                }
-                // The other side's peer may come back; one's own has to be started.
-                Err(_) => ours.peer().is_none(),
+            let seen: &Vec<_> = first_offers.get_or_insert_with(|| {
+                games.iter().filter(|(reading, ours)| is_offered(ours, reading)).map(|(_, ours)| ours.id()).collect()
             });
-            let several = candidates.len() > 1 && !json;
-            match due.or(late.then_some(0)).map(|place| candidates.into_iter().zip(readings).nth(place)) {
-                Some(Some((mut ours, reading))) => {
-                    let reading = reading?;
-                    several.then(|| say!("game {:.8}", ours.id()));
-                    shown::reading(&reading, ours.side(), json);
-                    return ours.settle(&reading).map(|_| true);
-                }
-                Some(None) => break,
-                None => std::thread::sleep(PAUSE),
+            let due = games.iter().position(|(reading, ours)| {
+                is_due(ours, reading) || (is_offered(ours, reading) && !seen.contains(&ours.id()))
+            });
+            if due.is_none() && !late {
+                std::thread::sleep(PAUSE);
+                continue;
             }
+            if games.is_empty() {
+                break;
+            }
+            let (reading, mut ours) = games.swap_remove(due.unwrap_or(0));
+            let reading = reading?;
+            if !games.is_empty() && !json {
+                say!("game {:.8}", ours.id());
+            }
+            shown::reading(&reading, ours.side(), json);
+            return ours.settle(&reading).map(|_| true);
         }
         if json {
             terminal::json(&json!({}))
@@ -241,20 +248,21 @@ impl Game {
             };
             return watch(&Remote::new(Client::new(&link.url).map_err(usage)?)?, log, json);
         }
-        let folder = || self.folder();
-        let any = || self.one(&folder()?, |_| true);
+        let any = || self.one(&self.folder()?, |_| true);
         match &self.verb {
             Verb::Show => return show(&mut any()?, json),
-            Verb::Wait { seconds } => return self.wait(&folder()?, *seconds, json),
-            Verb::Move { text, note } => return self.play(&folder()?, note.as_deref(), json, |_, _| text.clone()),
-            Verb::Draw => return self.play(&folder()?, None, json, |game, side| game.draw_action(side).name().into()),
-            Verb::Resign => return self.play(&folder()?, None, json, |_, _| "RESIGN".into()),
+            Verb::Wait { seconds } => return self.wait(&self.folder()?, *seconds, json),
+            Verb::Move { text, note } => return self.play(&self.folder()?, note.as_deref(), json, |_, _| text.clone()),
+            Verb::Draw => {
+                return self.play(&self.folder()?, None, json, |game, side| game.draw_action(side).name().into());
+            }
+            Verb::Resign => return self.play(&self.folder()?, None, json, |_, _| "RESIGN".into()),
             Verb::Accept | Verb::Decline { .. } => {
-                let mut ours = self.one(&folder()?, Correspondence::is_asked)?;
+                let mut ours = self.one(&self.folder()?, Correspondence::is_asked)?;
                 ours.answer(if let Verb::Decline { reason } = &self.verb { Some(reason) } else { None })?;
                 return show(&mut ours, json);
             }
-            Verb::List => return Self::list(&folder()?, json),
+            Verb::List => return Self::list(&self.folder()?, json),
             Verb::Watch { .. } => {
                 return game_of(&mut any()?).and_then(|(remote, game)| watch(&remote, game.log, json));
             }
@@ -262,8 +270,8 @@ impl Game {
             Verb::Pgn if json => terminal::json(&json!({"pgn": any()?.pgn()?})),
             Verb::Pgn => any()?.pgn()?.lines().for_each(|line| say!("{}", printable(line))),
             Verb::Skill => say!("{}", SKILL.trim_end()),
-            Verb::Key if json => terminal::json(&json!({"public_key": folder()?.public_key()})),
-            Verb::Key => say!("{}", folder()?.public_key()),
+            Verb::Key if json => terminal::json(&json!({"public_key": self.folder()?.public_key()})),
+            Verb::Key => say!("{}", self.folder()?.public_key()),
         }
         Ok(true)
     }

@@ -34,8 +34,7 @@ pub fn summary(reading: &Reading, side: Color) -> String {
         Reading::Asked(_) => "no answer yet".into(),
         Reading::Declined(why) => format!("declined: {why}"),
         Reading::Game(_, game) => {
-            let caption = game.document().to_string().lines().last().unwrap_or_default().to_owned();
-            format!("{:.60} v {:.60} · {caption}", game.names.white, game.names.black)
+            format!("{:.60} v {:.60} · {}", game.names.white, game.names.black, game.document().caption())
         }
     };
     printable(&line).into_owned()
