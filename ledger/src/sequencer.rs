@@ -90,7 +90,7 @@ impl<G: Game> Sequencer<G> {
     pub fn catch_up(&mut self) -> Result<(), StoreError> {
         let (id, size) = (self.log.id(), self.store.size(&self.log.id())?);
         if size < self.log.size() {
-            return Err(StoreError::damaged(&id, size, "the store has lost entries that it had acknowledged"));
+            return Err(StoreError::lost_entries(&id, size));
         }
         while self.log.size() < size {
             for stored in self.store.read(&id, self.log.size()..size.min(self.log.size() + PAGE))? {

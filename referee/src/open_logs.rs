@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use ledger::store::News;
+use ledger::store::{News, StoreError};
 use ledger::{LogId, Sequencer};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
@@ -17,6 +17,7 @@ const IDLE: Duration = Duration::from_secs(60);
 /// One log in memory. Its lock orders its commits; logs share none.
 pub struct Slot {
     sequencer: Mutex<Sequencer<Game>>,
+    /// The size that waiters are told, which runs ahead of the sequencer on news of another process's entries.
     size: watch::Sender<u64>,
     /// When a forfeit falls due; `u64::MAX` for never.
     deadline: AtomicU64,
@@ -52,6 +53,22 @@ impl Slot {
         self.size.send_if_modified(|size| std::mem::replace(size, at_least.max(*size)) < at_least)
     }
 
+    /// Brings this slot's `sequencer` up to date, and takes back any news of entries that the store does not have.
+    ///
+    /// News can be of an entry that was never durable and that a failover has lost. If it stood, waiters would be sent
+    /// for that entry again and again.
+    pub fn catch_up(&self, sequencer: &mut Sequencer<Game>) -> Result<(), StoreError> {
+        let announced = *self.size.borrow();
+        sequencer.catch_up()?;
+        let actual = sequencer.log().size();
+        if actual < announced {
+            self.size.send_replace(actual);
+            // That may have undone true news which came a moment ago, so the sweep must look again.
+            self.behind.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
     pub fn watch(&self) -> watch::Receiver<u64> {
         self.size.subscribe()
     }
@@ -84,7 +101,11 @@ impl OpenLogs {
     /// Wakes those who wait for a log that another process has appended to.
     pub fn hear(&self, news: News) {
         let slots = self.slots.lock();
-        let mark = |slot: &Slot| slot.behind.store(slot.size.receiver_count() > 0, Ordering::Relaxed);
+        let mark = |slot: &Slot| {
+            if slot.size.receiver_count() > 0 {
+                slot.behind.store(true, Ordering::Relaxed);
+            }
+        };
         match news {
             News::Grown(log, size) => {
                 slots.get(&log).filter(|(slot, _)| slot.announce(size)).into_iter().for_each(|(slot, _)| mark(slot))

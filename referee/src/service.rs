@@ -123,7 +123,8 @@ impl Referee {
         }
         match Sequencer::create(self.store.clone(), log, &first) {
             Ok(sequencer) => drop(self.open.insert(sequencer)),
-            Err(StoreError::Conflict) => return Ok((id, false)),
+            // The entry that was in the way may not be durable yet. Only those that the store counts are.
+            Err(StoreError::Conflict) if self.store.size(&id)? > 0 => return Ok((id, false)),
             Err(other) => return Err(other.into()),
         }
         self.witnesses.note_growth(id);
@@ -224,8 +225,9 @@ impl Referee {
 
     /// Looks at a log as it stands, after entering any forfeit that is due.
     pub fn read<T>(&self, log: LogId, look: impl FnOnce(&Sequencer<Game>) -> T) -> Result<T, Error> {
-        self.with_log(&*self.slot(log)?, |sequencer| {
-            sequencer.catch_up()?;
+        let slot = self.slot(log)?;
+        self.with_log(&slot, |sequencer| {
+            slot.catch_up(sequencer)?;
             // A store that takes no writes can still be read; the forfeit waits for it.
             let now = (self.clock)();
             if sequencer.log().forfeit(now).is_some()

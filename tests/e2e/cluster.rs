@@ -7,6 +7,8 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
+use crate::harness::eventually;
+
 /// The folder with `initdb`: on the path, or where Debian puts it.
 fn programs() -> PathBuf {
     let debian =
@@ -23,15 +25,41 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new() -> Self {
+        let cluster = Self::without_data();
+        cluster.run("initdb --no-sync --no-locale --encoding UTF8 --auth trust --username referee");
+        cluster.start("");
+        cluster
+    }
+
+    /// Starts a copy of this server, and has every commit here wait for it from now on.
+    pub fn synchronous_standby(&self) -> Self {
+        let standby = Self::without_data();
+        let source = self.url();
+        standby.run(&format!("pg_basebackup -d {source} -D data --no-sync --checkpoint fast --write-recovery-conf"));
+        standby.run("echo 'wal_retrieve_retry_interval = 50ms' >> data/postgresql.conf");
+        standby.start("");
+        self.sql("ALTER SYSTEM SET synchronous_standby_names = '*'; SELECT pg_reload_conf();");
+        eventually(|| self.value("SELECT sync_state FROM pg_stat_replication") == "sync");
+        standby
+    }
+
+    /// Replaces this server, as after a crash, with its stopped `standby`, which takes over its address.
+    pub fn fail_over_to(&self, standby: Self) {
+        self.stop("immediate");
+        standby.start("");
+        standby.run("pg_ctl promote --wait");
+        standby.stop("fast");
+        self.run(&format!("rm -r data && mv '{}/data' data", standby.folder().display()));
+        self.start("");
+    }
+
+    fn without_data() -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::set_permissions(folder.path(), std::fs::Permissions::from_mode(0o777)).unwrap();
         // The port is below those that the system hands out, so nothing takes it while the server restarts.
         let free = std::iter::repeat_with(|| fastrand::u16(10_000..30_000))
             .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok());
-        let cluster = Self { folder, port: free.unwrap() };
-        cluster.run("initdb --no-sync --no-locale --encoding UTF8 --auth trust --username referee");
-        cluster.start("");
-        cluster
+        Self { folder, port: free.unwrap() }
     }
 
     pub fn url(&self) -> String {
@@ -60,6 +88,13 @@ impl Cluster {
 
     pub fn sql(&self, statement: &str) {
         self.run(&format!("psql -v ON_ERROR_STOP=1 <<'END'\n{statement}\nEND"));
+    }
+
+    /// What a query gives, as `psql` prints it without headings.
+    pub fn value(&self, query: &str) -> String {
+        let output = self.output(&format!("psql -v ON_ERROR_STOP=1 --no-align --tuples-only <<'END'\n{query}\nEND"));
+        assert!(output.status.success(), "{query}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
     pub fn start(&self, options: &str) {

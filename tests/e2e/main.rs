@@ -12,6 +12,7 @@ mod crashes;
 mod damage;
 mod demo;
 mod document;
+mod failover;
 mod harness;
 mod http;
 mod model_player;

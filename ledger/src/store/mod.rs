@@ -52,6 +52,11 @@ impl StoreError {
             "entry {index} of log {log} is damaged in the store: {why}; restore the store from a backup"
         ))
     }
+
+    /// The store has only `size` entries of a log of which it had more.
+    pub(crate) fn lost_entries(log: &LogId, size: u64) -> Self {
+        Self::damaged(log, size, "the store has lost entries that it had acknowledged")
+    }
 }
 
 /// Consecutive records for one log.
@@ -60,7 +65,7 @@ pub type Append = (LogId, Vec<Record>);
 /// What other processes have done to a store that they share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum News {
-    /// This log has at least this size.
+    /// This log has been given this many entries. They may not be durable yet, and if so a failover can take them back.
     Grown(LogId, u64),
     /// Some news may have been lost, so any log may have grown.
     Missed,
@@ -79,7 +84,8 @@ pub trait Store: Send + Sync {
         appends.iter().map(|(log, records)| self.append(log, records)).collect()
     }
 
-    /// The number of durable entries; 0 if there is no such log.
+    /// The number of durable entries; 0 if there is no such log. A referee signs for this many, so a store that sees
+    /// entries which it could still lose either waits until they are durable or fails.
     fn size(&self, log: &LogId) -> Result<u64, StoreError>;
 
     /// Every record in `range`, which must lie within the log.

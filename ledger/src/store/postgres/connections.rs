@@ -23,6 +23,8 @@ pub type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
 pub struct Connection {
     client: Client,
     statements: HashMap<&'static str, Statement>,
+    /// The warning that the server gave during the last statement, if it gave one.
+    warning: Arc<Mutex<Option<String>>>,
     broken: bool,
 }
 
@@ -31,6 +33,7 @@ impl Connection {
         if !self.statements.contains_key(text) {
             self.statements.insert(text, self.client.prepare(text)?);
         }
+        *self.warning.lock() = None;
         self.client.query(&self.statements[text], parameters)
     }
 }
@@ -57,7 +60,8 @@ impl r2d2::ManageConnection for Connector {
     type Error = StoreError;
 
     fn connect(&self) -> Result<Connection, StoreError> {
-        let mut client = self.database.connect()?;
+        let warning = Arc::new(Mutex::new(None));
+        let mut client = self.database.connect_noting(warning.clone())?;
         if !self.alone {
             let otherwise = "is being migrated or restored; wait for that to end";
             let held = lock(&self.database, &mut client, "pg_try_advisory_lock_shared", otherwise)?;
@@ -67,7 +71,7 @@ impl r2d2::ManageConnection for Connector {
                 return Err(StoreError::Unavailable(format!("{} {why}", self.database)));
             }
         }
-        Ok(Connection { client, statements: HashMap::new(), broken: false })
+        Ok(Connection { client, statements: HashMap::new(), warning, broken: false })
     }
 
     fn is_valid(&self, connection: &mut Connection) -> Result<(), StoreError> {
@@ -103,6 +107,8 @@ impl Connections {
     }
 
     /// Runs one statement, again if its connection had died. So every statement must be safe to run twice.
+    ///
+    /// If it succeeds, what it wrote is on the synchronous standbys. If it fails, it may have been committed anyway.
     pub fn query(&self, text: &'static str, parameters: Parameters<'_>) -> Result<Vec<Row>, StoreError> {
         let unreachable = |why: String| StoreError::Unavailable(format!("no connection to {}: {why}", self.database));
         let (pool, _) = self.open.as_ref().ok_or_else(|| unreachable("it is closed".into()))?;
@@ -110,7 +116,7 @@ impl Connections {
         loop {
             let mut connection = pool.get().map_err(|error| unreachable(error.to_string()))?;
             let error = match connection.query(text, parameters) {
-                Ok(rows) => return Ok(rows),
+                Ok(rows) => return self.check_no_warning(&connection).map(|()| rows),
                 Err(error) => error,
             };
             if let Some(&SqlState::UNIQUE_VIOLATION | &SqlState::T_R_DEADLOCK_DETECTED) = error.code() {
@@ -125,6 +131,19 @@ impl Connections {
             if !connection.broken || tries > POOL {
                 return Err(self.database.explain(&error));
             }
+        }
+    }
+
+    /// When its wait for the standbys is cancelled, a commit reports success, and only a warning says otherwise. That
+    /// warning has no code of its own and its text is translated, so every warning counts as a failure.
+    fn check_no_warning(&self, connection: &Connection) -> Result<(), StoreError> {
+        match connection.warning.lock().take() {
+            None => Ok(()),
+            Some(warning) => Err(StoreError::Unavailable(format!(
+                "{} gave a warning ({warning}), so a commit may not have reached its synchronous standbys; check \
+                 them, and the server's log",
+                self.database
+            ))),
         }
     }
 }

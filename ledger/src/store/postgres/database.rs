@@ -5,8 +5,9 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use postgres::config::{Host, SslMode};
-use postgres::error::SqlState;
+use postgres::error::{Severity, SqlState};
 use postgres::{Client, Config, GenericClient, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -104,26 +105,37 @@ impl Database {
         }
     }
 
-    /// A new connection, on which a commit that returns is on disk.
+    /// A new connection, on which a commit waits for the disk and for the synchronous standbys.
     pub(super) fn connect(&self) -> Result<Client, StoreError> {
+        self.connect_noting(Arc::default())
+    }
+
+    /// The same, and each warning that the server gives on it is put in `warning`.
+    pub(super) fn connect_noting(&self, warning: Arc<Mutex<Option<String>>>) -> Result<Client, StoreError> {
+        let mut config = self.config.clone();
+        config.notice_callback(move |notice| {
+            if notice.parsed_severity() == Some(Severity::Warning) {
+                *warning.lock() = Some(notice.message().to_owned());
+            }
+        });
         let connected = match &self.tls {
-            Some(tls) => self.config.connect(tls.clone()),
-            None => self.config.connect(NoTls),
+            Some(tls) => config.connect(tls.clone()),
+            None => config.connect(NoTls),
         };
         let mut client = connected.map_err(|error| self.explain(&error))?;
-        // Setting synchronous_commit to its own value keeps a reload of the server's configuration from changing it.
-        // Every query has its index, and a plan made while a table is small must not be kept once it is large.
-        let settings = "SELECT set_config('synchronous_commit', current_setting('synchronous_commit'), false), \
-                        current_setting('fsync'), pg_is_in_recovery(), set_config('enable_seqscan', 'off', false), \
-                        set_config('jit', 'off', false), set_config('default_transaction_isolation', 'read committed', false)";
-        let row = client.query_one(settings, &[]).map_err(|error| self.explain(&error))?;
+        let row = client.query_one(include_str!("session.sql"), &[]).map_err(|error| self.explain(&error))?;
         let off =
             |setting| format!("has {setting} off, so it can lose a commit that the referee has signed for; turn it on");
-        let fault = match (row.get(0), row.get(1), row.get(2)) {
-            ("off", _, _) => off("synchronous_commit"),
-            (_, "off", _) => off("fsync"),
-            (_, _, true) => "is a standby; give the URL of the primary".into(),
-            _ => return Ok(client),
+        let fault = if row.get::<_, &str>("synchronous_commit") == "off" {
+            off("synchronous_commit")
+        } else if row.get::<_, &str>("fsync") == "off" {
+            off("fsync")
+        } else if row.get("is_standby") {
+            "is a standby; give the URL of the primary".into()
+        } else if row.get("skips_standbys") {
+            "names synchronous standbys but has max_wal_senders = 0, so it never waits for them; raise that".into()
+        } else {
+            return Ok(client);
         };
         Err(StoreError::Unavailable(format!("{self} {fault}")))
     }

@@ -2,6 +2,7 @@
 
 mod connections;
 mod database;
+mod durable;
 mod news;
 
 use std::collections::HashSet;
@@ -11,6 +12,7 @@ use std::sync::atomic::Ordering;
 
 use connections::{Connections, Parameters};
 pub use database::Database;
+use durable::DurableSizes;
 use postgres::Row;
 use postgres::types::FromSqlOwned;
 
@@ -23,6 +25,7 @@ use crate::{CommitId, LogId, files};
 pub struct PostgresStore {
     connections: Connections,
     group: Group<Append, Result<(), StoreError>>,
+    durable: DurableSizes,
     /// The listening thread ends when this is gone.
     alive: Arc<()>,
 }
@@ -39,7 +42,7 @@ impl PostgresStore {
     }
 
     fn over(connections: Connections) -> Self {
-        Self { connections, group: Group::default(), alive: Arc::new(()) }
+        Self { connections, group: Group::default(), durable: DurableSizes::default(), alive: Arc::new(()) }
     }
 
     fn run(&self, statement: &'static str, parameters: Parameters<'_>) -> Result<(), StoreError> {
@@ -62,12 +65,20 @@ impl PostgresStore {
                 // Another writer has just finished. The next try sees its rows, and leaves out what they displace.
                 Err(StoreError::Conflict) => {}
                 Err(failure) => outcomes.resize(appends.len(), Err(failure)),
-                Ok(grown) => outcomes.extend(batch.iter().map(|(log, records)| {
-                    (records.is_empty() || grown.contains(&log.0[..])).then_some(()).ok_or(StoreError::Conflict)
-                })),
+                Ok(grown) => outcomes.extend(batch.iter().map(|append| self.conclude(append, &grown))),
             }
         }
         outcomes
+    }
+
+    /// The outcome of one append of a statement that has committed, in which the logs `grown` took their records.
+    fn conclude(&self, (log, records): &Append, grown: &HashSet<Vec<u8>>) -> Result<(), StoreError> {
+        let Some(last) = records.last() else { return Ok(()) };
+        if !grown.contains(&log.0[..]) {
+            return Err(StoreError::Conflict);
+        }
+        self.durable.note(log, last.index + 1);
+        Ok(())
     }
 
     /// The logs that took their records.
@@ -109,11 +120,17 @@ impl Store for PostgresStore {
     }
 
     fn size(&self, log: &LogId) -> Result<u64, StoreError> {
-        let query = "SELECT index + 1 FROM countersign_entries WHERE log = $1 ORDER BY index DESC LIMIT 1";
-        Ok(self.value(query, &[&&log.0[..]])?.map_or(0, i64::cast_unsigned))
+        self.durable.current(&self.connections, log)
     }
 
     fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError> {
+        if !range.is_empty() && !self.durable.reaches(&self.connections, log, range.end)? {
+            return Err(StoreError::Unavailable(format!(
+                "log {log} has no entry {}; a failover may have taken it back before it was acknowledged, and its \
+                 sender can send it again",
+                range.end - 1
+            )));
+        }
         let query = "SELECT index, commit, hashes, entry FROM countersign_entries \
                      WHERE log = $1 AND index >= $2 AND index < $3 ORDER BY index";
         let rows =
@@ -131,7 +148,8 @@ impl Store for PostgresStore {
         let query = "SELECT index, log FROM countersign_entries WHERE commit = $1";
         let rows = self.connections.query(query, &[&&commit.0[..]])?;
         let row = rows.iter().find(|row| row.try_get(1).ok() == Some(&log.0[..]));
-        Ok(row.and_then(|row| row.try_get(0).ok()).map(i64::cast_unsigned))
+        let Some(index) = row.and_then(|row| row.try_get(0).ok()).map(i64::cast_unsigned) else { return Ok(None) };
+        Ok(self.durable.reaches(&self.connections, log, index.saturating_add(1))?.then_some(index))
     }
 
     fn logs(&self, start: u64, limit: usize) -> Result<Vec<(u64, LogId)>, StoreError> {
