@@ -60,7 +60,7 @@ fn a_team_does_everything_from_a_shell() {
     shell
         .run(&format!("{audit} --roster black/roster.toml"))
         .has(0, &["extends the saved checkpoint", "holds commit", "result: 1-0"]);
-    shell.run(&format!("{audit} --roster black=white/roster.toml")).has(1, &["entry 5", "keys of `black`"]);
+    shell.run(&format!("{audit} --roster black=white/roster.toml")).has(1, &["entry 2", "keys of `black`"]);
     shell.run(&format!("{audit} --log {}", "0".repeat(64))).has(1, &["was expected"]);
     let utf16: Vec<u8> =
         format!("\u{feff}{}", shell.read("log.jsonl")).encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -89,10 +89,20 @@ fn a_stand_alone_contract_works_from_a_shell() {
         export COUNTERSIGN_LOG=$(contract create --contract club=ann.pub)
         contract found club --roster roster.toml --rules all.rules --post /fee.num=5 --key ann.key
         contract draft --post /fee.num=7 --action RAISE | contract sign - --key ann.key bo.key | contract submit -
+        contract export -o club.jsonl
         contract status club --json > club.json";
     shell.run(script).has(0, &["accepted as entry 2"]);
     assert_eq!(shell.run("cat club.json").json()["state"]["/fee.num"], 7);
     shell.run("contract status").has(0, &["1 log", "3 entries, club"]);
+    let audit = |flags: &str| shell.run(&format!("referee audit club.jsonl --key data/format.json {flags}"));
+    let terms = "--rules all.rules --roster roster.toml";
+    audit(terms).has(1, &["entry 1", "posts /fee.num", "--post"]);
+    audit(&format!("{terms} --post /fee.num=5")).has(0, &["the starting values of `club` are those of --post"]);
+    audit(&format!("{terms} --post club=/fee.num=5")).has(0, &["the keys of `club` are those of roster.toml"]);
+    audit(&format!("{terms} --post /fee.num=7")).has(1, &["entry 1", "its /fee.num is `5`"]);
+    audit("--post /fee.num=five").has(2, &["/fee.num takes"]);
+    audit("--post /fee.num=5 --post /fee.num=7").has(2, &["twice"]);
+    audit("--post /board/ann.id=ann.pub").has(2, &["--roster"]);
     shell.run("contract keygen ann").has(2, &["never overwritten"]);
     drop(served);
     shell.run("contract status").has(1, &["cannot reach the referee"]);

@@ -1,17 +1,19 @@
 //! The audit of one log, entry by entry, wherever the entries come from.
 
 use ledger::store::Record;
-use ledger::{Body, Checked, Checkpoint, Entry, Fault, LogId, Origin, Replay};
+use ledger::{Checked, Checkpoint, Entry, Fault, LogId, Origin, Replay};
 
 use super::report::Tally;
+use super::terms::Terms;
 use super::{Expectations, Report};
 use crate::Log;
-use crate::chess::{Game, Intent};
+use crate::chess::Game;
 
 /// An audit in progress.
 pub struct Auditor<'a> {
     replay: Replay<Game>,
     expectations: &'a Expectations,
+    terms: Terms<'a>,
     tally: Tally,
     confirmed: Vec<String>,
 }
@@ -28,7 +30,10 @@ impl<'a> Auditor<'a> {
         if replay.log().charter().log_id(origin) != id {
             return Err(Fault::at(0, "this is not the charter from which the log's id was made"));
         }
-        let mut auditor = Self { tally: Tally::new(replay.log()), replay, expectations, confirmed: Vec::new() };
+        let terms = Terms::new(replay.log(), expectations)?;
+        let mut tally = Tally::new(replay.log());
+        tally.add(replay.log(), &entry);
+        let mut auditor = Self { replay, expectations, terms, tally, confirmed: Vec::new() };
         auditor.check_promises(&record)?;
         Ok((auditor, entry, record))
     }
@@ -40,25 +45,12 @@ impl<'a> Auditor<'a> {
 
     /// Checks the next entry.
     pub fn push(&mut self, next: Checked) -> Result<(Entry, Record), Fault> {
-        self.check_terms(&next)?;
+        let is_counted_foul = next.entry().is_some_and(|entry| self.terms.is_counted_foul(self.log(), entry));
         let (entry, record) = self.replay.push(next)?;
+        self.terms.check(&entry, is_counted_foul)?;
         self.check_promises(&record)?;
         self.tally.add(self.replay.log(), &entry);
         Ok((entry, record))
-    }
-
-    /// Rules added after the game was played would prove nothing, so every move must have been judged by the expected
-    /// rules and keys.
-    fn check_terms(&self, next: &Checked) -> Result<(), Fault> {
-        if let Some(Body::Commit(envelope)) = next.entry().map(|entry| &entry.body)
-            && self.log().game().is_some()
-            && let Ok(Some(_)) = Intent::of(envelope.commit.change())
-            && let Ok(account) = self.log().account(envelope.commit.contract())
-        {
-            let checked = self.expectations.check_contract(envelope.commit.contract(), account);
-            return checked.map_err(|why| Fault::at(self.log().size(), format!("when it was played, {why}")));
-        }
-        Ok(())
     }
 
     /// Holds the log, which has just taken `record`, to the checkpoints and receipts that speak of this place.
@@ -106,7 +98,7 @@ impl<'a> Auditor<'a> {
                 format!("it is missing: the referee has signed for {owed} entries, and there are {size} here"),
             ));
         }
-        self.confirmed.extend(self.expectations.check_all(self.replay.log()).map_err(Fault::whole)?);
+        self.confirmed.extend(self.terms.finish()?);
         Ok(self.tally.finish(self.replay.log(), self.confirmed))
     }
 }

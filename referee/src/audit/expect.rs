@@ -1,12 +1,11 @@
 //! What an auditor knew beforehand, and holds the log to.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use contract_lang::RuleFile;
-use contract_lang::text::quoted;
-use ledger::{Account, Checkpoint, CommitId, LogId, PublicKey, Receipt};
-
-use crate::Log;
+use contract_lang::{Path, Rule, RuleFile};
+use ledger::{Checkpoint, CommitId, LogId, PublicKey, Receipt};
+use serde_json::Value;
 
 /// Everything that a log must agree with, beyond being sound.
 #[derive(Clone, Debug, Default)]
@@ -15,7 +14,7 @@ pub struct Expectations {
     pub log: Option<LogId>,
     /// Its contracts' rules.
     pub rules: Vec<Expected>,
-    /// Its contracts' keys.
+    /// Its contracts' keys, and any other [values](Expected::values) that they start with.
     pub rosters: Vec<Expected>,
     /// Earlier checkpoints that it must extend, already verified.
     pub checkpoints: Vec<Checkpoint>,
@@ -25,51 +24,67 @@ pub struct Expectations {
     pub witnesses: Vec<ledger::WitnessKey>,
 }
 
-/// The rules or the keys that a contract should have, and no others.
+/// The rules, the keys or the starting values that a contract should have, and no others.
+///
+/// A contract must have all that is expected of it before it does anything else. Its rules and keys must then stay.
 #[derive(Clone, Debug)]
 pub struct Expected {
+    pub(super) kind: Kind,
     /// The contract. Those that are not named must each match one of the expectations that name none.
-    contract: Option<String>,
+    pub(super) contract: Option<String>,
     /// Where the expectation came from, for messages.
-    source: String,
-    items: BTreeMap<String, String>,
+    pub(super) source: String,
+    /// Each rule's canonical spelling by its name, or each key or value by its path.
+    pub(super) items: BTreeMap<String, Value>,
+    /// The rules again, ready to run. There are none for the other kinds.
+    pub(super) rules: Vec<Arc<Rule>>,
+}
+
+/// The part of a contract that an [`Expected`] describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Rules,
+    Keys,
+    Values,
+}
+
+impl Kind {
+    pub const ALL: [Self; 3] = [Self::Rules, Self::Keys, Self::Values];
+
+    /// What messages call it.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Rules => "rules",
+            Self::Keys => "keys",
+            Self::Values => "starting values",
+        }
+    }
+}
+
+/// The form in which two rules are compared, so that their spelling does not matter.
+pub(super) fn canonical_spelling(rule: &Rule) -> Value {
+    rule.formula().to_string().into()
 }
 
 impl Expected {
     /// These rules, however they are spelled.
     pub fn rules(contract: Option<String>, source: &str, file: &RuleFile) -> Self {
-        let items = file.rules().iter().map(|rule| (rule.name().to_owned(), rule.formula().to_string())).collect();
-        Self { contract, source: source.to_owned(), items }
+        let items = file.rules().iter().map(|rule| (rule.name().to_owned(), canonical_spelling(rule))).collect();
+        Self { kind: Kind::Rules, contract, source: source.to_owned(), items, rules: file.rules().to_vec() }
     }
 
     /// These keys at these paths.
     pub fn roster(contract: Option<String>, source: &str, keys: impl IntoIterator<Item = (String, PublicKey)>) -> Self {
-        Self {
-            contract,
-            source: source.to_owned(),
-            items: keys.into_iter().map(|(path, key)| (path, key.to_string())).collect(),
-        }
+        let items = keys.into_iter().map(|(path, key)| (path, key.to_string().into())).collect();
+        Self { kind: Kind::Keys, contract, source: source.to_owned(), items, rules: Vec::new() }
     }
 
-    fn differences(&self, found: &BTreeMap<String, String>) -> Vec<String> {
-        let lacking = self.items.iter().filter_map(|(name, item)| match found.get(name) {
-            None => Some(format!("it lacks {name}")),
-            Some(other) => (other != item).then(|| format!("its {name} is {}", quoted(other))),
-        });
-        let extra =
-            found.keys().filter(|name| !self.items.contains_key(*name)).map(|name| format!("it also has {name}"));
-        lacking.chain(extra).collect()
+    /// These values, none of which is a key, posted while the contract is set up. Later commits may change them as the
+    /// rules allow. It belongs in [`Expectations::rosters`].
+    pub fn values(contract: Option<String>, source: &str, values: impl IntoIterator<Item = (Path, Value)>) -> Self {
+        let items = values.into_iter().map(|(path, value)| (path.to_string(), value)).collect();
+        Self { kind: Kind::Values, contract, source: source.to_owned(), items, rules: Vec::new() }
     }
-}
-
-type Reader = fn(&Account) -> BTreeMap<String, String>;
-
-fn rules_of(account: &Account) -> BTreeMap<String, String> {
-    account.contract().rules().map(|rule| (rule.name().to_owned(), rule.formula().to_string())).collect()
-}
-
-fn keys_of(account: &Account) -> BTreeMap<String, String> {
-    account.contract().state().keys_under("/").map(|(path, key)| (path.to_string(), key.to_owned())).collect()
 }
 
 impl Expectations {
@@ -85,50 +100,17 @@ impl Expectations {
         self.witnesses.iter().map(check).collect()
     }
 
-    fn kinds(&self) -> impl Iterator<Item = (&'static str, &[Expected], Reader)> {
-        let kinds = [("rules", &self.rules[..], rules_of as Reader), ("keys", &self.rosters[..], keys_of)];
-        kinds.into_iter().filter(|(_, expected, _)| !expected.is_empty())
+    /// Everything that is expected of any contract.
+    pub(super) fn of_contracts(&self) -> impl Iterator<Item = &Expected> {
+        self.rules.iter().chain(&self.rosters)
     }
 
-    /// Checks that one contract has the expected rules and keys now.
-    pub(super) fn check_contract(&self, name: &str, account: &Account) -> Result<(), String> {
-        for (what, expected, read) in self.kinds() {
-            let named = expected.iter().any(|one| one.contract.as_deref() == Some(name));
-            let candidates = expected.iter().filter(|one| one.contract.as_deref() == named.then_some(name));
-            let found = read(account);
-            let nearest =
-                candidates.map(|one| (one.differences(&found), one)).min_by_key(|(differences, _)| differences.len());
-            if let Some((difference, one)) =
-                nearest.and_then(|(differences, one)| Some((differences.into_iter().next()?, one)))
-            {
-                return Err(format!("the {what} of {} are not those of {}: {difference}", quoted(name), one.source));
-            }
-        }
-        Ok(())
-    }
-
-    /// Checks every contract at the end of a log, and that no expectation went unused.
-    pub(super) fn check_all(&self, log: &Log) -> Result<Vec<String>, String> {
-        log.accounts().iter().try_for_each(|(name, account)| self.check_contract(name, account))?;
-        let mut confirmed = Vec::new();
-        for (what, expected, read) in self.kinds() {
-            for one in expected {
-                let concerned =
-                    log.accounts().iter().filter(|(name, _)| one.contract.as_ref().is_none_or(|named| named == *name));
-                let matching: Vec<String> =
-                    concerned.filter(|(_, account)| read(account) == one.items).map(|(name, _)| quoted(name)).collect();
-                if matching.is_empty() {
-                    let which =
-                        one.contract.as_deref().map(|name| format!(" named {}", quoted(name))).unwrap_or_default();
-                    return Err(format!("the log has no contract{which} with the {what} of {}", one.source));
-                }
-                confirmed.push(format!(
-                    "the {what} of {} are those of {}",
-                    contract_lang::text::list(matching, "and"),
-                    one.source
-                ));
-            }
-        }
-        Ok(confirmed)
+    /// The expectations of one kind that `contract` may match: those that name it, or else those that name none.
+    pub(super) fn candidates(&self, kind: Kind, contract: &str) -> Vec<&Expected> {
+        let naming = |name: Option<&str>| -> Vec<&Expected> {
+            self.of_contracts().filter(|one| one.kind == kind && one.contract.as_deref() == name).collect()
+        };
+        let named = naming(Some(contract));
+        if named.is_empty() { naming(None) } else { named }
     }
 }

@@ -7,10 +7,11 @@ use ledger::{Account, Body, Entry, Envelope, LogId, PublicKey};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::KeyHistory;
 use crate::Log;
 use crate::chess::{Intent, Reason};
 
-/// Plies listed for one double signer; the rest are counted.
+/// Plies listed for one key that backed two moves; the rest are counted.
 const LISTED_PLIES: usize = 16;
 
 /// A summary of a sound log. Its size follows the number of keys and rules, not of entries.
@@ -41,13 +42,13 @@ pub struct Report {
 pub struct ContractReport {
     /// Its rules, oldest first.
     pub rules: Vec<RuleReport>,
-    /// What each of its keys signed.
+    /// What each key signed while it was one of the contract's, and what its founder signed.
     pub signers: BTreeMap<PublicKey, SignerReport>,
-    /// Signatures by keys that were not its own.
+    /// Signatures by keys that were not its own at that entry.
     pub strangers: u64,
     /// Logged refusals, by error code.
     pub refusals: BTreeMap<String, u64>,
-    /// The keys that signed two different moves for one ply.
+    /// The keys that backed two different moves for one ply. That is honest team play, and no fault.
     pub double_signers: BTreeMap<PublicKey, DoubleSigner>,
 }
 
@@ -67,7 +68,8 @@ pub struct RuleReport {
 /// What one key signed.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct SignerReport {
-    /// The name of the first path that held it, or "founder".
+    /// The name of the first path that held it, or "founder". Several keys can have had one name;
+    /// [`ContractKeys::label`](super::ContractKeys::label) tells them apart.
     pub name: String,
     /// Accepted moves.
     pub moves: u64,
@@ -77,7 +79,7 @@ pub struct SignerReport {
     pub refused: u64,
 }
 
-/// A key that consented to more than one move in one position.
+/// How often a key backed more than one move in one position, as a member does who would be content with either.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct DoubleSigner {
     /// At how many plies.
@@ -109,6 +111,8 @@ fn name_of(account: &Account, key: &PublicKey) -> Option<String> {
 }
 
 /// Who signed `envelope`, by the names that its contract has for them now; a stranger by the start of the key.
+///
+/// Names can pass from key to key, so the signers of a logged entry are named by [`KeyHistory::signers`] instead.
 pub fn signer_names(log: &Log, envelope: &Envelope) -> Vec<String> {
     let account = log.account(envelope.commit.contract()).ok();
     let name = |key| account.and_then(|account| name_of(account, key)).unwrap_or_else(|| format!("{key:.8}…"));
@@ -120,6 +124,7 @@ pub fn signer_names(log: &Log, envelope: &Envelope) -> Vec<String> {
 /// Builds a [`Report`] entry by entry.
 pub struct Tally {
     report: Report,
+    keys: KeyHistory,
     /// The moves that each key has signed, for each side's last plies.
     consent: BTreeMap<(u64, String), BTreeMap<PublicKey, BTreeSet<String>>>,
 }
@@ -127,26 +132,34 @@ pub struct Tally {
 impl Tally {
     pub fn new(log: &Log) -> Self {
         let contracts = log.accounts().keys().map(|name| (name.clone(), ContractReport::default())).collect();
-        let (root, confirmed) = Default::default();
         let report = Report {
             log: log.id(),
             size: 0,
-            root,
+            root: String::new(),
             commits: 0,
             refusals: 0,
             signatures: 0,
             contracts,
             game: None,
-            confirmed,
+            confirmed: Vec::new(),
         };
-        Self { report, consent: BTreeMap::new() }
+        Self { report, keys: KeyHistory::default(), consent: BTreeMap::new() }
     }
 
     /// Counts an entry that `log` has just taken.
     pub fn add(&mut self, log: &Log, entry: &Entry) {
-        let Some(envelope) = entry.envelope() else { return };
-        let (name, change) = (envelope.commit.contract(), envelope.commit.change());
-        let (Some(contract), Ok(account)) = (self.report.contracts.get_mut(name), log.account(name)) else { return };
+        // Signers count as what they were before the entry, so its changes to the keys come last.
+        if let Some(envelope) = entry.envelope() {
+            self.count(log, entry, envelope);
+        }
+        self.keys.add(entry);
+    }
+
+    fn count(&mut self, log: &Log, entry: &Entry, envelope: &Envelope) {
+        let name = envelope.commit.contract();
+        let change = envelope.commit.change();
+        let Some(contract) = self.report.contracts.get_mut(name) else { return };
+        let Some(keys) = self.keys.contract(name) else { return };
         self.report.signatures += envelope.signatures.len() as u64;
         if let Body::Refusal(_, error) = &entry.body {
             self.report.refusals += 1;
@@ -167,17 +180,16 @@ impl Tally {
         }
         let ruled = |member| entry.ruling.as_ref().is_some_and(|ruling| ruling.get(member).is_some());
         for key in envelope.signatures.keys() {
-            if !contract.signers.contains_key(key) {
-                contract
-                    .signers
-                    .extend(name_of(account, key).map(|name| (*key, SignerReport { name, ..SignerReport::default() })));
+            if !keys.knows(key) {
+                contract.strangers += 1;
+                continue;
             }
-            *match (contract.signers.get_mut(key), &entry.body) {
-                (None, _) => &mut contract.strangers,
-                (Some(signer), Body::Refusal(..)) => &mut signer.refused,
-                (Some(signer), _) if ruled("uci") => &mut signer.moves,
-                (Some(signer), _) => &mut signer.commits,
-            } += 1;
+            let signer = contract.signers.entry(*key).or_default();
+            match entry.body {
+                Body::Refusal(..) => signer.refused += 1,
+                _ if ruled("uci") => signer.moves += 1,
+                _ => signer.commits += 1,
+            }
         }
         if ruled("fen") && !ruled("uci") {
             // After a takeback, signing another move for the same ply is the point.
@@ -190,6 +202,7 @@ impl Tally {
         let (name, change) = (envelope.commit.contract(), envelope.commit.change());
         let (Some(game), Ok(Some(Intent::Move { text, .. }))) = (log.game(), Intent::of(change)) else { return };
         let Some(contract) = self.report.contracts.get_mut(name) else { return };
+        let Some(keys) = self.keys.contract(name) else { return };
         // A loser of the race can be logged until its side's next commit, by which time two more plies may stand.
         let window = game.board().ply().saturating_sub(3)..=game.board().ply() + 1;
         let Some(ply) = change.posted(crate::chess::PLY).and_then(Value::as_u64).filter(|ply| window.contains(ply))
@@ -198,7 +211,7 @@ impl Tally {
         };
         self.consent.retain(|(ply, _), _| window.contains(ply));
         let consent = self.consent.entry((ply, name.to_owned())).or_default();
-        for key in envelope.signatures.keys().filter(|key| contract.signers.contains_key(key)) {
+        for key in envelope.signatures.keys().filter(|key| keys.knows(key)) {
             let moves = consent.entry(*key).or_default();
             if moves.len() < 2 && moves.insert(text.to_owned()) && moves.len() == 2 {
                 let double = contract.double_signers.entry(*key).or_default();
@@ -208,7 +221,13 @@ impl Tally {
         }
     }
 
-    pub fn finish(self, log: &Log, confirmed: Vec<String>) -> Report {
+    pub fn finish(mut self, log: &Log, confirmed: Vec<String>) -> Report {
+        for (name, contract) in &mut self.report.contracts {
+            let Some(keys) = self.keys.contract(name) else { continue };
+            for (key, signer) in &mut contract.signers {
+                signer.name = keys.first_name(key).to_owned();
+            }
+        }
         let game = log.game().map(|game| GameReport {
             result: game.result(),
             reason: game.ending().map(|ending| ending.reason),

@@ -3,8 +3,8 @@
 use contract_lang::{Action, RuleFile, Source};
 use ledger::tree::Frontier;
 use ledger::{Body, Checkpoint, Entry, EntryError, Fault, Notary, SecretKey};
-use referee::audit::{Expectations, Expected};
-use referee::chess::Options;
+use referee::audit::{Expectations, Expected, Report};
+use referee::chess::{Options, preset_rules};
 use serde_json::json;
 use shakmaty::Color::{Black, White};
 
@@ -191,8 +191,8 @@ fn expected_rules_and_keys_must_have_judged_every_move() {
         3
     );
     assert!(check(vec![], vec![roster(Some("white"), White)]).is_ok());
-    assert_fault(&check(vec![rules(&RULES.replace('4', "9"))], vec![]).unwrap_err(), Some(3), "its team_moves is");
-    assert_fault(&check(vec![], vec![roster(None, White)]).unwrap_err(), Some(5), "keys of `black`");
+    assert_fault(&check(vec![rules(&RULES.replace('4', "9"))], vec![]).unwrap_err(), Some(1), "its team_moves is");
+    assert_fault(&check(vec![], vec![roster(None, White)]).unwrap_err(), Some(2), "keys of `black`");
     assert_fault(&check(vec![], vec![roster(Some("whtie"), White)]).unwrap_err(), None, "no contract named `whtie`");
 
     for side in [White, Black] {
@@ -203,5 +203,56 @@ fn expected_rules_and_keys_must_have_judged_every_move() {
         Some(3),
         "it lacks late",
     );
-    assert_fault(&check(vec![rules(RULES)], vec![]).unwrap_err(), None, "it also has late");
+    assert_fault(&check(vec![rules(RULES)], vec![]).unwrap_err(), Some(7), "it also has late");
+}
+
+/// The audit of a game in which both sides are expected to have the usual rules.
+fn held_to_the_usual_rules(table: &Table) -> Result<Report, Fault> {
+    let file = RuleFile::parse(&Source::new("f", RULES)).unwrap();
+    let expectations =
+        Expectations { rules: vec![Expected::rules(None, "the file", &file)], ..Expectations::default() };
+    audit(&export_of(&table.entries(), &table.note()), table.referee.notary(), &expectations)
+}
+
+/// A game in which Black is founded, and White has its keys and no rule yet.
+fn with_white_unguarded(options: &Options) -> Table {
+    let table = Table::unfounded(options);
+    let keys = table.draft(White, table.teams[White].roster().unwrap());
+    table.send(&keys, [&table.teams[White].founder]).unwrap();
+    table.found(Black);
+    table
+}
+
+fn add_whites_rules(table: &Table) {
+    table.send(&table.draft(White, preset_rules(4).into()), [table.keys(White)[0]]).unwrap();
+}
+
+#[test]
+fn a_commit_that_is_no_move_is_held_to_the_rules_too() {
+    let honest = with_white_unguarded(&Options::default());
+    add_whites_rules(&honest);
+    assert_eq!(held_to_the_usual_rules(honest.play("e4 e5")).unwrap().commits, 5);
+
+    let table = with_white_unguarded(&Options::default());
+    let note = table.draft(White, vec![Action::post("/notes/plan.text", "resign").unwrap()]);
+    table.send(&note, [table.keys(White)[0]]).unwrap();
+    add_whites_rules(&table);
+    assert_fault(&held_to_the_usual_rules(table.play("e4 e5")).unwrap_err(), Some(3), "posts /notes/plan.text");
+}
+
+#[test]
+fn an_illegal_move_that_counts_is_held_to_the_rules() {
+    let audit_after_a_foul = |options: &Options| {
+        let table = with_white_unguarded(options);
+        table.send(&table.draft_raw(White, "king_e1", "e1e5"), [table.keys(White)[0]]).unwrap_err();
+        add_whites_rules(&table);
+        held_to_the_usual_rules(&table)
+    };
+    let counting = Options { max_illegal: Some(3), ..Options::default() };
+    assert_fault(&audit_after_a_foul(&counting).unwrap_err(), Some(3), "has an illegal move counted");
+    assert_eq!(audit_after_a_foul(&Options::default()).unwrap().refusals, 1);
+
+    let founded = Table::with(&Options { max_illegal: Some(1), ..Options::default() });
+    founded.send(&founded.draft_raw(White, "king_e1", "e1e5"), founded.keys(White)).unwrap_err();
+    assert_eq!(held_to_the_usual_rules(&founded).unwrap().game.unwrap().result, "1/2-1/2");
 }

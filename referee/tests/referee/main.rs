@@ -3,6 +3,10 @@
 
 mod audit;
 mod chess;
+mod club;
 mod marks;
+mod names;
 mod refusals;
 mod table;
+mod terms;
+mod terms_property;

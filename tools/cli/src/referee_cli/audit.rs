@@ -1,5 +1,6 @@
 //! `referee audit`.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
@@ -10,10 +11,11 @@ use client::Client;
 use ledger::store::DataFolder;
 use ledger::{Checkpoint, CheckpointError, Entry, Fault, LogId, PublicKey, Receipt};
 use referee::Log;
-use referee::audit::{Expectations, Expected, Failure, Report, audit_export, audit_folder, signer_names};
+use referee::audit::{Expectations, Expected, Failure, KeyHistory, Report, audit_export, audit_folder};
 use serde_json::{Value, json};
 
 use super::audit_report;
+use super::audit_values::{self, StartingValue};
 use super::follow::{self, Follower};
 use crate::outcome::{Outcome, usage};
 use crate::progress::Progress;
@@ -39,7 +41,7 @@ pub struct Audit {
     proof_dir: PathBuf,
     /// Instead: check a proof of a fork, or two checkpoints of one size. Exits with 1 if they conflict
     #[arg(long, num_args = 2, value_names = ["A", "B"], requires = "key", action = clap::ArgAction::Set)]
-    #[arg(conflicts_with_all = ["source", "follow", "witness", "log", "rules", "roster", "checkpoint", "receipt"])]
+    #[arg(conflicts_with_all = ["source", "follow", "witness", "log", "rules", "roster", "post", "checkpoint", "receipt"])]
     fork: Vec<PathBuf>,
     /// Fail unless this witness has cosigned the checkpoint: its verifier key, or a file with it
     #[arg(long, value_name = "KEY")]
@@ -50,12 +52,15 @@ pub struct Audit {
     /// Fail unless this is that log; in a data folder, audit that log alone
     #[arg(long, value_name = "ID", value_parser = input::log_id)]
     log: Option<LogId>,
-    /// Fail unless the contracts have exactly these rules, at every move and at the end
+    /// Fail unless the contracts have exactly these rules, in force for every commit but those that only set them up
     #[arg(long, value_name = "[CONTRACT=]FILE")]
     rules: Vec<String>,
     /// The same for the keys in a roster file
     #[arg(long, value_name = "[CONTRACT=]FILE")]
     roster: Vec<String>,
+    /// Fail unless set-up posted this value, as `contract found --post` does. With --rules or --roster, it may post no other
+    #[arg(long, value_name = "[CONTRACT=]PATH=VALUE", value_parser = StartingValue::parse)]
+    post: Vec<StartingValue>,
     /// Fail unless the log extends this checkpoint, saved earlier
     #[arg(long, value_name = "FILE")]
     checkpoint: Vec<PathBuf>,
@@ -104,10 +109,10 @@ impl Audit {
             self.entries
         });
         let audited = self.audit(&mut |log, entry, work| watcher.passed(log, entry, work));
-        drop(watcher);
+        let histories = watcher.finish();
         let sound = audited.is_ok();
         match audited.map_err(anyhow::Error::downcast::<Failure>) {
-            Ok((origin, reports)) => self.print(&origin, &reports, json),
+            Ok((origin, reports)) => self.print(&origin, &reports, &histories, json),
             Err(Ok(Failure::Unsound { log, fault })) if json => {
                 terminal::json(&json!({"sound": false, "log": log, "entry": fault.entry, "why": fault.why}))
             }
@@ -164,6 +169,7 @@ impl Audit {
             let keys = Roster::load(Path::new(file))?.0.into_iter().map(|(path, key)| (path.to_string(), key));
             expectations.rosters.push(Expected::roster(contract, file, keys));
         }
+        expectations.rosters.extend(audit_values::expected(&self.post)?);
         expectations.witnesses = self.witness.iter().map(|given| input::witness_key(given)).collect::<Result<_>>()?;
         for path in &self.checkpoint {
             let (note, _) = saved_note(path, "checkpoint")?;
@@ -178,13 +184,17 @@ impl Audit {
         Ok(expectations)
     }
 
-    fn print(&self, origin: &ledger::Origin, reports: &[Report], json: bool) {
+    fn print(&self, origin: &ledger::Origin, reports: &[Report], histories: &HashMap<LogId, KeyHistory>, json: bool) {
+        let no_history = KeyHistory::default();
+        let history_of = |report: &Report| histories.get(&report.log).unwrap_or(&no_history);
         if json {
-            return terminal::json(&json!({"sound": true, "origin": origin, "logs": reports}));
+            let logs: Vec<Value> =
+                reports.iter().map(|report| audit_report::json(report, history_of(report))).collect();
+            return terminal::json(&json!({"sound": true, "origin": origin, "logs": logs}));
         }
         for report in reports {
             say!("\n{} of {origin}, root {}\n", bold(format!("log {}", report.log)), report.root);
-            audit_report::print(report, reports.len() == 1);
+            audit_report::print_with_history(report, history_of(report), reports.len() == 1);
         }
         if self.source().is_dir() {
             say!("\n{}: {} in the folder", good("sound"), contract_lang::text::count(reports.len(), "log"));
@@ -241,22 +251,34 @@ fn spooled(stream: impl Read) -> std::io::Result<File> {
     Ok(copy)
 }
 
-/// Lists entries and shows progress while an audit runs.
+/// Lists entries and shows progress while an audit runs, and notes which key had which name.
 struct Watcher {
     listing: Listing,
     progress: Progress,
+    histories: HashMap<LogId, KeyHistory>,
 }
 
 impl Watcher {
     fn new(listing: Listing) -> Self {
-        Self { listing, progress: Progress::new("audited") }
+        Self { listing, progress: Progress::new("audited"), histories: HashMap::new() }
     }
 
     fn passed(&mut self, log: &Log, entry: &Entry, (done, all): (u64, u64)) {
+        let history = self.histories.entry(log.id()).or_default();
         if self.listing == Listing::Always || (self.listing == Listing::Auto && all <= LISTED_ENTRIES) {
-            let names = entry.envelope().map(|envelope| signer_names(log, envelope)).unwrap_or_default();
+            let names = history.signers(entry);
             self.progress.aside(|| say!("{}", describe::entry(entry, &names)));
         }
+        history.add(entry);
+        // A data folder may hold very many finished games, and the report of most needs no history.
+        if log.game().is_some_and(|game| game.ending().is_some()) && history.is_uneventful() {
+            self.histories.remove(&log.id());
+        }
         self.progress.update(done, all);
+    }
+
+    /// Takes the progress bar away, and hands over the keys of each log whose report may need them.
+    fn finish(self) -> HashMap<LogId, KeyHistory> {
+        self.histories
     }
 }

@@ -1,14 +1,50 @@
-//! The report of a sound log, for people.
+//! The report of a sound log, for people and as JSON.
 
 use contract_lang::text::{count, list, printable};
-use referee::audit::{ContractReport, Report};
+use ledger::PublicKey;
+use referee::audit::{ContractKeys, ContractReport, KeyHistory, ReplacedKey, Report, SignerReport};
+use serde_json::{Value, json};
 
 use crate::terminal::{bold, dim, good, wary};
 
-/// With `signers`, each key gets a line.
-pub fn print(report: &Report, signers: bool) {
+/// The most that the column of signers' names is padded to.
+const WIDEST_NAME: usize = 40;
+
+/// The report as JSON. Each contract also gets its `replaced_keys`, and each signer a `label` that no other has.
+pub fn json(report: &Report, history: &KeyHistory) -> Value {
+    let mut document = json!(report);
+    for (name, contract) in &report.contracts {
+        let keys = history.contract(name);
+        let members = &mut document["contracts"][name];
+        members["replaced_keys"] = json!(keys.map(ContractKeys::replaced).unwrap_or_default());
+        for (key, signer) in &contract.signers {
+            members["signers"][key.to_string()]["label"] = json!(label(key, signer, keys));
+        }
+    }
+    document
+}
+
+/// Prints the report of a log in which no key was replaced. With `in_full`, each rule and each signer gets a line.
+pub fn print(report: &Report, in_full: bool) {
+    print_with_history(report, &KeyHistory::default(), in_full);
+}
+
+/// The same for any log, given the history of its keys.
+pub fn print_with_history(report: &Report, history: &KeyHistory, in_full: bool) {
     for (name, contract) in report.contracts.iter().rev() {
-        print_contract(&printable(name), contract, signers);
+        let keys = history.contract(name);
+        print_heading(&printable(name), contract);
+        if in_full {
+            print_rules(contract);
+            print_signers(contract, keys);
+        }
+        if let Some(keys) = keys {
+            keys.replaced().iter().for_each(|replaced| print_replaced(replaced, keys));
+        }
+        print_second_choices(contract);
+        if in_full {
+            say!();
+        }
     }
     report.confirmed.iter().for_each(|fact| say!("confirmed: {}", printable(fact)));
     if let Some(game) = &report.game {
@@ -25,7 +61,12 @@ pub fn print(report: &Report, signers: bool) {
     );
 }
 
-fn print_contract(name: &str, contract: &ContractReport, signers: bool) {
+/// What the report calls a signer. Where no history was kept, each name has had one key.
+fn label(key: &PublicKey, signer: &SignerReport, keys: Option<&ContractKeys>) -> String {
+    keys.and_then(|keys| keys.label(key)).unwrap_or_else(|| signer.name.clone())
+}
+
+fn print_heading(name: &str, contract: &ContractReport) {
     let by_rule = contract
         .rules
         .iter()
@@ -43,49 +84,47 @@ fn print_contract(name: &str, contract: &ContractReport, signers: bool) {
         count(contract.signers.len(), "key"),
         refusals.as_deref().unwrap_or("none")
     );
-    if signers {
-        for rule in &contract.rules {
-            say!("  {}: {}  {}", rule.name, printable(&rule.formula), dim(format!("from entry {}", rule.added)));
-        }
-        let mut rows: Vec<_> = contract.signers.iter().collect();
-        rows.sort_by_key(|(_, signer)| &signer.name);
-        let width = rows.iter().map(|(_, signer)| signer.name.len()).max().unwrap_or(0).max("signer".len());
-        say!(
-            "{}",
-            dim(format!("  {:width$}  {:12}  {:>7}  {:>7}  {:>7}", "signer", "key", "moves", "other", "refused"))
-        );
-        for (key, signer) in rows {
-            say!(
-                "  {:width$}  {key:.12}  {:>7}  {:>7}  {:>7}",
-                signer.name,
-                signer.moves,
-                signer.commits,
-                signer.refused
-            );
-        }
-        if contract.strangers > 0 {
-            say!("  and {} by keys that are not its own", count(contract.strangers, "signature"));
-        }
+}
+
+fn print_rules(contract: &ContractReport) {
+    for rule in &contract.rules {
+        say!("  {}: {}  {}", rule.name, printable(&rule.formula), dim(format!("from entry {}", rule.added)));
     }
-    // Keys that strayed together are listed together.
-    let mut doubled: std::collections::BTreeMap<_, Vec<&str>> = Default::default();
-    for (key, double) in &contract.double_signers {
-        doubled
-            .entry((&double.plies, double.count))
-            .or_default()
-            .extend(contract.signers.get(key).map(|signer| signer.name.as_str()));
+}
+
+fn print_signers(contract: &ContractReport, keys: Option<&ContractKeys>) {
+    let mut rows = Vec::new();
+    for (key, signer) in &contract.signers {
+        rows.push((label(key, signer, keys), key, signer));
     }
-    for ((plies, times), mut names) in doubled {
-        names.sort_unstable();
-        let more = (times > plies.len() as u64).then(|| format!("{} more", times - plies.len() as u64));
-        say!(
-            "  {} at ply {}: {}",
-            wary("signed two moves"),
-            list(plies.iter().map(u64::to_string).chain(more), "and"),
-            list(names, "and")
-        );
+    rows.sort_by(|(one, ..), (other, ..)| one.cmp(other));
+    // A path can be thousands of characters long, and one such name should not pad every other row.
+    let longest = rows.iter().map(|(label, ..)| label.len()).max().unwrap_or(0);
+    let width = longest.clamp("signer".len(), WIDEST_NAME);
+    say!("{}", dim(format!("  {:width$}  {:12}  {:>7}  {:>7}  {:>7}", "signer", "key", "moves", "other", "refused")));
+    for (label, key, signer) in rows {
+        say!("  {label:width$}  {key:.12}  {:>7}  {:>7}  {:>7}", signer.moves, signer.commits, signer.refused);
     }
-    if signers {
-        say!();
+    if contract.strangers > 0 {
+        say!("  and {} by keys that were not its own at the time", count(contract.strangers, "signature"));
+    }
+}
+
+fn print_replaced(ReplacedKey { entry, path, old, new, .. }: &ReplacedKey, keys: &ContractKeys) {
+    let shown = |key| format!("{} ({key:.12}…)", keys.label_at(path, key));
+    match new {
+        Some(new) => {
+            say!("  {} at entry {entry}: {path} was {}, then {}", wary("key replaced"), shown(old), shown(new))
+        }
+        None => say!("  {} at entry {entry}: {path} was {}", wary("key removed"), shown(old)),
+    }
+}
+
+/// A member may back every proposal that it would be content with, so this is a count and names nobody.
+fn print_second_choices(contract: &ContractReport) {
+    let times: u64 = contract.double_signers.values().map(|backer| backer.count).sum();
+    if times > 0 {
+        let backers = count(contract.double_signers.len(), "key");
+        say!("  {backers} backed more than one proposal for a move, {} in all", count(times, "time"));
     }
 }

@@ -4,6 +4,7 @@ mod agent;
 mod arena_flags;
 mod audit;
 mod audit_report;
+mod audit_values;
 mod bench;
 mod chess;
 mod child;
