@@ -1,10 +1,11 @@
-//! Witnesses, following a live log, and forks.
+//! Witnesses, following a live log, forks, and holding a log to its rules and keys.
 
 use std::sync::Arc;
 
 use ledger::store::{MemoryStore, Record, Store};
 use ledger::tree::{Frontier, StoredTree};
 use ledger::{AddCheckpoint, LogId, Notary, SecretKey, WitnessKey};
+use serde_json::json;
 
 use crate::harness::{Game, Served, Shell};
 
@@ -113,6 +114,72 @@ fn following_ends_with_the_game() {
         game.play(&served.client, "f3 e5 g4 Qh4");
         following.join().unwrap().has(0, &["2... Qh4#", "sound: 7 entries"]);
     });
+}
+
+/// A contract that any two of a, b and c can use, in which x held c's place for one payment.
+fn with_a_key_swapped_and_put_back() -> (Shell, Served) {
+    let mut shell = Shell::new();
+    let served = shell.serve("");
+    shell.variables.push(("COUNTERSIGN_URL", served.client.url().into()));
+    shell.write("two.rules", "two: always(+threshold(2, /board))");
+    shell.run("contract keygen a b c x founder && contract roster --under /board [abc].pub > roster.toml").has(0, &[]);
+    let log = shell.run("contract create --contract main=founder.pub").has(0, &[]).stdout;
+    shell.variables.push(("COUNTERSIGN_LOG", log.trim().into()));
+    let script = r#"set -e
+        commit() { contract draft $1 | contract sign - --accept-changes --key $2 | contract submit -; }
+        contract found main --roster roster.toml --rules two.rules --key founder.key
+        commit "--post /board/c.id=x.pub" "a.key b.key"
+        commit "--action PAY" "a.key x.key"
+        commit "--post /board/c.id=c.pub" "a.key b.key""#;
+    shell.run(script).has(0, &["accepted as entry 4"]);
+    (shell, served)
+}
+
+const AUDIT_LIVE: &str = "referee audit $COUNTERSIGN_URL --log $COUNTERSIGN_LOG --key data/format.json";
+
+#[test]
+fn a_swapped_key_fails_every_kind_of_audit() {
+    let (shell, served) = with_a_key_swapped_and_put_back();
+    let terms = "--rules two.rules --roster roster.toml";
+    let fault = ["entry 2", "its /board/c.id is"];
+    shell.run(&format!("{AUDIT_LIVE} {terms}")).has(1, &fault);
+    shell.run(&format!("timeout 60 {AUDIT_LIVE} {terms} --follow")).has(1, &fault);
+    shell
+        .run(&format!("timeout 60 {AUDIT_LIVE} --rules mian=two.rules --follow"))
+        .has(1, &["no contract named `mian`"]);
+    assert!(served.terminate().success());
+    shell.run(&format!("referee audit data {terms}")).has(1, &fault);
+}
+
+#[test]
+fn a_swapped_key_is_listed_and_never_passes_for_the_member() {
+    let (shell, _served) = with_a_key_swapped_and_put_back();
+    let key = |name: &str| SecretKey::load(&shell.path(&format!("{name}.key"))).unwrap().public();
+    let payment = format!("PAY  signed by a and c#2 ({:.8}…)\n", key("x"));
+    let swap =
+        format!("key replaced at entry 2: /board/c.id was c#1 ({:.12}…), then c#2 ({:.12}…)", key("c"), key("x"));
+    shell.run("contract log").has(0, &[&payment]);
+    shell.run(&format!("{AUDIT_LIVE} --rules two.rules")).has(0, &[&payment, &swap, "key replaced at entry 4"]);
+
+    let main = shell.run(&format!("{AUDIT_LIVE} --json")).has(0, &[]).json()["logs"][0]["contracts"]["main"].take();
+    let replaced = json!([
+        {"entry": 2, "path": "/board/c.id", "old": key("c"), "new": key("x")},
+        {"entry": 4, "path": "/board/c.id", "old": key("x"), "new": key("c")},
+    ]);
+    assert_eq!(main["replaced_keys"], replaced);
+    assert_eq!(main["signers"][key("x").to_string()]["label"], "c#2");
+    assert_eq!(main["signers"].get(key("c").to_string()), None);
+}
+
+#[test]
+fn backing_two_proposals_is_counted_and_not_blamed() {
+    let (shell, _served) = crate::commands::at_a_game();
+    let backing = |san: &str, keys: &str| {
+        shell.run(&format!("contract draft --move {san} | contract sign - --key {keys} | contract submit -"))
+    };
+    backing("d4", "white/king_e1.key white/queen_d1.key").has(1, &["refused by"]);
+    backing("e4", "white/*_[de]?.key").has(0, &["1. e4"]);
+    shell.run(AUDIT_LIVE).has(0, &["  2 keys backed more than one proposal for a move, 2 times in all\n"]);
 }
 
 #[test]

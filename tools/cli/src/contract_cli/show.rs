@@ -1,15 +1,15 @@
 //! `contract status`, `contract log` and `contract export`.
 
-use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
 use client::{Client, ContractView, GameStatus, Status};
+use contract_lang::State;
 use contract_lang::text::{count, list, printable};
-use contract_lang::{State, Type};
-use ledger::{Body, Entry, Envelope, LogId};
+use ledger::{Envelope, LogId};
+use referee::audit::KeyHistory;
 use referee::chess::{Board, numbered};
 use serde_json::json;
 
@@ -143,13 +143,14 @@ impl ShowLog {
     pub fn run(self, json: bool) -> Outcome {
         let (client, log) = (self.log.remote.client()?, self.log.log);
         let size = client.status(log)?.size;
-        let mut names = Names::default();
+        let mut keys = KeyHistory::default();
         for entry in client.events(log, 0)? {
             let entry = entry?;
             match json {
                 true => terminal::json_text(&String::from_utf8_lossy(&entry.to_bytes())),
-                false => say!("{}", describe::entry(&entry, &names.learn(&entry))),
+                false => say!("{}", describe::entry(&entry, &keys.signers(&entry))),
             }
+            keys.add(&entry);
             if entry.ruling.is_some_and(|ruling| ruling.get("result").is_some())
                 || (!self.follow && entry.index + 1 >= size)
             {
@@ -157,36 +158,6 @@ impl ShowLog {
             }
         }
         anyhow::bail!("the referee stopped before the log's end; run this again when it is back")
-    }
-}
-
-/// The name of each key, by contract, as the entries so far give it.
-#[derive(Default)]
-struct Names(BTreeMap<(String, String), String>);
-
-impl Names {
-    /// Takes in the keys that `entry` posts, and names its signers.
-    fn learn(&mut self, entry: &Entry) -> Vec<String> {
-        if let Body::Charter(charter) = &entry.body {
-            self.0.extend(
-                charter
-                    .founders()
-                    .iter()
-                    .map(|(contract, key)| ((contract.clone(), key.to_string()), "founder".into())),
-            );
-        }
-        let Some(Envelope { commit, signatures }) = entry.envelope() else { return Vec::new() };
-        let of = |key: &str| (commit.contract().to_owned(), key.to_owned());
-        if let Body::Commit(_) = entry.body {
-            let keys = commit.change().posts().filter(|(path, _)| path.kind() == Type::Id);
-            self.0.extend(keys.map(|(path, key)| (of(key.as_str().unwrap_or_default()), path.stem().to_owned())));
-        }
-        let mut names: Vec<_> = signatures
-            .keys()
-            .map(|key| self.0.get(&of(&key.to_string())).cloned().unwrap_or(format!("{key:.8}…")))
-            .collect();
-        names.sort();
-        names
     }
 }
 
