@@ -9,6 +9,7 @@ use contract_lang::text::{printable, quoted};
 use serde::{Deserialize, Serialize};
 use signed_note::{Note, NoteError, VerifierList};
 
+use crate::store::SealKey;
 use crate::tree::Hash;
 use crate::{LogId, PublicKey, SecretKey, Signature};
 
@@ -191,6 +192,11 @@ impl Notary {
     /// Its public key.
     pub fn public_key(&self) -> PublicKey {
         self.key.public()
+    }
+
+    /// The secret by which it knows its own writing in a store.
+    pub fn seal_key(&self) -> SealKey {
+        self.key.seal_key()
     }
 
     /// Writes its private key to a new file.

@@ -7,6 +7,7 @@ use contract_lang::Source;
 use ed25519_dalek::{Signer, SigningKey};
 use serde_json::{Value, json};
 
+use crate::store::SealKey;
 use crate::{PublicKey, Signature, files, ids};
 
 const KEY_FILE_VERSION: u64 = 1;
@@ -50,6 +51,10 @@ impl SecretKey {
     /// Signs `message`.
     pub fn sign(&self, message: &[u8]) -> Signature {
         Signature(self.0.sign(message).to_bytes())
+    }
+
+    pub(crate) fn seal_key(&self) -> SealKey {
+        SealKey::derive(self.0.as_bytes())
     }
 
     /// Writes a new key file of mode 0600. It never replaces a file.

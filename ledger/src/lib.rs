@@ -16,6 +16,7 @@ mod game;
 mod ids;
 pub mod json;
 mod keys;
+mod known_signatures;
 pub mod limits;
 mod log;
 mod pool;

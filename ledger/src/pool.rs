@@ -1,10 +1,14 @@
 //! Signatures kept on refused commits, so that signers need no coordinator. Pools are outside the verdict.
+//!
+//! A pooled signature can end up in an entry, where a bad one would make the log unsound for good. So nothing that a
+//! store returns as a pool is believed. What fails its check is left out, and its signer can send it again.
 
 use std::collections::BTreeMap;
 
 use contract_lang::Refusal;
 use serde::Serialize;
 
+use crate::known_signatures::KnownSignatures;
 use crate::{Account, CommitId, Envelope, PublicKey, Verified, json, limits};
 
 /// Open proposals that one contract keeps.
@@ -30,6 +34,7 @@ pub struct Proposal {
 /// earlier head is known at a glance, and nobody has to clear it.
 pub struct Pool<'a> {
     account: &'a Account,
+    known: &'a KnownSignatures,
     kept: Vec<Kept>,
 }
 
@@ -40,27 +45,20 @@ struct Kept {
     envelope: String,
 }
 
-impl Kept {
-    fn signed(&self) -> Option<Verified> {
-        let value = json::parse(self.envelope.as_bytes(), limits::JSON_DEPTH).ok()?;
-        Envelope::from_json(value).ok().map(Verified::trusting)
-    }
-}
-
 fn head_line(account: &Account) -> String {
     format!("{}\n", account.head().map(|head| head.to_string()).unwrap_or_default())
 }
 
 impl<'a> Pool<'a> {
     /// What `stored` holds for the present head of `account`.
-    pub fn decode(stored: &[u8], account: &'a Account) -> Self {
+    pub fn decode(stored: &[u8], account: &'a Account, known: &'a KnownSignatures) -> Self {
         let text = stored.strip_prefix(head_line(account).as_bytes()).and_then(|text| str::from_utf8(text).ok());
         let kept = text.unwrap_or_default().split_terminator('\n').filter_map(|line| {
             let mut fields = line.splitn(3, ' ');
             let (id, opener) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
             Some(Kept { id, opener, envelope: fields.next()?.to_owned() })
         });
-        Self { account, kept: kept.collect() }
+        Self { account, known, kept: kept.collect() }
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -69,12 +67,31 @@ impl<'a> Pool<'a> {
     }
 
     pub fn all(&self) -> impl Iterator<Item = Verified> {
-        self.kept.iter().filter_map(Kept::signed)
+        self.kept.iter().filter_map(|kept| self.verified(kept))
     }
 
     /// The signatures that are kept for the commit of `sent`.
     pub fn find(&self, sent: &Verified) -> Option<Verified> {
-        self.kept.iter().find(|kept| kept.id == sent.commit().id())?.signed()
+        self.verified(self.kept.iter().find(|kept| kept.id == sent.commit().id())?)
+    }
+
+    /// The commit in `kept` with those of its signatures that are valid, or `None` if nothing of it can be used.
+    fn verified(&self, kept: &Kept) -> Option<Verified> {
+        let value = json::parse(kept.envelope.as_bytes(), limits::JSON_DEPTH).ok()?;
+        let Envelope { commit, mut signatures } = Envelope::from_json(value).ok()?;
+        if commit.id() != kept.id || commit.parent() != self.account.head() {
+            return None;
+        }
+        let stored_count = signatures.len();
+        signatures.retain(|key, signature| self.account.has_key(key) && self.known.is_valid(&commit, key, signature));
+        if signatures.len() < stored_count {
+            tracing::warn!(
+                log = %commit.log(),
+                commit = %commit.id(),
+                "pooled signatures were changed in the store, and are left out; their signers can send them again"
+            );
+        }
+        (!signatures.is_empty()).then(|| Verified::trusting(Envelope { commit, signatures }))
     }
 
     /// Adds the signatures on `sent` that are by the contract's keys to `found`, which [`Self::find`] gave, and says
@@ -87,7 +104,11 @@ impl<'a> Pool<'a> {
         if !signed.absorb(sent, |key| self.account.has_key(key)) {
             return false;
         }
-        let (id, envelope) = (sent.commit().id(), String::from_utf8_lossy(&signed.envelope().to_bytes()).into_owned());
+        for (key, signature) in &signed.envelope().signatures {
+            self.known.remember(signed.commit(), key, signature);
+        }
+        let id = sent.commit().id();
+        let envelope = String::from_utf8_lossy(&signed.envelope().to_bytes()).into_owned();
         match self.kept.iter_mut().find(|kept| kept.id == id) {
             Some(kept) => kept.envelope = envelope,
             None => self.kept.push(Kept { id, opener: *opener, envelope }),

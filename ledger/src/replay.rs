@@ -52,7 +52,7 @@ impl Checked {
         self.parsed.as_ref().ok().map(|(entry, _)| entry)
     }
 
-    /// For an entry from one's own store, whose signatures were verified when it was written.
+    /// For an entry that the referee itself is known to have written, and so has verified before.
     pub(crate) fn trusting(bytes: Vec<u8>) -> Self {
         Self::with(bytes, None)
     }

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::known_signatures::KnownSignatures;
 use crate::pool::Pool;
-use crate::store::{Record, Store, StoreError};
+use crate::store::{Author, Record, Store, StoreError};
 use crate::tree::{Hash, StoredTree};
 use crate::{
-    Checked, CommitId, Entry, Game, Log, LogId, Notary, Pending, Proposal, Receipt, Rejection, Replay, Verdict,
-    Verified, replay,
+    Body, Checked, CommitId, Entry, Game, Log, LogId, Notary, Pending, Proposal, Receipt, Rejection, Replay, Verdict,
+    Verified, Verifier, replay,
 };
 
 /// Changes whenever the serde form of a [`Log`] does. A snapshot with another tag is ignored.
@@ -18,6 +20,8 @@ const SNAPSHOT_TAG: &[u8] = b"snapshot 2\n";
 const SNAPSHOT_ENTRIES: u64 = 256;
 /// A large state is saved less often, so that snapshots cost each entry this many bytes at most.
 const SNAPSHOT_BYTES_PER_ENTRY: u64 = 128;
+/// After this many entries of an unknown author a snapshot is saved at once, so that they are not verified again.
+const SNAPSHOT_UNKNOWN_ENTRIES: usize = 16;
 /// Entries read from the store at once.
 const PAGE: u64 = 256;
 
@@ -48,6 +52,7 @@ impl Acknowledgement {
 pub struct Sequencer<G> {
     log: Log<G>,
     store: Arc<dyn Store>,
+    known_signatures: KnownSignatures,
     /// The size at which the next snapshot is due.
     snapshot_due: u64,
 }
@@ -59,7 +64,7 @@ impl<G: Game> Sequencer<G> {
         Ok(Self::over(store, log))
     }
 
-    /// Opens a log from its last snapshot and the entries after it. No signature is verified again.
+    /// Opens a log from its last snapshot and the entries after it, which are checked as in [`Self::catch_up`].
     pub fn open(store: Arc<dyn Store>, id: LogId) -> Result<Option<Self>, StoreError> {
         let size = store.size(&id)?;
         if size == 0 {
@@ -78,7 +83,7 @@ impl<G: Game> Sequencer<G> {
     }
 
     fn over(store: Arc<dyn Store>, log: Log<G>) -> Self {
-        Self { snapshot_due: log.size() + SNAPSHOT_ENTRIES, log, store }
+        Self { snapshot_due: log.size() + SNAPSHOT_ENTRIES, log, store, known_signatures: KnownSignatures::default() }
     }
 
     /// The log as it stands.
@@ -87,23 +92,31 @@ impl<G: Game> Sequencer<G> {
     }
 
     /// Applies the entries that the store has and this sequencer has not seen.
+    ///
+    /// Each is judged again. Its signatures are verified too, unless the store knows that the referee wrote it.
     pub fn catch_up(&mut self) -> Result<(), StoreError> {
-        let (id, size) = (self.log.id(), self.store.size(&self.log.id())?);
+        let id = self.log.id();
+        let size = self.store.size(&id)?;
         if size < self.log.size() {
             return Err(StoreError::lost_entries(&id, size));
         }
+        let verifier = Verifier::default();
+        let mut unknown_entries = 0;
         while self.log.size() < size {
-            for stored in self.store.read(&id, self.log.size()..size.min(self.log.size() + PAGE))? {
-                let (_, record) = replay::push(&mut self.log, Checked::trusting(stored.entry))
-                    .map_err(|fault| StoreError::damaged(&id, stored.index, fault.why))?;
-                if record.hashes != stored.hashes {
-                    return Err(StoreError::damaged(
-                        &id,
-                        stored.index,
-                        "its hashes are not those of the log before it",
-                    ));
+            let page = self.store.read_with_authors(&id, self.log.size()..size.min(self.log.size() + PAGE))?;
+            unknown_entries += page.iter().filter(|(_, author)| *author != Author::Referee).count();
+            for (stored, checked) in check_page(page, &verifier) {
+                // This comes first, since an entry that has been applied cannot be taken back.
+                if self.log.tree().completed_by(&stored.entry) != stored.hashes {
+                    let why = "its hashes are not those of the log before it";
+                    return Err(StoreError::damaged(&id, stored.index, why));
                 }
+                replay::push(&mut self.log, checked)
+                    .map_err(|fault| StoreError::damaged(&id, stored.index, fault.why))?;
             }
+        }
+        if unknown_entries >= SNAPSHOT_UNKNOWN_ENTRIES {
+            self.snapshot_due = self.log.size();
         }
         self.save_snapshot();
         Ok(())
@@ -171,7 +184,7 @@ impl<G: Game> Sequencer<G> {
     /// The commits on `contract` that lack nothing but its rules' consent, oldest first.
     pub fn proposals(&self, contract: &str) -> Result<Vec<Proposal>, StoreError> {
         let Ok(account) = self.log.account(contract) else { return Ok(Vec::new()) };
-        let pool = Pool::decode(&self.store.pool(&self.log.id(), contract)?, account);
+        let pool = Pool::decode(&self.store.pool(&self.log.id(), contract)?, account, &self.known_signatures);
         let open = pool.all().filter_map(|kept| {
             let rules = match self.log.judge(&kept, self.log.time()) {
                 Verdict::Accepted(_) => Vec::new(),
@@ -203,7 +216,8 @@ impl<G: Game> Sequencer<G> {
             // In this order, a pool that is not for this head is for an earlier one, and can be replaced.
             let stored = self.store.pool(&id, contract)?;
             current()?;
-            let (mut pool, mut joined) = (Pool::decode(&stored, account), sent.clone());
+            let mut pool = Pool::decode(&stored, account, &self.known_signatures);
+            let mut joined = sent.clone();
             let found = pool.find(sent);
             let more = found.as_ref().is_some_and(|kept| joined.absorb(kept, |_| true));
             let together = more.then(|| self.log.judge(&joined, now));
@@ -234,10 +248,17 @@ impl<G: Game> Sequencer<G> {
             return Ok(None);
         }
         let Some(index) = self.store.find(&log, &commit.id())? else { return Ok(None) };
-        let entry = Entry::parse(&self.store.record(&log, index)?.entry)
-            .map_err(|why| StoreError::damaged(&log, index, why))?;
-        let tree = StoredTree::new(&*self.store, log);
-        let (root, proof) = (tree.root(index + 1)?, tree.inclusion(index + 1, index)?);
+        if index >= self.log.size() {
+            // Another process has just entered it, and this one signs only for entries that it has applied.
+            return Err(StoreError::Conflict);
+        }
+        let record = self.store.record(&log, index)?;
+        let entry = Entry::parse(&record.entry).map_err(|why| StoreError::damaged(&log, index, why))?;
+        let accepts_it = matches!(&entry.body, Body::Commit(accepted) if accepted.commit.id() == commit.id());
+        if !accepts_it || record.index != index {
+            return Err(StoreError::damaged(&log, index, "it is listed under a commit that it does not accept"));
+        }
+        let (root, proof) = StoredTree::new(&*self.store, log).prove_last(&record, self.log.tree())?;
         Ok(Some(Acknowledgement { id: commit.id(), index, ruling: entry.ruling, fresh: false, log, root, proof }))
     }
 
@@ -283,6 +304,23 @@ impl<G: Game> Sequencer<G> {
             tracing::warn!(log = %self.log.id(), %error, "snapshot not saved");
         }
         self.snapshot_due = self.log.size() + SNAPSHOT_ENTRIES.max(bytes.len() as u64 / SNAPSHOT_BYTES_PER_ENTRY);
+    }
+}
+
+/// Each record with its entry parsed, and with its signatures verified unless the referee wrote it.
+fn check_page(page: Vec<(Record, Author)>, verifier: &Verifier) -> Vec<(Record, Checked)> {
+    let check = |(record, author): (Record, Author)| {
+        let checked = match author {
+            Author::Referee => Checked::trusting(record.entry.clone()),
+            Author::Unknown => Checked::new(record.entry.clone(), verifier),
+        };
+        (record, checked)
+    };
+    // Only signatures take long enough to be worth waking other threads for.
+    if page.iter().all(|(_, author)| *author == Author::Referee) {
+        page.into_iter().map(check).collect()
+    } else {
+        page.into_par_iter().map(check).collect()
     }
 }
 

@@ -7,7 +7,7 @@ pub use tlog_tiles::{Hash, record_hash as leaf_hash};
 use tlog_tiles::{HashReader, node_hash};
 
 use crate::LogId;
-use crate::store::{Store, StoreError};
+use crate::store::{Record, Store, StoreError};
 
 /// The right edge of a tree: enough to append a leaf and to work out the root, in logarithmic space.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +85,22 @@ impl<'a> StoredTree<'a> {
     /// The proof that the tree of `size` leaves extends that of `old` leaves.
     pub fn consistency(&self, size: u64, old: u64) -> Result<Vec<Hash>, StoreError> {
         if old == 0 { Ok(Vec::new()) } else { self.finish(tlog_tiles::prove_tree(size, old, self)) }
+    }
+
+    /// The root of the tree that ends with `record`, and the proof that the record is in it.
+    ///
+    /// A receipt signs that root, so the store's word for it is not enough. It must be shown to be an earlier root of
+    /// `checked`, the tree that the caller has built from the entries.
+    pub(crate) fn prove_last(&self, record: &Record, checked: &Frontier) -> Result<(Hash, Vec<Hash>), StoreError> {
+        let size = record.index + 1;
+        let inclusion = self.inclusion(size, record.index)?;
+        // The last leaf has all its siblings on its left.
+        let root = inclusion.iter().fold(leaf_hash(&record.entry), |right, left| node_hash(*left, right));
+        let consistency = self.consistency(checked.size(), size)?;
+        tlog_tiles::check_tree(&consistency, checked.size(), checked.root(), size, root).map_err(|_| {
+            StoreError::damaged(&self.log, record.index, "it and the stored hashes do not lead to the log's root")
+        })?;
+        Ok((root, inclusion))
     }
 
     fn finish<T>(&self, result: Result<T, tlog_tiles::Error>) -> Result<T, StoreError> {

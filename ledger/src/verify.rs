@@ -102,7 +102,7 @@ pub struct Verified {
 }
 
 impl Verified {
-    /// For an envelope that this process or its own store has already checked.
+    /// For an envelope whose signatures this process, or another with the referee's key, has already checked.
     pub(crate) fn trusting(envelope: Envelope) -> Self {
         Self { signers: envelope.signatures.keys().map(PublicKey::to_string).collect(), envelope }
     }

@@ -71,6 +71,7 @@ impl Referee {
     /// A referee on this machine's clock.
     pub fn new(notary: Notary, store: Arc<dyn Store>) -> Self {
         let (verifier, metrics, open): (_, _, Arc<OpenLogs>) = Default::default();
+        store.seal_with(notary.seal_key());
         let listening = Arc::downgrade(&open);
         store.listen(Box::new(move |news| listening.upgrade().into_iter().for_each(|open| open.hear(news))));
         Self {
@@ -302,9 +303,17 @@ impl Referee {
     }
 
     fn slot(&self, log: LogId) -> Result<Arc<Slot>, Error> {
-        match self.open.get(&log) {
-            Some(slot) => Ok(slot),
-            None => Ok(self.open.insert(Sequencer::open(self.store.clone(), log)?.ok_or(Error::NoLog(log))?)),
+        if let Some(slot) = self.open.get(&log) {
+            return Ok(slot);
         }
+        let sequencer = Sequencer::<Game>::open(self.store.clone(), log)?.ok_or(Error::NoLog(log))?;
+        // A charter has no signature. What vouches for it is the log's id, which is its hash.
+        if sequencer.log().charter().log_id(self.notary.origin()) != log {
+            return Err(Error::Store(StoreError::Damaged(format!(
+                "entry 0 of log {log} is damaged in the store: it is the charter of another log; restore the store \
+                 from a backup"
+            ))));
+        }
+        Ok(self.open.insert(sequencer))
     }
 }

@@ -8,7 +8,7 @@ use std::net::TcpStream;
 
 use ledger::store::Store;
 use ledger::store::postgres::PostgresStore;
-use ledger::{Charter, Commit, Envelope, SecretKey};
+use ledger::{Charter, Envelope, SecretKey};
 
 use crate::cluster::Cluster;
 use crate::harness::{Game, Response, Served, Shell, eventually, response};
@@ -283,7 +283,7 @@ fn the_store_itself_reads_and_finds_only_what_the_standby_has() {
     let standby = primary.synchronous_standby();
     let served = shell.serve("");
     let stranded = Game::new(&served.client).prepare(&served.client, "e4");
-    let commit: &Commit = &stranded.commit;
+    let commit = &stranded.commit;
     standby.stop("fast");
     answer_without_standby(primary, send_commit(&served, &stranded));
 

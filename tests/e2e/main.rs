@@ -21,5 +21,6 @@ mod peers;
 mod processes;
 mod readme;
 mod stand_in;
+mod tampering;
 mod trust;
 mod vectors;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use parking_lot::RwLock;
 
-use super::{Record, Store, StoreError, continues};
+use super::{Author, Record, Store, StoreError, continues};
 use crate::{CommitId, LogId};
 
 /// Logs in memory.
@@ -45,6 +45,11 @@ impl Store for MemoryStore {
         let logs = self.0.read();
         let records = logs.records.get(log).and_then(|records| records.get(range.start as usize..range.end as usize));
         records.map(<[Record]>::to_vec).ok_or_else(|| StoreError::damaged(log, range.start, "it is missing"))
+    }
+
+    /// Only this process can have written them.
+    fn read_with_authors(&self, log: &LogId, range: Range<u64>) -> Result<Vec<(Record, Author)>, StoreError> {
+        Ok(Author::Referee.of_all(self.read(log, range)?))
     }
 
     fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError> {

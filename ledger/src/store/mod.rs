@@ -6,12 +6,14 @@ mod import;
 mod memory;
 #[cfg(feature = "postgres")]
 pub mod postgres;
+mod seal;
 
 use std::ops::Range;
 
 pub use embedded::{DataFolder, SledStore};
 pub use import::{Import, Imported};
 pub use memory::MemoryStore;
+pub use seal::SealKey;
 
 use crate::tree::Hash;
 use crate::{CommitId, LogId};
@@ -27,6 +29,22 @@ pub struct Record {
     pub hashes: Vec<Hash>,
     /// Its exact bytes.
     pub entry: Vec<u8>,
+}
+
+/// What a store knows of who wrote a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Author {
+    /// Someone who has the referee's private key, so its signatures are not verified again.
+    Referee,
+    /// Anyone who can write to the store, so its signatures are verified before the referee signs over it.
+    Unknown,
+}
+
+impl Author {
+    fn of_all(self, records: Vec<Record>) -> Vec<(Record, Self)> {
+        records.into_iter().map(|record| (record, self)).collect()
+    }
 }
 
 /// Why a store did not do what was asked.
@@ -90,6 +108,15 @@ pub trait Store: Send + Sync {
 
     /// Every record in `range`, which must lie within the log.
     fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError>;
+
+    /// The same records, each with its author.
+    fn read_with_authors(&self, log: &LogId, range: Range<u64>) -> Result<Vec<(Record, Author)>, StoreError> {
+        Ok(Author::Unknown.of_all(self.read(log, range)?))
+    }
+
+    /// Has the store seal what it writes with `key`, and return no snapshot that lacks the seal. A store that only the
+    /// holder of the referee's private key can write to needs no seals, and does nothing.
+    fn seal_with(&self, _key: SealKey) {}
 
     /// The index of the entry that accepted `commit`.
     fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError>;

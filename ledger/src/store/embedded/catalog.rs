@@ -23,8 +23,8 @@ pub struct Catalog {
 impl Catalog {
     /// The saved catalog, or an empty one if there is none to be trusted.
     pub fn load(folder: &Path) -> Self {
-        let Ok(sealed) = std::fs::read(folder.join(CATALOG)) else { return Self::default() };
-        files::unsealed(&sealed).and_then(Self::decode).unwrap_or_else(|| {
+        let Ok(checksummed) = std::fs::read(folder.join(CATALOG)) else { return Self::default() };
+        files::without_checksum(&checksummed).and_then(Self::decode).unwrap_or_else(|| {
             tracing::warn!("the catalog is damaged; rebuilding it from the journal");
             Self::default()
         })
@@ -44,7 +44,7 @@ impl Catalog {
     }
 
     pub fn save(folder: &Path, encoded: &[u8]) -> io::Result<()> {
-        files::replace(&folder.join(CATALOG), &files::sealed(encoded)[..])
+        files::replace(&folder.join(CATALOG), &files::with_checksum(encoded)[..])
     }
 
     pub fn size(&self, log: &LogId) -> u64 {

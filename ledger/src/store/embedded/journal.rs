@@ -51,8 +51,8 @@ impl Frames {
 
 /// The acknowledged length of the journal, or `None` if the mark is missing or damaged.
 pub fn read_mark(folder: &Path) -> Option<u64> {
-    let sealed = std::fs::read(folder.join(MARK)).ok()?;
-    Some(u64::from_be_bytes(files::unsealed(&sealed)?.try_into().ok()?))
+    let checksummed = std::fs::read(folder.join(MARK)).ok()?;
+    Some(u64::from_be_bytes(files::without_checksum(&checksummed)?.try_into().ok()?))
 }
 
 pub fn open_file(folder: &Path, name: &str) -> io::Result<File> {
@@ -116,7 +116,7 @@ impl Journal {
     }
 
     fn write_mark(&self) -> io::Result<u64> {
-        let sealed = files::sealed(&self.end.to_be_bytes());
-        self.mark.write_all_at(&sealed, 0).map(|()| sealed.len() as u64)
+        let checksummed = files::with_checksum(&self.end.to_be_bytes());
+        self.mark.write_all_at(&checksummed, 0).map(|()| checksummed.len() as u64)
     }
 }

@@ -170,25 +170,25 @@ impl Mirror {
     pub fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, MirrorError> {
         Ok(self
             .with(|db| db.get(id_key(SNAPSHOT, &log.0)))?
-            .and_then(|sealed| files::unsealed(&sealed).map(<[u8]>::to_vec)))
+            .and_then(|checksummed| files::without_checksum(&checksummed).map(<[u8]>::to_vec)))
     }
 
     pub fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), MirrorError> {
-        self.with(|db| db.insert(id_key(SNAPSHOT, &log.0), files::sealed(snapshot)).map(drop))
+        self.with(|db| db.insert(id_key(SNAPSHOT, &log.0), files::with_checksum(snapshot)).map(drop))
     }
 
     pub fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, MirrorError> {
-        let sealed = self.with(|db| db.get(pool_key(log, contract)))?;
-        Ok(sealed.as_deref().and_then(files::unsealed).unwrap_or_default().to_vec())
+        let checksummed = self.with(|db| db.get(pool_key(log, contract)))?;
+        Ok(checksummed.as_deref().and_then(files::without_checksum).unwrap_or_default().to_vec())
     }
 
     /// Whether the pool was `old`, and is now `new`.
     pub fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<bool, MirrorError> {
         let key = pool_key(log, contract);
         self.with(|db| {
-            let sealed = db.get(&key)?;
-            Ok(sealed.as_deref().and_then(files::unsealed).unwrap_or_default() == old
-                && db.compare_and_swap(&key, sealed, Some(files::sealed(new)))?.is_ok())
+            let checksummed = db.get(&key)?;
+            Ok(checksummed.as_deref().and_then(files::without_checksum).unwrap_or_default() == old
+                && db.compare_and_swap(&key, checksummed, Some(files::with_checksum(new)))?.is_ok())
         })
     }
 

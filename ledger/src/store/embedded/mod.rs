@@ -32,7 +32,7 @@ use parking_lot::{Mutex, RwLock};
 use recovery::{Comparison, Recovered, Trouble};
 
 use super::group::Group;
-use super::{Append, Record, Store, StoreError, continues};
+use super::{Append, Author, Record, Store, StoreError, continues};
 use crate::{CommitId, LogId};
 
 /// The catalog is saved whenever the journal has grown by this much, which bounds the work of a start.
@@ -258,6 +258,11 @@ impl Store for SledStore {
             return Err(StoreError::damaged(log, range.end - 1, "it is missing"));
         }
         self.shared.ask(|mirror| self.shared.backlog.drain(mirror).and_then(|()| mirror.read(log, range.clone())))
+    }
+
+    /// A frame's checksum shows any accident, and whoever can forge one can also take the private key in the folder.
+    fn read_with_authors(&self, log: &LogId, range: Range<u64>) -> Result<Vec<(Record, Author)>, StoreError> {
+        Ok(Author::Referee.of_all(self.read(log, range)?))
     }
 
     fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError> {

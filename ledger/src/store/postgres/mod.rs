@@ -4,11 +4,12 @@ mod connections;
 mod database;
 mod durable;
 mod news;
+mod rows;
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 
 use connections::{Connections, Parameters};
 pub use database::Database;
@@ -17,8 +18,7 @@ use postgres::Row;
 use postgres::types::FromSqlOwned;
 
 use super::group::Group;
-use super::{Append, Listener, Record, Store, StoreError, continues};
-use crate::tree::{Hash, leaf_hash};
+use super::{Append, Author, Listener, Record, SealKey, Store, StoreError, continues};
 use crate::{CommitId, LogId, files};
 
 /// The logs in a database that has been [claimed](Database::claim).
@@ -26,6 +26,8 @@ pub struct PostgresStore {
     connections: Connections,
     group: Group<Append, Result<(), StoreError>>,
     durable: DurableSizes,
+    /// A referee sets it. A backup or a migration does without, and writes rows that have no seal.
+    seal_key: OnceLock<SealKey>,
     /// The listening thread ends when this is gone.
     alive: Arc<()>,
 }
@@ -42,7 +44,13 @@ impl PostgresStore {
     }
 
     fn over(connections: Connections) -> Self {
-        Self { connections, group: Group::default(), durable: DurableSizes::default(), alive: Arc::new(()) }
+        Self {
+            connections,
+            group: Group::default(),
+            durable: DurableSizes::default(),
+            seal_key: OnceLock::new(),
+            alive: Arc::new(()),
+        }
     }
 
     fn run(&self, statement: &'static str, parameters: Parameters<'_>) -> Result<(), StoreError> {
@@ -83,30 +91,21 @@ impl PostgresStore {
 
     /// The logs that took their records.
     fn insert(&self, appends: &[Append]) -> Result<HashSet<Vec<u8>>, StoreError> {
-        let rows = appends.iter().flat_map(|(log, records)| {
+        let offered = appends.iter().flat_map(|(log, records)| {
             let first = records.first().map_or(0, |record| record.index);
             records.iter().take(if continues(first, records) { usize::MAX } else { 0 }).map(move |record| {
                 let commit = record.commit.as_ref().map(|commit| &commit.0[..]);
-                let hashes: Vec<u8> = record.hashes.iter().flat_map(|hash| hash.0).collect();
+                let hashes = rows::hashes_column(log, record, self.seal_key.get());
                 (&log.0[..], first.cast_signed(), record.index.cast_signed(), commit, hashes, &record.entry[..])
             })
         });
         let (logs, firsts, indexes, commits, hashes, entries): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-            rows.collect();
+            offered.collect();
         let grown = self
             .connections
             .query(include_str!("append.sql"), &[&logs, &firsts, &indexes, &commits, &hashes, &entries])?;
         Ok(grown.iter().filter_map(|row| row.try_get(0).ok()).collect())
     }
-}
-
-/// The record in `row`, if it is whole and has this index.
-fn record(row: &Row, index: u64) -> Option<Record> {
-    let commit = row.try_get::<_, Option<&[u8]>>(1).ok()?.map(|id| id.try_into().map(CommitId)).transpose().ok()?;
-    let hashes: Vec<Hash> = row.try_get::<_, &[u8]>(2).ok()?.as_chunks().0.iter().copied().map(Hash).collect();
-    let entry: Vec<u8> = row.try_get(3).ok()?;
-    let whole = row.try_get(0).ok() == Some(index.cast_signed()) && hashes.first() == Some(&leaf_hash(&entry));
-    whole.then_some(Record { index, commit, hashes, entry })
 }
 
 impl Store for PostgresStore {
@@ -124,6 +123,10 @@ impl Store for PostgresStore {
     }
 
     fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError> {
+        Ok(self.read_with_authors(log, range)?.into_iter().map(|(record, _)| record).collect())
+    }
+
+    fn read_with_authors(&self, log: &LogId, range: Range<u64>) -> Result<Vec<(Record, Author)>, StoreError> {
         if !range.is_empty() && !self.durable.reaches(&self.connections, log, range.end)? {
             return Err(StoreError::Unavailable(format!(
                 "log {log} has no entry {}; a failover may have taken it back before it was acknowledged, and its \
@@ -133,14 +136,15 @@ impl Store for PostgresStore {
         }
         let query = "SELECT index, commit, hashes, entry FROM countersign_entries \
                      WHERE log = $1 AND index >= $2 AND index < $3 ORDER BY index";
-        let rows =
+        let found =
             self.connections.query(query, &[&&log.0[..], &range.start.cast_signed(), &range.end.cast_signed()])?;
-        let mut rows = rows.iter();
-        let next = |index| {
-            let record = rows.next().and_then(|row| record(row, index));
-            record.ok_or_else(|| StoreError::damaged(log, index, "it is missing, or does not match its hash"))
-        };
-        range.map(next).collect()
+        let mut found = found.iter();
+        range.map(|index| rows::decode(log, index, found.next(), self.seal_key.get())).collect()
+    }
+
+    fn seal_with(&self, key: SealKey) {
+        // A database belongs to one referee, so a second key can only be the same one.
+        self.seal_key.get_or_init(|| key);
     }
 
     fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError> {
@@ -168,14 +172,23 @@ impl Store for PostgresStore {
     }
 
     fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
-        let sealed: Option<Vec<u8>> =
+        let stored: Option<Vec<u8>> =
             self.value("SELECT snapshot FROM countersign_snapshots WHERE log = $1", &[&&log.0[..]])?;
-        Ok(sealed.as_deref().and_then(files::unsealed).map(<[u8]>::to_vec))
+        let Some(stored) = stored else { return Ok(None) };
+        let snapshot = match self.seal_key.get() {
+            Some(key) => key.unseal_snapshot(&stored),
+            None => files::without_checksum(&stored),
+        };
+        Ok(snapshot.map(<[u8]>::to_vec))
     }
 
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError> {
         let save = "INSERT INTO countersign_snapshots VALUES ($1, $2) ON CONFLICT (log) DO UPDATE SET snapshot = $2";
-        self.run(save, &[&&log.0[..], &files::sealed(snapshot)])
+        let stored = match self.seal_key.get() {
+            Some(key) => key.seal_snapshot(snapshot),
+            None => files::with_checksum(snapshot),
+        };
+        self.run(save, &[&&log.0[..], &stored])
     }
 
     fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError> {
