@@ -3,9 +3,14 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::analysis::{Analyst, Certainty, Finding, Goal, Options, Outcome, Power, Witness};
+use crate::analysis::{Analyst, Certainty, Finding, Options, Outcome, Power, Settings, Witness};
 use crate::testfile::{Assertion, TestFile};
-use crate::{Contract, Diagnostic, RuleFile, Severity, Source, toml_reader};
+use crate::{Contract, Diagnostic, RuleFile, Severity, Source, State, toml_reader};
+
+/// The place of the rule file among the sources of a check.
+const RULE_FILE: usize = 0;
+/// The place of the test file.
+const TEST_FILE: usize = 1;
 
 /// One scenario or claim, and whether it held.
 #[derive(Clone, Debug, Serialize)]
@@ -47,112 +52,100 @@ pub struct Check {
 
 impl Check {
     /// Checks a rule file. The roster is that of `state` if it is given, else that of the test file.
-    pub fn run(rules: Source, tests: Option<&Source>, state: Option<&crate::State>, options: &Options) -> Self {
-        let parsed = RuleFile::parse(&rules).and_then(|file| {
-            let help = "write one like `roster_locked: always([+modifies(/team)] false)`";
-            if file.rules().is_empty() {
-                Err(vec![Diagnostic::error("empty", 0..0, "the file has no rule").with_help(help)])
-            } else {
-                Ok(file)
-            }
-        });
-        let mut check =
-            Self { sources: [rules].into_iter().chain(tests.map(toml_reader::repaired)).collect(), ..Self::default() };
-        let tests = check.sources.get(1).map(TestFile::parse).transpose();
-        let (file, tests) = match (parsed, tests) {
-            (Ok(file), Ok(tests)) => (file, tests),
-            (parsed, tests) => {
-                check.diagnostics.extend(
-                    parsed
-                        .err()
-                        .into_iter()
-                        .flatten()
-                        .map(|error| (0, error))
-                        .chain(tests.err().map(|error| (1, error))),
-                );
-                return check;
-            }
-        };
-        if tests.as_ref().is_some_and(|tests| tests.scenarios.is_empty() && tests.claims.is_empty()) {
-            check.diagnostics.push((
-                1,
-                Diagnostic::error("empty", 0..0, "the test file runs nothing")
-                    .with_help("add a `[[scenario]]` or a `[[claim]]`"),
-            ));
-        }
-        let tests = tests.unwrap_or_default();
-        check.diagnostics.extend(tests.warnings.iter().map(|warning| (1, warning.clone())));
+    pub fn run(rules: Source, tests: Option<&Source>, state: Option<&State>, options: &Options) -> Self {
+        Self::run_with(rules, tests, state, &options.clone().into())
+    }
+
+    /// [`Self::run`], with all that a caller can tell the analysis.
+    pub fn run_with(rules: Source, tests: Option<&Source>, state: Option<&State>, settings: &Settings) -> Self {
+        let sources = [rules].into_iter().chain(tests.map(toml_reader::repaired)).collect();
+        let mut check = Self { sources, ..Self::default() };
+        let Some((file, tests)) = check.read_sources() else { return check };
         let start = Contract::founded(tests.state.clone(), file.rules());
         for scenario in &tests.scenarios {
-            let failure = scenario.run(&start).err();
+            let failure = scenario.run_until(&start, &settings.stop).err();
             check.scenarios.push(TestResult {
                 name: scenario.name.clone(),
                 failure: failure.as_ref().map(ToString::to_string),
                 certainty: None,
                 witness: None,
             });
-            check.diagnostics.extend(failure.map(|failure| (1, failure)));
+            check.diagnostics.extend(failure.map(|failure| (TEST_FILE, failure)));
         }
         let contract = state.map_or(start, |state| Contract::founded(state.clone(), file.rules()));
-        check.analyse(&contract, &tests.claims, &tests.options(options), state.is_some(), |finding| {
-            file.allows(finding.rule.as_deref(), finding.code)
-        });
+        check.analyse(&contract, &tests.claims, &tests.settings(settings), state.is_some());
+        check.findings.retain(|finding| !file.allows(finding.rule.as_deref(), finding.code));
+        check.point_at_rules(|_| Some(RULE_FILE));
         check
     }
 
     /// Checks a contract as it stands, with what its history has left of its rules.
     pub fn live(name: &str, contract: &Contract, options: &Options) -> Self {
-        let mut check = Self::default();
-        check.analyse(contract, &[], options, true, |_| false);
+        Self::live_with(name, contract, &options.clone().into())
+    }
+
+    /// [`Self::live`], with all that a caller can tell the analysis.
+    pub fn live_with(name: &str, contract: &Contract, settings: &Settings) -> Self {
         // Each rule was sent as a text of its own, so each is its own source.
-        check.sources =
-            contract.rules().map(|rule| Source::new(format!("{name}, rule {}", rule.name()), rule.text())).collect();
-        let about = check
-            .findings
-            .iter()
-            .filter_map(|finding| contract.rules().position(|rule| Some(rule.name()) == finding.rule.as_deref()));
-        check.diagnostics.iter_mut().zip(about).for_each(|((source, _), rule)| *source = rule);
+        let sources = contract.rules().map(|rule| Source::new(format!("{name}, rule {}", rule.name()), rule.text()));
+        let mut check = Self { sources: sources.collect(), ..Self::default() };
+        check.analyse(contract, &[], settings, true);
+        check.point_at_rules(|name| contract.rules().position(|rule| rule.name() == name));
         check
     }
 
-    fn analyse(
-        &mut self,
-        contract: &Contract,
-        claims: &[Assertion],
-        options: &Options,
-        live: bool,
-        allowed: impl Fn(&Finding) -> bool,
-    ) {
-        self.rules = contract.rules().len();
-        let goals: Vec<Goal> = claims.iter().map(|assertion| assertion.claim.goal().clone()).collect();
-        let analyst = Analyst::new(contract, &goals, options).ok();
-        for assertion in claims {
-            self.claim(
-                assertion,
-                analyst.as_ref().map_or(Outcome::Stands(Certainty::Unknown), |analyst| analyst.check(&assertion.claim)),
-            );
+    /// Parses both files and reports what is wrong with them. It is `None` if either cannot be used.
+    fn read_sources(&mut self) -> Option<(RuleFile, TestFile)> {
+        let file = match RuleFile::parse(&self.sources[RULE_FILE]) {
+            Ok(file) if file.rules().is_empty() => {
+                let help = "write one like `roster_locked: always([+modifies(/team)] false)`";
+                Err(vec![Diagnostic::error("empty", 0..0, "the file has no rule").with_help(help)])
+            }
+            parsed => parsed,
+        };
+        let file = file.map_err(|errors| self.diagnostics.extend(errors.into_iter().map(|error| (RULE_FILE, error))));
+        let Some(source) = self.sources.get(TEST_FILE) else { return Some((file.ok()?, TestFile::default())) };
+        let tests = TestFile::parse(source).map_err(|error| self.diagnostics.push((TEST_FILE, error))).ok()?;
+        let file = file.ok()?;
+        if tests.scenarios.is_empty() && tests.claims.is_empty() {
+            let error = Diagnostic::error("empty", 0..0, "the test file runs nothing");
+            self.diagnostics.push((TEST_FILE, error.with_help("add a `[[scenario]]` or a `[[claim]]`")));
         }
-        let Some(analyst) = analyst else { return self.findings.push(Finding::too_large()) };
+        self.diagnostics.extend(tests.warnings.iter().map(|warning| (TEST_FILE, warning.clone())));
+        Some((file, tests))
+    }
+
+    /// Asks what matters most first, since all questions draw on one budget.
+    fn analyse(&mut self, contract: &Contract, claims: &[Assertion], settings: &Settings, is_live: bool) {
+        self.rules = contract.rules().len();
+        let Ok(analyst) = Analyst::with_settings(contract, settings) else {
+            claims.iter().for_each(|assertion| self.claim(assertion, Outcome::Stands(Certainty::Unknown)));
+            return self.findings.push(Finding::not_analysed());
+        };
         self.members = analyst.members();
-        self.state_table = live.then(|| analyst.state_table());
+        self.state_table = is_live.then(|| analyst.state_table());
+        for assertion in claims {
+            self.claim(assertion, analyst.check(&assertion.claim));
+        }
+        let hazards = if self.members > 0 { analyst.hazards() } else { Vec::new() };
+        self.findings = analyst.lints();
+        self.findings.extend(hazards);
         if self.members > 0 {
             self.powers = analyst.powers();
         }
-        self.findings = analyst.lints();
-        if self.members > 0 {
-            self.findings.extend(analyst.hazards());
+        if analyst.is_cut_short() {
+            self.findings.push(Finding::not_analysed());
         }
-        self.findings.retain(|finding| !allowed(finding));
-        let located = self.findings.iter().filter(|finding| finding.rule.is_some());
-        self.diagnostics.extend(located.map(|finding| {
-            (
-                0,
-                Diagnostic {
-                    help: finding.help.clone(),
-                    ..Diagnostic::warning(finding.code, finding.span, &finding.message)
-                },
-            )
-        }));
+    }
+
+    /// Adds a diagnostic for each finding about one rule. `source_of` gives the source that has a rule of some name.
+    fn point_at_rules(&mut self, source_of: impl Fn(&str) -> Option<usize>) {
+        for finding in &self.findings {
+            if let Some(source) = finding.rule.as_deref().and_then(&source_of) {
+                let warning = Diagnostic::warning(finding.code, finding.span, &finding.message);
+                self.diagnostics.push((source, Diagnostic { help: finding.help.clone(), ..warning }));
+            }
+        }
     }
 
     fn claim(&mut self, Assertion { claim, span, bounded }: &Assertion, outcome: Outcome) {
@@ -166,21 +159,23 @@ impl Check {
                 result.certainty = Some(certainty);
                 let message = format!("it is not proved that {claim} ({certainty})");
                 match certainty {
-                    Certainty::Unknown => {
-                        Some(Diagnostic::error("unsettled", *span, message).with_help("allow more work with --effort"))
-                    }
                     Certainty::Proved => None,
+                    Certainty::Unknown => {
+                        let help = "no example against it was found either; --effort allows more work, and --depth \
+                                    longer examples";
+                        Some(Diagnostic::error("unsettled", *span, message).with_help(help))
+                    }
                     _ if *bounded => None,
-                    _ => Some(
-                        Diagnostic::warning("bounded", *span, message)
-                            .with_help("nothing refutes it within that bound; if that will do, add `bounded = true`"),
-                    ),
+                    _ => {
+                        let help = "it holds within that bound; if that will do, add `bounded = true`";
+                        Some(Diagnostic::warning("bounded", *span, message).with_help(help))
+                    }
                 }
             }
         };
-        result.failure =
-            diagnostic.as_ref().filter(|diagnostic| diagnostic.severity == Severity::Error).map(ToString::to_string);
-        self.diagnostics.extend(diagnostic.map(|diagnostic| (1, diagnostic)));
+        let error = diagnostic.as_ref().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        result.failure = error.map(ToString::to_string);
+        self.diagnostics.extend(diagnostic.map(|diagnostic| (TEST_FILE, diagnostic)));
         self.claims.push(result);
     }
 

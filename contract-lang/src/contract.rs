@@ -189,6 +189,19 @@ impl Contract {
         after
     }
 
+    /// The contract with the values that `change` leaves, and with every rule where it stands now.
+    pub(crate) fn with_values_of(&self, change: &Change) -> Self {
+        let mut changed = self.clone();
+        changed.apply(change, Progress(self.rules.iter().map(|running| running.monitor.standstill()).collect()));
+        changed
+    }
+
+    /// Whether the rule at `place` refuses `change`.
+    pub(crate) fn rule_refuses(&self, place: usize, change: &Change, signers: &Signers) -> bool {
+        let Running { rule, monitor } = &self.rules[place];
+        monitor.judge(rule.program(), Step { state: &self.state, change, signers }).is_err()
+    }
+
     pub(crate) fn running(&self) -> &[Running] {
         &self.rules
     }

@@ -29,6 +29,7 @@ mod contract;
 mod diagnostic;
 mod english;
 pub mod limits;
+mod made_up_key;
 mod monitor;
 mod path;
 mod predicate;
@@ -54,3 +55,11 @@ pub use rule::{Rule, RuleFile};
 pub use source::Source;
 pub use state::State;
 pub use value::Type;
+
+// The unit tests share the adversary of the property tests, which knows this crate by its name.
+#[cfg(test)]
+extern crate self as contract_lang;
+#[cfg(test)]
+#[allow(dead_code)]
+#[path = "../tests/adversary/mod.rs"]
+mod adversary;

@@ -140,6 +140,47 @@ impl Pattern {
         Cow::Owned(path)
     }
 
+    /// The pattern with `name` for its variable. The name is not checked, so it may be one that no path can hold.
+    pub(crate) fn for_name(&self, name: &str) -> Self {
+        Self(self.resolve(name).into_owned())
+    }
+
+    /// The pattern of every path.
+    pub(crate) fn everything() -> Self {
+        Self("/".into())
+    }
+
+    /// The pattern of exactly one path.
+    pub(crate) fn of(path: &Path) -> Self {
+        Self(path.0.clone())
+    }
+
+    /// Whether `path` lies under this pattern, for some name.
+    pub(crate) fn covers(&self, path: &str) -> bool {
+        is_under(path, &self.resolve(self.name_in_text(path).unwrap_or_default()))
+    }
+
+    /// Whether some path might lie under both patterns. Each place of a variable may take a name of its own.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.segments().zip(other.segments()).all(|(mine, theirs)| can_be_equal(mine, theirs))
+    }
+
+    /// The names that `other` spells out at the places where this pattern has its variable, as far as the two agree.
+    pub(crate) fn names_spelled_by<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        let agreeing = self.segments().zip(other.segments()).take_while(|(mine, theirs)| can_be_equal(mine, theirs));
+        agreeing.filter(|(mine, theirs)| mine.starts_with('$') && !theirs.starts_with('$')).map(|(_, name)| stem(name))
+    }
+
+    /// Its segments, the last with its extension.
+    fn segments(&self) -> impl Iterator<Item = &str> {
+        self.0.split('/').filter(|segment| !segment.is_empty())
+    }
+
+    /// Its segments, the last without its extension.
+    pub(crate) fn stems(&self) -> impl Iterator<Item = &str> {
+        self.segments().map(stem)
+    }
+
     /// The only name for which `path` might lie under this pattern.
     pub fn name_in<'p>(&self, path: &'p Path) -> Option<&'p str> {
         self.name_in_text(&path.0)
@@ -159,6 +200,12 @@ impl fmt::Display for Pattern {
 
 pub(crate) fn is_under(path: &str, root: &str) -> bool {
     root == "/" || path.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether two segments of patterns are the same, once names are put for their variables.
+fn can_be_equal(one: &str, other: &str) -> bool {
+    let has_variable = one.starts_with('$') || other.starts_with('$');
+    one == other || (has_variable && one[stem(one).len()..] == other[stem(other).len()..])
 }
 
 fn stem(segment: &str) -> &str {

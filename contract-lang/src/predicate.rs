@@ -215,6 +215,38 @@ impl Predicate {
         self.patterns().any(Pattern::has_variable)
     }
 
+    /// The same statement about `name`, with no variable left in it.
+    pub(crate) fn for_name(&self, name: &str) -> Self {
+        let mut named = self.clone();
+        match &mut named {
+            Self::Num(_, left, Operand::Path(right)) => {
+                *left = left.for_name(name);
+                *right = right.for_name(name);
+            }
+            Self::SignedBy(path)
+            | Self::AnySigned(path)
+            | Self::AllSigned(path)
+            | Self::Threshold(_, path)
+            | Self::Modifies(path)
+            | Self::PostsUnder(path)
+            | Self::Sets(path, _)
+            | Self::PostsOwnKey(path)
+            | Self::StateExists(path)
+            | Self::HasProperty(path, _)
+            | Self::Text(_, path, _)
+            | Self::Num(_, path, _)
+            | Self::InRange(path, ..)
+            | Self::Bool(_, path) => *path = path.for_name(name),
+            Self::Post | Self::Delete | Self::Rule | Self::Action(_) => {}
+        }
+        named
+    }
+
+    /// Whether it tests what a stored value is, and not only whether there is one.
+    pub(crate) fn reads_a_value(&self) -> bool {
+        self.subject() == Subject::State && !matches!(self, Self::StateExists(_))
+    }
+
     pub(crate) fn subject(&self) -> Subject {
         match self {
             Self::SignedBy(_) | Self::AnySigned(_) | Self::AllSigned(_) | Self::Threshold(..) => Subject::Signers,

@@ -1,7 +1,7 @@
 //! A formula compiled for progression: negations pushed to the predicates, constants folded, duties numbered.
 
 use crate::Predicate;
-use crate::predicate::Step;
+use crate::predicate::{Step, Subject};
 use crate::remainder::{Duty, Remainder};
 use crate::syntax::{Formula, Kind, Literal};
 
@@ -99,6 +99,27 @@ impl Program {
             }
         }
         reaches(self, &Node::Now(self.start), duty)
+    }
+
+    /// Every test in the program. One that stands twice comes twice.
+    pub fn tests(&self) -> impl Iterator<Item = Test> {
+        let mut waiting: Vec<&Node> = self.duties.iter().collect();
+        std::iter::from_fn(move || {
+            loop {
+                match waiting.pop()? {
+                    Node::Test(test) => return Some(*test),
+                    Node::All(parts) | Node::Any(parts) => waiting.extend(parts),
+                    Node::Constant(_) | Node::Later(_) | Node::Now(_) => {}
+                }
+            }
+        })
+    }
+
+    /// Whether one more signature can count against a commit.
+    pub fn signing_can_hurt(&self) -> bool {
+        let sees_signers =
+            |one: &Predicate| one.subject() == Subject::Signers || matches!(one, Predicate::PostsOwnKey(_));
+        self.tests().any(|test| !test.wanted && sees_signers(&self.predicates[test.predicate]))
     }
 
     /// What is left of `remainder` after `step`, with `name` for the variable. `None` is `false`.

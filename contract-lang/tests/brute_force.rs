@@ -152,7 +152,8 @@ fn coalitions_are_those_of_brute_force() {
             assert_eq!(
                 (power.needs, power.blocked_by, power.essential.join(" ")),
                 (needs, blocked_by, essential.join(" ")),
-                "seed {seed}, {goal}"
+                "seed {seed}, {goal}: {:?}",
+                contract.rules().map(|rule| rule.text()).collect::<Vec<_>>()
             );
             assert!(power.witness.is_some() && power.certainty != Certainty::Unknown, "seed {seed}, {goal}");
             answers.insert((needs, blocked_by));

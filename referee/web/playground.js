@@ -4,10 +4,11 @@ import { explain, request, succeeded } from "./api.js";
 import { byId, fill, html } from "./dom.js";
 
 /** @typedef {{severity: string, message: string, help: string | null, file: string, line: number, column: number}} Diagnostic */
-/** @typedef {{name: string, failure: string | null, scenario?: string}} Test */
+/** @typedef {{kind: string, commits?: number}} Certainty */
+/** @typedef {{name: string, failure: string | null, certainty?: Certainty, scenario?: string}} Test */
 /** @typedef {{severity: string, message: string, rule: string | null, scenario: string | null}} Finding */
-/** @typedef {{goal: string, takes: string, blocks: string, certainty: {kind: string}}} Power */
-/** @typedef {{errors: number, warnings: number, members: number, diagnostics: Diagnostic[], scenarios: Test[], claims: Test[], findings: Finding[], powers: Power[]}} Check */
+/** @typedef {{goal: string, takes: string, blocks: string, certainty: Certainty}} Power */
+/** @typedef {{errors: number, warnings: number, rules: number, members: number, diagnostics: Diagnostic[], scenarios: Test[], claims: Test[], findings: Finding[], powers: Power[]}} Check */
 
 const TYPING_MILLISECONDS = 250;
 
@@ -53,25 +54,38 @@ function evidence(scenario) {
   );
 }
 
+/**
+ * @param {number} number
+ * @param {string} noun
+ * @returns {string}
+ */
+function counted(number, noun) {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/**
+ * @param {Test} test
+ * @returns {HTMLElement} a scenario or a claim. A claim holds only if it is proved.
+ */
+function testItem({ name, failure, certainty, scenario }) {
+  if (certainty && certainty.kind !== "proved") {
+    const bound = certainty.commits !== undefined && ` (searched ${counted(certainty.commits, "commit")} ahead)`;
+    return html("li", { class: "refused" }, html("b", {}, "not settled "), name, bound);
+  }
+  const verdict = html("b", {}, failure ? "fails " : "holds ");
+  return html("li", { class: failure ? "grave" : "accepted" }, verdict, name, evidence(scenario));
+}
+
 /** @param {Check} check */
-function show({ errors, warnings, diagnostics, scenarios, claims, findings, powers }) {
-  const counted = (/** @type {number} */ number, /** @type {string} */ noun) =>
-    `${number} ${noun}${number === 1 ? "" : "s"}`;
+function show({ errors, warnings, rules, members, diagnostics, scenarios, claims, findings, powers }) {
   byId("verdict").textContent = `${counted(errors, "error")}, ${counted(warnings, "warning")}`;
+  byId("no-roster").hidden = rules === 0 || members > 0;
   fill(byId("diagnostics"), diagnostics.map(diagnosticItem));
   const general = findings.filter(({ rule, scenario }) => !rule || scenario);
   const finding = (/** @type {Finding} */ { severity, message, scenario }) =>
     html("li", { class: severity === "note" ? "" : "refused" }, message, evidence(scenario));
   fill(byId("findings"), general.map(finding));
-  const test = (/** @type {Test} */ { name, failure, scenario }) =>
-    html(
-      "li",
-      { class: failure ? "grave" : "accepted" },
-      html("b", {}, failure ? "fails " : "holds "),
-      name,
-      evidence(scenario),
-    );
-  fill(byId("tests"), [...scenarios, ...claims].map(test));
+  fill(byId("tests"), [...scenarios, ...claims].map(testItem));
   const power = (/** @type {Power} */ { goal, takes, blocks, certainty }) => {
     const doubt = certainty.kind !== "proved" && " (not proved)";
     return html("tr", {}, html("th", {}, goal), html("td", {}, takes, doubt), html("td", {}, blocks));

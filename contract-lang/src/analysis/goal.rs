@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use crate::predicate::Step;
 use crate::text::printable;
-use crate::{Pattern, Predicate};
+use crate::{Action, Pattern, Predicate, Type};
 
 /// Something that a commit does, perhaps among other things.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,7 +13,7 @@ pub enum Goal {
     Anything,
     /// What a predicate about actions, with no variable, is true of.
     Doing(Predicate),
-    /// Adding, replacing or removing a key.
+    /// Adding, replacing or removing a key, in any folder.
     Roster,
 }
 
@@ -33,17 +34,19 @@ impl Goal {
         }
     }
 
-    /// Whether whatever does `other` does this too, by its path.
+    /// Whether whatever does `other` does this too, as its path alone shows.
     pub(super) fn covers(&self, other: &Self) -> bool {
-        matches!((self, other.path()), (Self::Doing(Predicate::Modifies(root)), Some(path)) if crate::path::is_under(path.as_str(), root.as_str()))
-    }
-
-    pub(super) fn predicate(&self) -> Option<&Predicate> {
-        if let Self::Doing(predicate) = self { Some(predicate) } else { None }
+        match (self, other.path()) {
+            (Self::Doing(Predicate::Modifies(root)), Some(path)) => crate::path::is_under(path.as_str(), root.as_str()),
+            _ => false,
+        }
     }
 
     pub(super) fn path(&self) -> Option<&Pattern> {
-        self.predicate()?.path()
+        match self {
+            Self::Doing(predicate) => predicate.path(),
+            Self::Anything | Self::Roster => None,
+        }
     }
 }
 
@@ -60,6 +63,51 @@ impl fmt::Display for Goal {
             Self::Doing(Predicate::PostsUnder(path)) => write!(f, "post {path}"),
             Self::Doing(Predicate::Sets(path, text)) => write!(f, "set {path} to \"{}\"", printable(text)),
             Self::Doing(other) => f.write_str(&printable(&other.to_string())),
+        }
+    }
+}
+
+/// A condition on one commit. It is the general form of a [`Goal`], and what the models are asked about.
+///
+/// If its predicates have a variable, it is enough that they all come out as wanted for one name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Deed {
+    /// Each predicate, with the truth value that it must have.
+    pub literals: Vec<(Predicate, bool)>,
+    /// Whether the commit must also add, replace or remove a key.
+    pub changes_keys: bool,
+}
+
+impl Deed {
+    /// The deed of which each of `predicates` is true.
+    pub fn all_of(predicates: impl IntoIterator<Item = Predicate>) -> Self {
+        Self { literals: predicates.into_iter().map(|predicate| (predicate, true)).collect(), changes_keys: false }
+    }
+
+    pub fn has_variable(&self) -> bool {
+        self.literals.iter().any(|(predicate, _)| predicate.has_variable())
+    }
+
+    /// Whether the real commit in `step` does it, with one of `names` for the variable.
+    pub(crate) fn is_done_in(&self, step: Step<'_>, names: &[String]) -> bool {
+        let changes_a_key = |action: &Action| match action {
+            Action::Post { path, value } => path.kind() == Type::Id && step.state.get(path.as_str()) != Some(value),
+            Action::Delete { path } => path.kind() == Type::Id,
+            Action::Rule { .. } | Action::Named { .. } => false,
+        };
+        let holds_for =
+            |name: &str| self.literals.iter().all(|(predicate, wanted)| predicate.holds(step, name) == *wanted);
+        let keys_as_wanted = !self.changes_keys || step.change.actions().iter().any(changes_a_key);
+        keys_as_wanted && if self.has_variable() { names.iter().any(|name| holds_for(name)) } else { holds_for("") }
+    }
+}
+
+impl From<&Goal> for Deed {
+    fn from(goal: &Goal) -> Self {
+        match goal {
+            Goal::Anything => Self::default(),
+            Goal::Doing(predicate) => Self::all_of([predicate.clone()]),
+            Goal::Roster => Self { literals: Vec::new(), changes_keys: true },
         }
     }
 }

@@ -9,8 +9,9 @@ use std::collections::BTreeSet;
 pub use claim::Assertion;
 pub use scenario::{Commit, Expectation, Scenario};
 
-use crate::analysis::Options;
-use crate::{Diagnostic, State};
+use crate::analysis::{Goal, Options, Settings};
+pub use crate::made_up_key::key_of;
+use crate::{Diagnostic, Predicate, State};
 
 /// A parsed test file.
 #[derive(Clone, Debug, Default)]
@@ -38,9 +39,18 @@ impl TestFile {
         let paths = accepted.flat_map(|commit| commit.change.paths().cloned()).collect();
         Options { aliases: self.names.clone(), paths, ..options.clone() }
     }
-}
 
-/// The made-up key of a member's name.
-pub fn key_of(name: &str) -> String {
-    blake3::hash(format!("countersign/test-key\n{name}").as_bytes()).to_hex().to_string()
+    /// `settings`, with the names, the paths and the named actions that this file knows.
+    pub(crate) fn settings(&self, settings: &Settings) -> Settings {
+        let mut settings = settings.clone();
+        settings.options = self.options(&settings.options);
+        let commits = self.scenarios.iter().flat_map(|scenario| &scenario.commits);
+        settings.actions.extend(commits.flat_map(|commit| commit.change.named()).map(str::to_owned));
+        for assertion in &self.claims {
+            if let Goal::Doing(Predicate::Action(name)) = assertion.claim.goal() {
+                settings.actions.insert(name.clone());
+            }
+        }
+        settings
+    }
 }

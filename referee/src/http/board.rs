@@ -1,14 +1,10 @@
-//! The routes behind the web pages: a step of the board protocol, and the rule playground.
+//! The route behind the boards: a step of the board protocol.
 
 use std::sync::Arc;
 
 use axum::response::Response;
-use contract_lang::analysis::Options;
-use contract_lang::testfile::TestFile;
-use contract_lang::{Check, Source, toml_reader};
 use futures_util::future::select_all;
 use ledger::{LogId, Origin, Rejection};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -17,11 +13,6 @@ use super::routes::document;
 use super::{Caller, Problem};
 use crate::protocol::{self, Call, Progress, Reader, Step};
 use crate::{Error, Referee, view};
-
-/// The bytes of each of the playground's two texts.
-const TEXT_BYTES: usize = 16 * 1024;
-/// The members and values that its scenarios may start with. Not all of the work on them is counted.
-const VALUES: usize = 64;
 
 impl Reader for Referee {
     type Error = Error;
@@ -42,7 +33,7 @@ impl Reader for Referee {
     }
 }
 
-fn parsed<T: DeserializeOwned>(body: &[u8]) -> Result<T, Rejection> {
+pub(super) fn parsed<T: DeserializeOwned>(body: &[u8]) -> Result<T, Rejection> {
     serde_json::from_slice(body).map_err(|error| Rejection::malformed("body", format!("{:.300}", error.to_string())))
 }
 
@@ -80,36 +71,4 @@ pub(super) async fn step(app: Caller, Payload(body): Payload) -> Result<Response
             () = app.stopped() => return Err(Problem::stopping()),
         }
     }
-}
-
-/// What `contract check` says of two texts. One runs at a time, on a fifth of the usual work.
-pub(super) async fn playground(app: Caller, Payload(body): Payload) -> Result<Response, Problem> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Texts {
-        rules: String,
-        #[serde(default)]
-        tests: String,
-    }
-    let Texts { rules, tests } = parsed(&body)?;
-    Rejection::unless_within(rules.len().max(tests.len()), TEXT_BYTES, "bytes in a text for the playground")?;
-    let (admitted, turn) = (app.admit()?, app.shares.playground.clone().acquire_owned());
-    let turn = tokio::time::timeout(app.limits.request_timeout, turn).await.map_err(|_| Problem::overloaded())?;
-    app.work_as((admitted, turn), move |_| {
-        let tests = (!tests.trim().is_empty()).then(|| Source::new("scenarios", &tests));
-        let parsed = tests.as_ref().and_then(|tests| TestFile::parse(&toml_reader::repaired(tests)).ok());
-        Rejection::unless_within(
-            parsed.map_or(0, |tests| tests.state.len()),
-            VALUES,
-            "members and values for the playground",
-        )?;
-        let check = Check::run(
-            Source::new("rules", &rules),
-            tests.as_ref(),
-            None,
-            &Options { hurried: true, ..Options::default() },
-        );
-        Ok(document(&check.to_json()))
-    })
-    .await
 }

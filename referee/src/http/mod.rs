@@ -5,6 +5,7 @@ mod board;
 mod caller;
 mod connections;
 mod pages;
+mod playground;
 mod problem;
 mod request;
 mod routes;

@@ -9,7 +9,7 @@ use ledger::{Charter, Envelope, LogId, Tile};
 use serde_json::{Value, json};
 
 use super::request::{Payload, Query, Target};
-use super::{Caller, Problem, board, pages, streams, submit};
+use super::{Caller, Problem, board, pages, playground, streams, submit};
 use crate::{chess, replay, view};
 
 const JSON: &str = "application/json";
@@ -23,7 +23,7 @@ pub fn router(others: Router) -> Router {
     pages::router()
         .merge(others)
         .route("/v1/board", post(board::step))
-        .route("/v1/playground", post(board::playground))
+        .route("/v1/playground", post(playground::check))
         .route("/v1/logs", get(list).post(create))
         .route("/v1/logs/{log}", get(status))
         .route("/v1/logs/{log}/contracts/{name}", get(contract))

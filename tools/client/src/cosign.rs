@@ -1,10 +1,13 @@
 //! Looking before signing. Rules are for ever, so a draft that adds one, or changes keys, is analysed first.
 
-use contract_lang::analysis::{Goal, Options, Review, review};
-use contract_lang::{Contract, Pattern, Predicate};
-use ledger::{Body, CommitId, Envelope, LogId, Rejection, SecretKey, Verifier};
+use contract_lang::Contract;
+use contract_lang::analysis::{Options, Review, review_with};
+use ledger::{Body, Charter, CommitId, Envelope, LogId, Rejection, SecretKey, Verifier};
 
-use crate::{Client, Error};
+use crate::{Client, Error, Page, game_settings};
+
+/// How many entries are asked for at a time.
+const PAGE_ENTRIES: u64 = 1000;
 
 /// Whether a draft that adds a rule or changes keys may be signed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,46 +21,56 @@ pub enum Consent {
     Given,
 }
 
-/// What matters in a game, whatever its rules mention: moving and resigning.
-pub fn game_concerns() -> Vec<(Goal, String)> {
-    let moving = Pattern::new("/moves").map(|moves| (Goal::Doing(Predicate::Modifies(moves)), "move".into()));
-    moving.into_iter().chain([(Goal::Doing(Predicate::Action("RESIGN".into())), "resignation".into())]).collect()
-}
-
 impl Client {
     /// A contract as it was after the commit `head`, with what its history has left of its rules, and whether its log
-    /// is a game. The commits and their signatures are checked, so the referee cannot show another contract.
+    /// is a game.
+    ///
+    /// The charter must hash to the log's id, and the commits must lead to `head`, so the referee cannot show other
+    /// rules, keys or values. A commit's id does not cover its signatures. They are verified, but the referee could
+    /// leave out one that the rules did not need, which matters only to a rule that remembers who signed.
     pub fn replay(&self, log: LogId, name: &str, head: Option<CommitId>) -> Result<(Contract, bool), Error> {
-        let (mut contract, mut reached, mut is_game, verifier) =
-            (Contract::default(), None, false, Verifier::default());
-        let mut next = Some(0);
-        while let Some(start) = next.filter(|start| *start == 0 || reached != head) {
-            let page = self.entries(log, start, 1000)?;
+        let mut page = self.entries(log, 0, PAGE_ENTRIES)?;
+        let charter = self.charter_in(&page, log)?;
+        charter.founder(name)?;
+        let is_game = charter.game().is_some();
+
+        let verifier = Verifier::default();
+        let mut contract = Contract::default();
+        let mut reached = None;
+        let mut start = 0;
+        loop {
             for entry in page.entries {
-                match entry.body {
-                    Body::Charter(charter) => is_game = charter.founder(name).map(|_| charter.game().is_some())?,
-                    Body::Commit(envelope) if envelope.commit.contract() == name && reached != head => {
-                        let sent = verifier.verify(envelope).ok().filter(|sent| sent.commit().parent() == reached);
-                        let sent = sent.filter(|sent| contract.commit(sent.commit().change(), sent.signers()).is_ok());
-                        reached = Some(
-                            sent.ok_or_else(|| Error::BadAnswer(format!("entry {} is not sound", entry.index)))?
-                                .commit()
-                                .id(),
-                        );
-                    }
-                    _ => {}
+                let Body::Commit(envelope) = entry.body else { continue };
+                if reached == head || envelope.commit.contract() != name {
+                    continue;
                 }
+                let unsound = || Error::BadAnswer(format!("entry {} is not sound", entry.index));
+                let sent = verifier.verify(envelope).map_err(|_| unsound())?;
+                if sent.commit().log() != log || sent.commit().parent() != reached {
+                    return Err(unsound());
+                }
+                contract.commit(sent.commit().change(), sent.signers()).map_err(|_| unsound())?;
+                reached = Some(sent.commit().id());
             }
-            next = page.next.filter(|next| *next > start);
+            if reached == head {
+                return Ok((contract, is_game));
+            }
+            let Some(next) = page.next.filter(|next| *next > start) else {
+                let why = "the log has no such commit, so what the draft would do is unknown; draft it again";
+                return Err(Rejection::malformed("commit.parent", why).into());
+            };
+            start = next;
+            page = self.entries(log, start, PAGE_ENTRIES)?;
         }
-        if reached != head {
-            return Err(Rejection::malformed(
-                "commit.parent",
-                "the log has no such commit, so what the draft would do is unknown; draft it again",
-            )
-            .into());
+    }
+
+    /// The charter on the first page of `log`. It says whether the log is a game, and so what a review looks for.
+    fn charter_in<'a>(&self, first_page: &'a Page, log: LogId) -> Result<&'a Charter, Error> {
+        let origin = self.identity()?.origin;
+        match first_page.entries.first().map(|entry| &entry.body) {
+            Some(Body::Charter(charter)) if charter.log_id(&origin) == log => Ok(charter),
+            _ => Err(Error::BadAnswer(format!("its entry 0 is not the charter of log {log}"))),
         }
-        Ok((contract, is_game))
     }
 
     /// What `draft` would change about who decides; `None` if it adds no rule and changes no key.
@@ -67,14 +80,9 @@ impl Client {
             return Ok(None);
         }
         let (contract, is_game) = self.replay(commit.log(), commit.contract(), commit.parent())?;
-        let mut options = options.clone();
-        options.concerns.extend(game_concerns().into_iter().filter(|_| is_game));
-        Ok(Some(review(
-            &contract,
-            commit.change(),
-            &draft.signatures.keys().map(ToString::to_string).collect(),
-            &options,
-        )))
+        let settings = if is_game { game_settings(options.clone()) } else { options.clone().into() };
+        let signers = draft.signatures.keys().map(ToString::to_string).collect();
+        Ok(Some(review_with(&contract, commit.change(), &signers, &settings)))
     }
 
     /// Signs someone else's draft. If it adds a rule or changes keys, it is signed only with `consent`, and its review

@@ -19,13 +19,15 @@ mod cosign;
 mod documents;
 mod drafts;
 mod error;
+mod game_shape;
 mod transport;
 
 pub use api::Client;
-pub use cosign::{Consent, game_concerns};
+pub use cosign::Consent;
 pub use documents::{
     Accepted, ContractStatus, ContractView, GameStatus, Identity, LegalMove, Logs, Page, Proposal, RuleText, Ruling,
     Status,
 };
 pub use error::{Error, Problem};
+pub use game_shape::{GAME_ACTIONS, game_concerns, game_settings};
 pub use transport::connection;

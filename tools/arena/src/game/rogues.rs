@@ -1,6 +1,6 @@
 //! What rogues do besides moving badly.
 
-use contract_lang::analysis::{Options, review};
+use contract_lang::analysis::{Options, review_with};
 use contract_lang::text::list;
 use contract_lang::{Action, Signers};
 use referee::chess::{Agent as Piece, PIECES};
@@ -44,8 +44,8 @@ impl Game<'_> {
             Cosigning::Blindly => Some(None),
             Cosigning::AfterReview => {
                 let contract = self.table.contract(self.side, self.teams[self.side].head)?;
-                let options = Options { concerns: client::game_concerns(), ..Options::default() };
-                let review = review(&contract, commit.change(), &Signers::new(), &options);
+                let settings = client::game_settings(Options::default());
+                let review = review_with(&contract, commit.change(), &Signers::new(), &settings);
                 let finding =
                     review.findings.first().map_or("nothing could be proved of it", |finding| &finding.message);
                 Some(review.is_alarming().then(|| finding.to_owned()))

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use client::Client;
-use contract_lang::analysis::Options;
+use contract_lang::analysis::Settings;
 use contract_lang::text::{list, printable, quoted};
-use contract_lang::{Check as Checked, Contract, Severity};
+use contract_lang::{Check as Checked, Contract, Severity, State};
 use ledger::LogId;
 use serde_json::{Value, json};
 
-use super::{Bounds, check_report};
+use super::{Bounds, check_report, misnamed_tests};
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
 
@@ -75,15 +75,11 @@ impl Check {
 
     fn checks(&self) -> Result<Vec<(String, Checked)>> {
         let (live, is_game) = self.live()?;
-        let options = |game: bool| Options {
-            concerns: if game { client::game_concerns() } else { Vec::new() },
-            ..self.bounds.options()
-        };
         if self.files.is_empty() {
-            return Ok(live
-                .iter()
-                .map(|(name, contract)| (name.clone(), Checked::live(name, contract, &options(is_game))))
-                .collect());
+            let settings = self.settings(is_game);
+            let check =
+                |(name, contract): &(String, Contract)| (name.clone(), Checked::live_with(name, contract, &settings));
+            return Ok(live.iter().map(check).collect());
         }
         if live.len() > 1 {
             return Err(usage(format!(
@@ -91,18 +87,31 @@ impl Check {
                 list(live.iter().map(|(name, _)| quoted(name)), "or")
             )));
         }
-        let check = |file: &PathBuf| {
-            let (rules, tests) = (input::source(file)?, self.tests.clone().or_else(|| input::tests_beside(file)));
-            let tests = tests.as_deref().map(input::source).transpose()?;
-            // Rules that speak of moves or of pieces are a chess team's.
-            let options =
-                options(is_game || ["/moves", referee::chess::PIECES].iter().any(|path| rules.text().contains(path)));
-            Ok((
-                rules.name().to_owned(),
-                Checked::run(rules, tests.as_ref(), live.first().map(|(_, contract)| contract.state()), &options),
-            ))
-        };
-        self.files.iter().map(check).collect()
+        let state = live.first().map(|(_, contract)| contract.state());
+        self.files.iter().map(|file| self.check_file(file, state, is_game)).collect()
+    }
+
+    fn check_file(&self, file: &Path, state: Option<&State>, is_game: bool) -> Result<(String, Checked)> {
+        let rules = input::source(file)?;
+        let name = rules.name().to_owned();
+        let tests = self.tests.clone().or_else(|| input::tests_beside(file));
+        let tests = tests.as_deref().map(input::source).transpose()?;
+        // Rules that speak of moves or of pieces are a chess team's.
+        let speaks_of_chess = ["/moves", referee::chess::PIECES].iter().any(|path| rules.text().contains(path));
+        let mut settings = self.settings(is_game || speaks_of_chess);
+        // A file may yet be used in a game, so a slip from a game's action is worth a word in any case.
+        settings.actions.extend(client::GAME_ACTIONS.map(String::from));
+
+        let mut check = Checked::run_with(rules, tests.as_ref(), state, &settings);
+        if tests.is_none() {
+            check.diagnostics.extend(misnamed_tests::warning(file).map(|warning| (0, warning)));
+        }
+        Ok((name, check))
+    }
+
+    fn settings(&self, is_game: bool) -> Settings {
+        let options = self.bounds.options();
+        if is_game { client::game_settings(options) } else { options.into() }
     }
 
     /// The contracts that `--url` points at, and whether they are a game's.
@@ -113,9 +122,14 @@ impl Check {
         let status = client.status(log)?;
         let names =
             self.contract.clone().map_or_else(|| status.contracts.keys().rev().cloned().collect(), |name| vec![name]);
-        let replay = |name: String| {
-            Ok((name.clone(), client.replay(log, &name, status.contracts.get(&name).and_then(|found| found.head))?.0))
-        };
-        Ok((names.into_iter().map(replay).collect::<Result<_>>()?, status.game.is_some()))
+        let mut contracts = Vec::new();
+        let mut is_game = false;
+        for name in names {
+            let head = status.contracts.get(&name).and_then(|found| found.head);
+            let (contract, charter_has_game) = client.replay(log, &name, head)?;
+            is_game = charter_has_game;
+            contracts.push((name, contract));
+        }
+        Ok((contracts, is_game))
     }
 }

@@ -41,7 +41,12 @@ pub fn print(name: &str, check: &Check, brief: bool) {
     }
     for TestResult { name, failure, certainty, .. } in check.scenarios.iter().chain(&check.claims) {
         let how = certainty.map(|certainty| dim(format!(" ({certainty})"))).unwrap_or_default();
-        say!("{} {}{how}", if failure.is_some() { bad("FAIL") } else { good("ok  ") }, printable(name));
+        let mark = match (failure, certainty) {
+            (Some(_), _) => bad("FAIL"),
+            (None, None | Some(Certainty::Proved)) => good("ok  "),
+            (None, Some(_)) => wary("open"),
+        };
+        say!("{mark} {}{how}", printable(name));
     }
     let counts = [
         (check.rules, "rule"),
@@ -63,9 +68,10 @@ fn print_powers(powers: &[Power]) {
     if powers.is_empty() {
         return;
     }
-    let is_bounded = |power: &Power| !matches!(power.certainty, Certainty::Proved | Certainty::Unknown);
+    // A row with no answer at all says so itself. Any other that is not proved gets a mark.
+    let is_open = |power: &Power| power.certainty != Certainty::Proved && power.blocked_by.is_some();
     let rows = powers.iter().map(|power| {
-        [power.goal.clone(), power.takes.clone() + if is_bounded(power) { " *" } else { "" }, power.blocks.clone()]
+        [power.goal.clone(), power.takes.clone() + if is_open(power) { " *" } else { "" }, power.blocks.clone()]
     });
     let rows: Vec<[String; 3]> =
         [["to", "it takes", "to block it"].map(String::from)].into_iter().chain(rows).collect();
@@ -74,8 +80,8 @@ fn print_powers(powers: &[Power]) {
         let line = format!("{goal:first$}   {takes:second$}   {blocks}");
         say!("{}", if place == 0 { bold(line) } else { line.trim_end().into() });
     }
-    if let Some(least) = powers.iter().filter(|power| is_bounded(power)).map(|power| power.certainty).min() {
-        say!("* not proved to be the fewest: {least}");
+    if let Some(least) = powers.iter().filter(|power| is_open(power)).map(|power| power.certainty).min() {
+        say!("* proved for the next commit only; later, fewer might do ({least})");
     }
     say!();
 }

@@ -1,15 +1,11 @@
-//! `contract create` and `contract found`.
-
-use std::path::PathBuf;
+//! `contract create`.
 
 use anyhow::Result;
 use clap::Args;
-use contract_lang::text::quoted;
 use ledger::Charter;
 use referee::chess::Options;
 
-use super::draft::Contents;
-use super::{Remote, RemoteLog, submit};
+use super::Remote;
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
 
@@ -87,37 +83,5 @@ impl Create {
             say!("{log}")
         }
         Ok(true)
-    }
-}
-
-/// Post a contract's roster and rules as its first commit
-#[derive(Args)]
-pub struct Found {
-    /// The contract: `white` or `black` in a game
-    contract: String,
-    #[command(flatten)]
-    log: RemoteLog,
-    #[command(flatten)]
-    contents: Contents,
-    /// The founder's key file
-    #[arg(long, value_name = "FILE", required = true)]
-    key: Vec<PathBuf>,
-}
-
-impl Found {
-    pub fn run(self, json: bool) -> Outcome {
-        let (actions, keys, client) =
-            (self.contents.actions()?, input::secret_keys(&self.key)?, self.log.remote.client()?);
-        if actions.is_empty() {
-            return Err(usage("there is nothing to post; give --roster, --rules or both"));
-        }
-        // With no parent it is the same commit every time, so running the command twice does no harm.
-        let commit = ledger::Commit::new(self.log.log, &self.contract, None, actions).map_err(usage)?;
-        match client.submit(&commit.signed_by(&keys)) {
-            Err(client::Error::Refused(problem)) if problem.code == "stale_parent" => {
-                anyhow::bail!("{} has had its first commit; use `contract draft` to add to it", quoted(&self.contract))
-            }
-            answer => submit::report(answer, json),
-        }
     }
 }

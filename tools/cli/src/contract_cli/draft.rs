@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use client::Status;
 use contract_lang::text::{list, quoted};
-use contract_lang::{Action, Type};
+use contract_lang::{Action, RuleFile, Type};
 use ledger::Envelope;
 use serde_json::{Value, json};
 
@@ -56,7 +56,8 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn actions(&self) -> Result<Vec<Action>> {
+    /// The actions, and the rule files from which some of them came.
+    pub fn read(&self) -> Result<(Vec<Action>, Vec<RuleFile>)> {
         let mut actions = Vec::new();
         for file in &self.roster {
             actions.extend(Roster::load(file)?.actions());
@@ -71,19 +72,22 @@ impl Contents {
             };
             actions.push(Action::Post { path, value });
         }
-        for file in &self.rules {
-            match input::rule_file(file)?.rules() {
-                [] => return Err(usage(format!("{} has no rule; check that it is the right file", file.display()))),
-                rules => actions.extend(rules.iter().map(|rule| rule.action())),
+        let mut rule_files = Vec::new();
+        for path in &self.rules {
+            let file = input::rule_file(path)?;
+            if file.rules().is_empty() {
+                return Err(usage(format!("{} has no rule; check that it is the right file", path.display())));
             }
+            actions.extend(file.rules().iter().map(|rule| rule.action()));
+            rule_files.push(file);
         }
-        Ok(actions)
+        Ok((actions, rule_files))
     }
 }
 
 impl Draft {
     pub fn run(self, json: bool) -> Outcome {
-        let mut actions = self.contents.actions()?;
+        let (mut actions, _) = self.contents.read()?;
         actions.extend(self.delete.iter().map(Action::delete).collect::<Result<Vec<_>, _>>().map_err(usage)?);
         if actions.is_empty() && self.action.is_empty() && self.chess_move.is_none() {
             return Err(usage(

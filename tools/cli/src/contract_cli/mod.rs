@@ -5,7 +5,10 @@ mod check_report;
 mod create;
 mod diff;
 mod draft;
+mod found;
 mod keys;
+mod misnamed_tests;
+mod review;
 mod rules;
 mod show;
 mod sign;
@@ -43,7 +46,7 @@ enum Command {
     Keygen(keys::Keygen),
     Roster(keys::MakeRoster),
     Create(create::Create),
-    Found(create::Found),
+    Found(found::Found),
     Draft(draft::Draft),
     Sign(sign::Sign),
     Submit(submit::Submit),

@@ -1,7 +1,6 @@
 //! `contract sign`.
 
 use std::fs::File;
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -11,10 +10,10 @@ use contract_lang::text::{count, quoted};
 use ledger::Envelope;
 use serde_json::json;
 
-use super::{Bounds, Remote, check_report, draft};
+use super::{Bounds, Remote, draft, review};
 use crate::input;
 use crate::outcome::Outcome;
-use crate::terminal::{self, bad, good, wary};
+use crate::terminal::{self, bad, good};
 
 /// Show a draft and add signatures to it. One that adds a rule or changes keys is analysed first
 #[derive(Args)]
@@ -49,8 +48,14 @@ impl Sign {
         commit.change().actions().iter().for_each(|action| tell(format!("  {action}")));
 
         let review = self.review(&envelope)?;
-        review.iter().flat_map(|review| self.lines(review)).for_each(tell);
-        if review.is_some() && !self.accept_changes && (piped || json || !confirmed()) {
+        if let Some(review) = &review {
+            review::lines(review, self.scenarios).into_iter().for_each(tell);
+            // A first commit has nothing to be compared with, so no veto in it is new or old.
+            if !review::has_warning(review) && commit.parent().is_some() {
+                tell(format!("no new veto was found ({})", review.certainty));
+            }
+        }
+        if review.is_some() && !self.accept_changes && (piped || json || review::ask("Sign it?") != Some(true)) {
             note!(
                 "{}: rules are for ever, and keys decide who counts. If you agree to the above, add --accept-changes",
                 bad("not signed")
@@ -84,24 +89,6 @@ impl Sign {
         review.context("the draft adds a rule or changes keys, and cannot be analysed (--accept-changes --no-review signs it unseen)")
     }
 
-    fn lines(&self, review: &Review) -> Vec<String> {
-        let mut lines = Vec::new();
-        for finding in &review.findings {
-            lines.push(check_report::finding(finding));
-            lines.extend(finding.witness.iter().filter(|_| self.scenarios).map(|witness| format!("\n{witness}")));
-        }
-        if !review.certainty.covers_any_length() {
-            lines.push(format!(
-                "{}: a later veto cannot be ruled out ({}); try --depth or --effort",
-                wary("warning"),
-                review.certainty
-            ));
-        } else if !review.is_alarming() {
-            lines.push(format!("no new veto was found ({})", review.certainty));
-        }
-        lines
-    }
-
     /// Signers who share a folder take turns, and each keeps what the others have added meanwhile.
     fn store(&self, envelope: &mut Envelope) -> Result<()> {
         let _turn = File::open(ledger::files::folder_of(&self.file)).inspect(|folder| drop(folder.lock()));
@@ -114,17 +101,4 @@ impl Sign {
         envelope.signatures.extend(latest.signatures);
         draft::save(&self.file, envelope)
     }
-}
-
-/// Asks, if there is a person to ask.
-fn confirmed() -> bool {
-    if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
-        return false;
-    }
-    terminal::raw(b"Sign it? [y/N] ");
-    std::io::stdin()
-        .lines()
-        .next()
-        .and_then(Result::ok)
-        .is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

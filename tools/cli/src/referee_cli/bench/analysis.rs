@@ -15,10 +15,10 @@ pub fn measure(members: usize, threshold: usize, most_milliseconds: f64) -> Resu
     let names: Vec<String> = (0..members).map(|number| format!("piece{number}")).collect();
     let claim = format!("[[claim]]\nanything = true\nneeds = {threshold}\nblocked_by = {}", members + 1 - threshold);
     let tests = Source::new("tests", &format!("[members]\n\"/team/pieces\" = {names:?}\n{claim}"));
-    let options = Options { concerns: client::game_concerns(), ..Options::default() };
+    let settings = client::game_settings(Options::default());
     let timings = (0..5).map(|_| {
         let started = Instant::now();
-        let check = Check::run(rules.clone(), Some(&tests), None, &options);
+        let check = Check::run_with(rules.clone(), Some(&tests), None, &settings);
         let elapsed = started.elapsed().as_secs_f64() * 1000.0;
         let mut certainties = check
             .powers

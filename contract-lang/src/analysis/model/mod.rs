@@ -1,0 +1,22 @@
+//! A contract as machines over bits. There are two, and a mistake in either cannot make a false statement alone.
+//!
+//! - The [`ProofModel`] allows at least all that the real checker allows. What it cannot do is impossible.
+//! - The [`SampleModel`] allows only some real commits. What it does is replayed on the real checker.
+//!
+//! Both are built from a [`Slice`], the part of the contract that one question depends on.
+
+mod baseline;
+mod machine;
+mod monitors;
+mod progression;
+mod proof;
+mod sample;
+mod slice;
+mod symmetry;
+mod vocabulary;
+
+pub use baseline::{Baseline, NamedKey};
+pub use machine::{Commit, KeyAccess, Model, Verdict, some_members_in_order};
+pub use proof::ProofModel;
+pub use sample::{Attempt, SampleModel};
+pub use slice::{Focus, FormerKeys, Slice};

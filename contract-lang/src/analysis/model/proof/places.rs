@@ -1,0 +1,176 @@
+//! How the proof model divides all paths into finitely many places.
+//!
+//! A path that an atom names, or that holds a key at the start, is a place of its own: a *slot*. Every other path
+//! belongs to the *rest* of the innermost folder that an atom names. A folder has one rest for keys and one for all
+//! other values. So each atom's path or folder is exactly a set of places.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::facts::{Fact, Facts, Reading};
+use crate::analysis::model::machine::range_under;
+use crate::analysis::model::slice::Slice;
+use crate::analysis::solver::{Budget, Exhausted};
+use crate::{Operand, Predicate, Type};
+
+/// The last segment of the made-up path by which a rest is known. No real path has this character.
+const REST: &str = "~";
+/// The first character of a name that stands for any unknown one. No real path has it.
+pub const ANY_NAME_MARK: char = '*';
+/// The most bounds that are tracked for every number that is compared with another.
+const SHARED_BOUNDS: usize = 24;
+
+pub struct Place {
+    /// The slot's path, or the made-up path of the rest.
+    pub path: String,
+    pub is_rest: bool,
+    pub holds_keys: bool,
+    /// The member whose key a slot holds at the start.
+    pub member: Option<usize>,
+    pub facts: Facts,
+    /// The state bit that says whether it holds anything.
+    pub occupied: usize,
+    /// For a slot with a member, the state bit that says that no commit has written there yet.
+    pub untouched: Option<usize>,
+    /// The state bits of its facts.
+    pub stored_facts: Range<usize>,
+    /// The action bits that say that the commit posts there, and that it deletes there.
+    pub posts: usize,
+    pub deletes: usize,
+    /// The action bits of the facts about what is posted.
+    pub posted_facts: Range<usize>,
+}
+
+pub struct Places {
+    /// In the order of their paths.
+    pub list: Vec<Place>,
+    /// The state bit after the last that a place uses.
+    pub state_end: usize,
+    /// The action bit after the last that a place uses.
+    pub actions_end: usize,
+}
+
+impl Places {
+    /// The places for `atoms`. Their state bits start at `first_bit`. Each folder gets a slot named `spare` too.
+    pub fn new(
+        slice: &Slice,
+        atoms: &[Predicate],
+        spare: &str,
+        first_bit: usize,
+        budget: &Budget,
+    ) -> Result<Self, Exhausted> {
+        let mut slots: BTreeMap<String, BTreeSet<Fact>> = BTreeMap::new();
+        let mut folders = BTreeSet::from(["/"]);
+        for atom in atoms {
+            for pattern in atom.patterns() {
+                budget.spend_on_copy(pattern.as_str())?;
+                if pattern.kind().is_some() {
+                    let facts = slots.entry(pattern.to_string()).or_default();
+                    facts.extend(Reading::of(atom).into_iter().flat_map(Reading::facts));
+                } else {
+                    folders.insert(pattern.as_str());
+                }
+            }
+        }
+        share_bounds(slice, atoms, &mut slots, budget)?;
+        for (path, _) in slice.state().keys_under("/") {
+            budget.spend_on_copy(path.as_str())?;
+            slots.entry(path.to_string()).or_default();
+        }
+        for folder in folders {
+            budget.spend(100 + folder.len())?;
+            if !folder.contains(ANY_NAME_MARK) {
+                let mut values =
+                    Type::ALL.into_iter().filter(|kind| *kind != Type::Id).map(|kind| inside(folder, spare, kind));
+                let value = values.find(|path| !slots.contains_key(path));
+                for path in value.into_iter().chain([inside(folder, spare, Type::Id)]) {
+                    slots.entry(path).or_default();
+                }
+            }
+            slots.insert(rest_of(folder, true), BTreeSet::new());
+            slots.insert(rest_of(folder, false), BTreeSet::new());
+        }
+
+        let mut places = Self { list: Vec::new(), state_end: first_bit, actions_end: 0 };
+        for (path, facts) in slots {
+            budget.spend(16 + 8 * facts.len())?;
+            let holds_keys = path.ends_with(".id");
+            let key = slice.state().get(&path).and_then(|value| value.as_str()).filter(|_| holds_keys);
+            let member = key.and_then(|key| slice.baseline.member_with(key));
+            places.add(path, holds_keys, member, Facts::new(facts, budget)?);
+        }
+        Ok(places)
+    }
+
+    fn add(&mut self, path: String, holds_keys: bool, member: Option<usize>, facts: Facts) {
+        let take = |end: &mut usize, count: usize| {
+            *end += count;
+            *end - count..*end
+        };
+        self.list.push(Place {
+            is_rest: path.contains(REST),
+            path,
+            holds_keys,
+            member,
+            occupied: take(&mut self.state_end, 1).start,
+            untouched: member.map(|_| take(&mut self.state_end, 1).start),
+            stored_facts: take(&mut self.state_end, facts.list.len()),
+            posts: take(&mut self.actions_end, 1).start,
+            deletes: take(&mut self.actions_end, 1).start,
+            posted_facts: take(&mut self.actions_end, facts.list.len()),
+            facts,
+        });
+    }
+
+    /// The places that make up a path or a folder that an atom names.
+    pub fn under(&self, root: &str) -> Range<usize> {
+        range_under(&self.list, root, |place| &place.path)
+    }
+
+    /// The place with exactly this path.
+    pub fn find(&self, path: &str) -> Option<usize> {
+        self.list.binary_search_by(|place| place.path.as_str().cmp(path)).ok()
+    }
+
+    /// The place to which a real path belongs.
+    pub fn of_path(&self, path: &str) -> usize {
+        let is_key = path.ends_with(".id");
+        let mut folders = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+        // The root folder always has its rests, so the search ends there at the latest.
+        self.find(path).or_else(|| folders.find_map(|folder| self.find(&rest_of(folder, is_key)))).unwrap_or_default()
+    }
+}
+
+fn inside(folder: &str, name: &str, kind: Type) -> String {
+    format!("{}/{name}{kind}", folder.trim_end_matches('/'))
+}
+
+/// The made-up path of a folder's other keys, or of its other values.
+pub fn rest_of(folder: &str, keys: bool) -> String {
+    inside(folder, REST, if keys { Type::Id } else { Type::Json })
+}
+
+/// Gives the numbers that are compared with each other the same bounds, so that what is known of one can say something
+/// of the other. Their values at the start are among those bounds.
+fn share_bounds(
+    slice: &Slice,
+    atoms: &[Predicate],
+    slots: &mut BTreeMap<String, BTreeSet<Fact>>,
+    budget: &Budget,
+) -> Result<(), Exhausted> {
+    let comparisons = atoms.iter().filter(|atom| matches!(atom, Predicate::Num(_, _, Operand::Path(_))));
+    let compared: BTreeSet<&str> = comparisons.flat_map(Predicate::patterns).map(|path| path.as_str()).collect();
+    let written = compared.iter().filter_map(|path| slots.get(*path)).flatten().cloned();
+    let stored = compared.iter().filter_map(|path| slice.state().get(path)?.as_i64());
+    let mut shared = BTreeSet::new();
+    for bound in written.chain(stored.flat_map(|number| [Fact::AtLeast(number), Fact::AtLeast(number + 1)])) {
+        if shared.len() < SHARED_BOUNDS {
+            shared.insert(bound);
+        }
+    }
+    budget.spend_on_texts(compared.len() * shared.len())?;
+    for path in compared {
+        slots.entry(path.to_owned()).or_default().extend(shared.iter().cloned());
+    }
+    Ok(())
+}

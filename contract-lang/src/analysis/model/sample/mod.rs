@@ -1,0 +1,10 @@
+//! The model for examples. Each of its commits is a real one, made of a few sample paths, values and keys.
+//!
+//! It cannot make every commit, so that it finds nothing proves nothing.
+
+mod layout;
+mod machine;
+mod values;
+mod world;
+
+pub use layout::{Attempt, SampleModel};

@@ -1,0 +1,102 @@
+//! Where two sets of rules disagree.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::analyst::Analyst;
+use crate::analysis::search::{Certainty, Question, Witness};
+use crate::analysis::settings::Options;
+use crate::analysis::solver::Exhausted;
+use crate::made_up_key::key_of;
+use crate::predicate::Subject;
+use crate::{Contract, Path, Predicate, Rule, State};
+
+/// The most members that a made-up roster has in one folder.
+const LARGEST_MADE_UP_FOLDER: u64 = 300;
+
+/// Whether some commit passes one set of rules and not the other, after a history that passes both.
+#[derive(Clone, Debug, Serialize)]
+pub struct Difference {
+    /// Such a history, with the verdicts of the rules that refuse its last commit.
+    #[serde(rename = "scenario")]
+    pub witness: Option<Witness>,
+    /// If there is none, how sure that is.
+    pub certainty: Certainty,
+}
+
+/// One of the two sets of rules.
+struct Side<'a> {
+    rules: &'a [Arc<Rule>],
+    /// The places of its rules in the contract that joins both sets.
+    places: Vec<usize>,
+}
+
+/// From `state`: what only `old` accepts, and what only `new` accepts.
+pub fn diff(
+    old: &[Arc<Rule>],
+    new: &[Arc<Rule>],
+    state: &State,
+    options: &Options,
+) -> Result<[Difference; 2], Exhausted> {
+    // A rule that both have runs once, which spares proving that two copies of it keep in step.
+    let mut joined: Vec<Arc<Rule>> = Vec::new();
+    let mut places: BTreeMap<String, usize> = BTreeMap::new();
+    let mut place_of = |rule: &Arc<Rule>| {
+        *places.entry(rule.formula().to_string()).or_insert_with(|| {
+            joined.push(rule.clone());
+            joined.len() - 1
+        })
+    };
+    let [old, new] = [old, new].map(|rules| Side { rules, places: rules.iter().map(&mut place_of).collect() });
+    let both = Analyst::new(&Contract::founded(state.clone(), &joined), &[], options)?;
+    Ok([
+        both.difference(&old, &new, "the old rules accept the last commit, and the new ones refuse it"),
+        both.difference(&new, &old, "the new rules accept the last commit, and the old ones refuse it"),
+    ])
+}
+
+impl Analyst {
+    fn difference(&self, lenient: &Side<'_>, strict: &Side<'_>, name: &str) -> Difference {
+        let refusing: Vec<usize> =
+            strict.places.iter().copied().filter(|rule| !lenient.places.contains(rule)).collect();
+        if refusing.is_empty() {
+            return Difference { witness: None, certainty: Certainty::Proved };
+        }
+        let example = match self.searcher.find(&Question::refused(&lenient.places, &refusing)) {
+            Ok(example) => example,
+            Err(certainty) => return Difference { witness: None, certainty },
+        };
+        let under_strict = Rc::new(Contract::founded(self.contract().state().clone(), strict.rules));
+        let refused = example.there.repeated_on(under_strict).and_then(|there| there.refuses(&example.shown[0]));
+        let witness = refused.map(|refused| refused.into_witness().named(name));
+        Difference { certainty: if witness.is_some() { Certainty::Proved } else { Certainty::Unknown }, witness }
+    }
+}
+
+/// A roster for rules that come with none: each key that they name, and in each folder two more than its threshold.
+pub fn sample_roster<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> State {
+    let mut paths = BTreeSet::new();
+    for predicate in rules.into_iter().flat_map(|rule| &rule.program().predicates) {
+        let Some(pattern) = predicate.path().filter(|_| predicate.subject() == Subject::Signers) else { continue };
+        let size = match predicate {
+            Predicate::Threshold(count, _) => count.saturating_add(2).clamp(3, LARGEST_MADE_UP_FOLDER),
+            _ => 3,
+        };
+        let folder = pattern.root().rsplit('/').next().filter(|last| !last.is_empty()).unwrap_or("member");
+        for member in (1..=size).map(|number| format!("{folder}{number}")) {
+            let resolved = pattern.resolve(&member);
+            paths.insert(match pattern.kind() {
+                Some(_) => resolved.into_owned(),
+                None => format!("{}/{member}.id", resolved.trim_end_matches('/')),
+            });
+        }
+    }
+    let mut state = State::default();
+    for path in paths.into_iter().filter_map(|path| Path::new(path).ok()) {
+        state.post(&path, &key_of(path.stem()).into());
+    }
+    state
+}

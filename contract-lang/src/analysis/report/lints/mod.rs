@@ -1,0 +1,9 @@
+//! Rules that are valid, and probably not what their author meant.
+
+mod actions;
+mod all;
+mod effect;
+mod guards;
+mod paths;
+mod reach;
+mod traps;

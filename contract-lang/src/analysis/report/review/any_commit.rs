@@ -1,0 +1,200 @@
+//! The harms that a draft may do to any kind of commit, now or after further commits. No goal is guessed here: the
+//! solver looks among all commits.
+
+use super::reviewer::Reviewer;
+use crate::analysis::goal::Deed;
+use crate::analysis::model::{Attempt, Focus, FormerKeys, NamedKey};
+use crate::analysis::report::analyst::some_of;
+use crate::analysis::report::finding::Finding;
+use crate::analysis::report::topics::Topic;
+use crate::analysis::search::{Example, Question, Replay, Target, Witness};
+use crate::predicate::{Step, Subject};
+use crate::text::{count, list};
+use crate::{Action, Pattern, Predicate, State, Type};
+
+/// The most vetoes that are looked for, beyond those that the table of powers shows.
+const MOST_VETOES: usize = 3;
+/// The most keys in a group whose joint veto is looked for.
+const LARGEST_GROUP: usize = 4;
+
+/// Whether `predicate` does no more with keys than count those in a folder that has some.
+fn only_counts(predicate: &Predicate, state: &State) -> bool {
+    let has_keys = |pattern: &Pattern| state.keys_under(pattern.root()).next().is_some();
+    predicate.patterns().all(|pattern| match predicate.subject() {
+        Subject::Signers => has_keys(pattern) && pattern.kind().is_none() && !pattern.has_variable(),
+        Subject::Actions | Subject::State => !has_keys(pattern) && pattern.kind() != Some(Type::Id),
+    })
+}
+
+impl Reviewer<'_> {
+    /// The harms of the rules that come after the first `old_rules`.
+    pub fn review_new_rules(&mut self, old_rules: usize) {
+        let contract = self.after.contract();
+        let mut predicates = contract.rules().skip(old_rules).flat_map(|rule| &rule.program().predicates);
+        let only_count = predicates.all(|predicate| only_counts(predicate, contract.state()));
+        let focus = Focus::on_all(self.after.baseline());
+        let narrowed = |blockers| Question::new(Target::Narrowed { old_rules, blockers }, focus.clone());
+        if only_count && (0..=1).all(|blockers| self.after.searcher.rules_out(&narrowed(blockers))) {
+            return self.find_small_group(&narrowed(0), old_rules, only_count);
+        }
+        // Shrinking a roster turns any threshold into a veto. That is no news, so keep the keys fixed for a threshold.
+        if only_count {
+            let message =
+                "this review takes the keys to stay as they are: with fewer keys, a threshold can become a veto";
+            self.review.findings.push(Finding::note("keys-fixed", message));
+        }
+        self.find_harms(&Question { keys_fixed: only_count, ..narrowed(0) }, old_rules, only_count);
+    }
+
+    /// The harms of the keys that the draft changes. Later changes of keys get reviews of their own, so none is tried.
+    pub fn review_new_keys(&mut self, before: &State, old_rules: usize, former_keys: FormerKeys) {
+        let baseline = self.after.baseline();
+        let focus = Focus { former_keys, ..Focus::on_all(baseline) };
+        let question = Question { keys_fixed: true, ..Question::new(Target::NewKeysAlone, focus) };
+        self.find_harms(&question, old_rules, true);
+
+        let members = (0..baseline.members.len()).filter(|member| !before.has_key(&baseline.members[*member].key));
+        let focus = Focus { members: members.collect(), ..Focus::on_all(baseline) };
+        if focus.members.is_empty() || !before.has_keys() {
+            return;
+        }
+        match self.after.searcher.find(&Question { focus, ..question }) {
+            Ok(example) => {
+                let message = format!(
+                    "{} can act without any of the present members{}: a commit that {} passes",
+                    some_of(&example.party_names()),
+                    later(&example),
+                    self.what_it_does(&example.shown[1])
+                );
+                let witness = example
+                    .there
+                    .refuses(&example.shown[0])
+                    .and_then(|there| there.ends_by_accepting(&example.shown[1]));
+                self.warn("new-quorum", &message, witness);
+            }
+            Err(certainty) => self.doubt(certainty),
+        }
+    }
+
+    /// Looks for something that becomes impossible, and for new vetoes, in the histories of `base`.
+    fn find_harms(&mut self, base: &Question, old_rules: usize, only_count: bool) {
+        let narrowed = |blockers| Question { target: Target::Narrowed { old_rules, blockers }, ..base.clone() };
+        self.find_vetoes(&narrowed(1));
+        if !self.loss_reported {
+            match self.after.searcher.find(&narrowed(0)) {
+                Ok(example) => self.report_loss(&example),
+                Err(certainty) => self.doubt(certainty),
+            }
+        }
+        self.find_small_group(base, old_rules, only_count);
+    }
+
+    pub fn find_vetoes(&mut self, question: &Question) {
+        let mut question = question.clone();
+        for _ in 0..MOST_VETOES {
+            question.focus.members = self.vetoes_reported.iter().copied().collect();
+            let example = match self.after.searcher.find(&question) {
+                Ok(example) => example,
+                Err(certainty) => return self.doubt(certainty),
+            };
+            self.report_veto(&example);
+            // Members who are alike would only repeat it. A key that comes in later cannot be left out of the search.
+            let Some(member) = self.after.baseline().member_with(&example.party[0].key) else { return };
+            let Ok(slice) = self.after.searcher.slice(question.focus.clone()) else { return };
+            self.vetoes_reported
+                .extend(slice.classes.of_members.iter().filter(|class| class.contains(&member)).flatten());
+        }
+    }
+
+    /// Looks for a few keys that can newly block what as many others cannot. Finding none is not claimed as a proof.
+    ///
+    /// A threshold on one folder lets some of its keys block. That is reported only if they are too few to commit.
+    fn find_small_group(&mut self, base: &Question, old_rules: usize, only_count: bool) {
+        let has_veto = self.review.findings.iter().any(|finding| finding.code.starts_with("veto"));
+        let Some(rights) = self.after.searcher.rights(&Deed::default()).ok().filter(|_| !has_veto) else { return };
+        let to_commit = rights.coalition.map_or(0, |coalition| coalition.len());
+        let to_block = rights.blockers.map_or(self.after.members(), |blockers| blockers.len());
+        let blockers =
+            if only_count { to_commit } else { to_commit.max(to_block) }.saturating_sub(1).min(LARGEST_GROUP);
+        let question = Question { target: Target::Narrowed { old_rules, blockers }, keys_fixed: true, ..base.clone() };
+        if blockers > 1
+            && let Ok(example) = self.after.searcher.find(&question)
+        {
+            self.report_veto(&example);
+        }
+    }
+
+    fn report_veto(&mut self, example: &Example) {
+        let holders: Vec<String> = example.party.iter().map(|key| self.holder(key, example)).collect();
+        let who = format!("{} {}", some_of(&holders), if holders.len() == 1 { "alone" } else { "together" });
+        let message = format!("{who} can block {}{}", self.what_is_blocked(example), later(example));
+        let code = if example.there.commit_count() == 0 { "veto" } else { "veto-later" };
+        self.warn(code, &message, refusal_of(example));
+    }
+
+    fn report_loss(&mut self, example: &Example) {
+        let loss = format!("{} is refused, whoever signs", self.what_is_blocked(example));
+        match example.there.commit_count() {
+            0 => self.warn("impossible", &loss, refusal_of(example)),
+            _ => self.warn(
+                "impossible-later",
+                &format!("it can come about{}, that {loss}", later(example)),
+                refusal_of(example),
+            ),
+        }
+        self.loss_reported = true;
+    }
+
+    /// Who holds a key in an example: a member, or whoever is given the path.
+    fn holder(&self, named: &NamedKey, example: &Example) -> String {
+        let path = example.there.contract.state().paths_of(&named.key, "/").next();
+        match path.filter(|_| self.after.baseline().member_with(&named.key).is_none()) {
+            Some(path) => format!("a key posted at {path}"),
+            None => named.name.clone(),
+        }
+    }
+
+    /// The topics that the example's blockers wholly block. If there is none, the example's own commit is described.
+    fn what_is_blocked(&self, example: &Example) -> String {
+        let commit = &example.shown[0];
+        let change = example.there.change_of(commit);
+        let is_done = |topic: &Topic| {
+            let state = example.there.contract.state();
+            change.iter().any(|change| topic.deed().is_done_in(Step { state, change, signers: &commit.signers }, &[]))
+        };
+        let blockers = example.party_keys();
+        let is_blocked =
+            |there: &Replay, topic: &Topic| self.after.searcher.is_blocked(there, &topic.deed(), &blockers);
+        // What the same keys block already has been reported from the table, or is not the draft's doing.
+        let now = self.after.searcher.replay();
+        let candidates = self.topics.iter().filter(|topic| self.noun_of(topic).is_some() || is_done(topic));
+        let blocked: Vec<&Topic> =
+            candidates.filter(|topic| is_blocked(&example.there, topic) && !is_blocked(&now, topic)).collect();
+        if blocked.is_empty() { format!("a commit that {}", self.what_it_does(commit)) } else { self.every(&blocked) }
+    }
+
+    fn what_it_does(&self, commit: &Attempt) -> String {
+        let describe = |action: &Action| match action {
+            Action::Post { path, .. } => format!("posts {path}"),
+            Action::Delete { path } => format!("deletes {path}"),
+            Action::Rule { .. } => "adds a rule".into(),
+            Action::Named { name } if *name == self.after.baseline().idle_action => "does what no rule mentions".into(),
+            Action::Named { name } => format!("has the action {name}"),
+        };
+        list(commit.actions.iter().map(describe), "and")
+    }
+}
+
+/// ", 2 commits later", or nothing for the very next commit.
+fn later(example: &Example) -> String {
+    match example.there.commit_count() {
+        0 => String::new(),
+        commits => format!(", {} later", count(commits, "commit")),
+    }
+}
+
+/// The history, and the commit refused to all but the blockers.
+fn refusal_of(example: &Example) -> Option<Witness> {
+    let refused = example.there.clone().refuses_to_all_but(&example.party_keys(), &example.shown[0].actions)?;
+    Some(refused.into_witness())
+}

@@ -1,0 +1,106 @@
+//! Checking that an example shows what its question asked.
+//!
+//! What it says can be done is run through the real checker. What it says cannot be done is proved afresh, for the
+//! contract at which the real checker arrived. So nothing rests on the sample model.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::examples::{Example, succeeds};
+use super::question::{Question, Target};
+use crate::analysis::goal::Deed;
+use crate::analysis::model::{Attempt, Baseline, Focus, FormerKeys, Model, ProofModel, Slice, some_members_in_order};
+use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted, FALSE};
+use crate::{Action, Change, Contract, Signers};
+
+/// `names` are those that the example may have used for a variable.
+pub fn is_confirmed(example: &Example, question: &Question, names: &[String], budget: &Budget) -> bool {
+    let there = &example.there;
+    let deed = &question.focus.deed;
+    let is_done = |shown: usize| there.would_do(deed, &example.shown[shown], names);
+    let is_refused = |shown: usize| there.clone().refuses(&example.shown[shown]).is_some();
+    let is_blocked = || is_impossible_without(&there.contract, deed, &example.blocking_keys(), budget) == Ok(true);
+    match &question.target {
+        Target::DoneWithFewer(count) => {
+            let held = example.shown[0].signers.iter().filter(|key| there.contract.state().has_key(key));
+            is_done(0) && held.count() < *count
+        }
+        Target::DoneByCoalition => is_done(0),
+        Target::Refused { passed, refusing, .. } => there.change_of(&example.shown[0]).is_some_and(|change| {
+            let refuses = |rule: &usize| there.contract.rule_refuses(*rule, &change, &example.shown[0].signers);
+            there.contract.admit(&change).is_ok() && refusing.iter().any(refuses) && !passed.iter().any(refuses)
+        }),
+        Target::BetterUnsigned(_) | Target::NewKeysAlone => is_refused(0) && is_done(1),
+        Target::Deadlock => is_blocked(),
+        Target::Veto(_) | Target::Essential | Target::LockOut => is_done(0) && is_blocked(),
+        Target::Narrowed { old_rules, blockers } => {
+            let before = &example.shown[0];
+            let Some(change) = there.change_of(before) else { return false };
+            passed_before(&there.contract, *old_rules, &question.focus.former_keys, &change, before)
+                && (*blockers == 0 || is_done(2))
+                && is_refused_without(&there.contract, &change, &example.party_keys(), budget) == Ok(true)
+        }
+    }
+}
+
+fn passed_before(
+    contract: &Contract,
+    old_rules: usize,
+    former_keys: &FormerKeys,
+    change: &Change,
+    attempt: &Attempt,
+) -> bool {
+    let put_back = former_keys.iter().map(|(path, key)| match key {
+        Some(key) => Action::Post { path: path.clone(), value: key.as_str().into() },
+        None => Action::Delete { path: path.clone() },
+    });
+    let former = Change::new(put_back.collect()).ok().map(|put_back| contract.with_values_of(&put_back));
+    let former = former.as_ref().unwrap_or(contract);
+    former.admit(change).is_ok() && !(0..old_rules).any(|rule| former.rule_refuses(rule, change, &attempt.signers))
+}
+
+/// Whether it is proved that the next commit of `contract` cannot do `deed` unless one of `blockers` signs.
+pub fn is_impossible_without(
+    contract: &Rc<Contract>,
+    deed: &Deed,
+    blockers: &Signers,
+    budget: &Budget,
+) -> Result<bool, Exhausted> {
+    let baseline = Rc::new(Baseline::new(contract.clone(), &BTreeSet::new(), budget)?);
+    is_ruled_out(&baseline, Focus::on(deed.clone()), None, blockers, budget)
+}
+
+/// Whether it is proved that `contract` refuses `change` unless one of `blockers` signs.
+fn is_refused_without(
+    contract: &Rc<Contract>,
+    change: &Change,
+    blockers: &Signers,
+    budget: &Budget,
+) -> Result<bool, Exhausted> {
+    let baseline = Rc::new(Baseline::new(contract.clone(), &BTreeSet::new(), budget)?);
+    let focus = Focus { paths: change.paths().cloned().collect(), ..Focus::on_all(&baseline) };
+    is_ruled_out(&baseline, focus, Some(change), blockers, budget)
+}
+
+fn is_ruled_out(
+    baseline: &Rc<Baseline>,
+    mut focus: Focus,
+    change: Option<&Change>,
+    blockers: &Signers,
+    budget: &Budget,
+) -> Result<bool, Exhausted> {
+    focus.members = blockers.iter().filter_map(|key| baseline.member_with(key)).collect();
+    let slice = Rc::new(Slice::new(baseline, focus, budget)?);
+    let model = ProofModel::new(&slice, budget)?;
+    let mut circuit = Circuit::new(budget);
+    let mut members = some_members_in_order(&mut circuit, &slice);
+    for blocker in &slice.focus.members {
+        members[*blocker] = FALSE;
+    }
+    let mut commit = model.any_commit(&mut circuit, members, &|_| true);
+    if let Some(change) = change {
+        commit.actions = Bit::constants(&model.bits_of_change(change));
+    }
+    let works = succeeds(&model, &mut circuit, &Bit::constants(model.start()), &commit)?;
+    Ok(!circuit.solve(&[works])?)
+}

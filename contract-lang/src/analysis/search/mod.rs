@@ -1,0 +1,21 @@
+//! Answers to questions about a contract: a proof from the proof model, or an example from the sample model.
+
+mod certainty;
+mod confirm;
+mod examples;
+mod frames;
+mod frozen;
+mod next_commit;
+mod question;
+mod replay;
+mod searcher;
+mod sighting;
+mod witness;
+
+pub use certainty::Certainty;
+pub use examples::Example;
+pub use next_commit::Rights;
+pub use question::{Question, Target};
+pub use replay::Replay;
+pub use searcher::Searcher;
+pub use witness::Witness;

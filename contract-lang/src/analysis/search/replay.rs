@@ -1,0 +1,142 @@
+//! Running commits through the real checker. Nothing is shown to a user that has not been through here.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::witness::Witness;
+use crate::analysis::goal::Deed;
+use crate::analysis::model::{Attempt, Baseline, NamedKey};
+use crate::analysis::solver::Budget;
+use crate::predicate::Step;
+use crate::{Action, Change, Contract, Denial, Predicate, Signers};
+
+/// Commits that the real checker has judged, and the contract after them.
+///
+/// Each method gives `None` if the verdict is not the one that it expects, or if the work has run out.
+#[derive(Clone)]
+pub struct Replay {
+    pub contract: Rc<Contract>,
+    witness: Witness,
+    budget: Budget,
+}
+
+impl Replay {
+    pub fn new(baseline: &Baseline, budget: &Budget) -> Self {
+        Self {
+            contract: baseline.contract.clone(),
+            witness: Witness::empty(baseline.names.clone()),
+            budget: budget.clone(),
+        }
+    }
+
+    /// The same commits, which must all have been accepted, run on another contract.
+    pub fn repeated_on(mut self, contract: Rc<Contract>) -> Option<Self> {
+        self.contract = contract;
+        let commits = std::mem::take(&mut self.witness.commits);
+        commits.iter().try_fold(self, |replay, (attempt, _)| replay.accepts(attempt))
+    }
+
+    /// Takes the names of those of `keys` that `attempts` post or that sign them.
+    pub fn naming<'a>(mut self, keys: &[NamedKey], attempts: impl IntoIterator<Item = &'a Attempt>) -> Self {
+        let mut used: BTreeSet<&str> = BTreeSet::new();
+        for attempt in attempts {
+            used.extend(attempt.signers.iter().map(String::as_str));
+            used.extend(attempt.actions.iter().filter_map(|action| match action {
+                Action::Post { value, .. } => value.as_str(),
+                _ => None,
+            }));
+        }
+        let named = keys.iter().filter(|named| used.contains(named.key.as_str()));
+        self.witness
+            .learn_names(named.map(|named| (named.key.clone(), named.name.clone())).collect::<BTreeMap<_, _>>());
+        self
+    }
+
+    /// How many commits it has.
+    pub fn commit_count(&self) -> usize {
+        self.witness.commits.len()
+    }
+
+    /// Whether `attempt` is one of its commits.
+    pub fn has(&self, attempt: &Attempt) -> bool {
+        self.witness.commits.iter().any(|(judged, _)| judged == attempt)
+    }
+
+    pub fn name_of<'a>(&'a self, key: &'a str) -> &'a str {
+        self.witness.name_of(key)
+    }
+
+    pub fn into_witness(self) -> Witness {
+        self.witness
+    }
+
+    /// The actions of `attempt`, with any rule among them renamed until its name is new. It pays for one verdict.
+    pub fn change_of(&self, attempt: &Attempt) -> Option<Change> {
+        let mut actions = attempt.actions.clone();
+        for action in &mut actions {
+            while let Action::Rule { name, .. } = action
+                && self.contract.rules().any(|rule| rule.name() == name)
+            {
+                name.push('_');
+            }
+        }
+        for rule in self.contract.rules() {
+            let program = rule.program();
+            let has_variable = program.predicates.iter().any(Predicate::has_variable);
+            let runs = if has_variable { 2 + attempt.signers.len() + actions.len() } else { 1 };
+            let size = program.predicates.len() + program.duties.len().pow(2);
+            self.budget.spend(runs * (10 + 2 * size) + program.predicates.len() * attempt.signers.len()).ok()?;
+        }
+        Change::new(actions).ok()
+    }
+
+    fn record(&mut self, change: &Change, signers: &Signers, refusing: Vec<String>) {
+        self.witness.commits.push((Attempt { actions: change.actions().to_vec(), signers: signers.clone() }, refusing));
+    }
+
+    pub fn accepts(mut self, attempt: &Attempt) -> Option<Self> {
+        let change = self.change_of(attempt)?;
+        let progress = self.contract.judge(&change, &attempt.signers).ok()?;
+        if Rc::strong_count(&self.contract) > 1 {
+            let state = self.contract.state();
+            self.budget.spend(16 * (state.len() + self.contract.rules().len()) + state.bytes() / 8).ok()?;
+        }
+        Rc::make_mut(&mut self.contract).apply(&change, progress);
+        self.record(&change, &attempt.signers, Vec::new());
+        Some(self)
+    }
+
+    pub fn accepts_all(self, attempts: &[Attempt]) -> Option<Self> {
+        attempts.iter().try_fold(self, Self::accepts)
+    }
+
+    /// Like [`Self::accepts`] for the last commit of a scenario. It spares a copy of the contract.
+    pub fn ends_by_accepting(mut self, attempt: &Attempt) -> Option<Witness> {
+        let change = self.change_of(attempt)?;
+        self.contract.judge(&change, &attempt.signers).ok()?;
+        self.record(&change, &attempt.signers, Vec::new());
+        Some(self.witness)
+    }
+
+    pub fn refuses(mut self, attempt: &Attempt) -> Option<Self> {
+        let change = self.change_of(attempt)?;
+        let Err(Denial::Refused(refusals)) = self.contract.judge(&change, &attempt.signers) else { return None };
+        self.record(&change, &attempt.signers, refusals.into_iter().map(|refusal| refusal.name).collect());
+        Some(self)
+    }
+
+    /// `actions` are refused when every key that the contract now has signs them, but for those in `except`.
+    pub fn refuses_to_all_but(self, except: &Signers, actions: &[Action]) -> Option<Self> {
+        let keys = self.contract.state().keys_under("/").map(|(_, key)| key.to_owned());
+        let signers = keys.filter(|key| !except.contains(key)).collect();
+        self.refuses(&Attempt { actions: actions.to_vec(), signers })
+    }
+
+    /// Whether `attempt` would be accepted now and would do `deed`, with one of `names` for its variable.
+    pub fn would_do(&self, deed: &Deed, attempt: &Attempt, names: &[String]) -> bool {
+        self.change_of(attempt).is_some_and(|change| {
+            let step = Step { state: self.contract.state(), change: &change, signers: &attempt.signers };
+            deed.is_done_in(step, names) && self.contract.judge(&change, &attempt.signers).is_ok()
+        })
+    }
+}

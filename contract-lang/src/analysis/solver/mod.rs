@@ -1,0 +1,9 @@
+//! Boolean circuits on a SAT solver, and the budget that bounds all work on them. Nothing here knows of contracts.
+
+mod budget;
+mod circuit;
+mod counting;
+mod shrinking;
+
+pub use budget::{Budget, Exhausted, Stop};
+pub use circuit::{Bit, Circuit, FALSE, TRUE};
