@@ -4,7 +4,7 @@
 #[allow(dead_code)]
 mod common;
 
-use contract_lang::analysis::{Certainty, Goal, Options, Review, review};
+use contract_lang::analysis::{Certainty, Goal, Options, Review, Settings, review};
 use contract_lang::syntax::format;
 use contract_lang::testfile::{TestFile, key_of};
 use contract_lang::{Action, Change, Check, Contract, Pattern, Predicate, Rule, RuleFile, Severity, Signers, Source};
@@ -34,12 +34,19 @@ fn the_chess_contract_is_understood() {
     };
     assert_eq!(row("change /moves/$k.text of a member"), ("4, its owner among them", "its owner alone"));
     assert_eq!([row("commit at all"), row("RESIGN"), row("add a rule")], [("any 4", "any 13"); 3]);
-    assert_eq!(row("change the roster").0, "nobody, ever");
+    // The rules guard /team alone, so four can post a key elsewhere.
+    assert_eq!([row("change /team").0, row("change the roster").0], ["nobody, ever", "any 4"]);
     let codes: Vec<_> =
         check.findings.iter().map(|finding| (finding.code, finding.message.starts_with("any 4"))).collect();
     assert_eq!(
         codes,
-        [("no-deadlock", false), ("no-takeover", false), ("takeover-by-rule", true), ("deadlock-by-rule", true)]
+        [
+            ("no-deadlock", false),
+            ("no-takeover", false),
+            ("takeover-by-rule", true),
+            ("deadlock-by-rule", true),
+            ("unguarded-keys", true)
+        ]
     );
     assert!(check.powers.iter().all(|power| power.certainty == Certainty::Proved && power.witness.is_some()));
 }
@@ -74,6 +81,20 @@ fn each_kind_of_fault_is_found_and_shown() {
             "deadlock",
             "after 1 commit",
         ),
+        ("r: always(false)", "refuses-all", "whoever signs"),
+        ("r: always(+modifies(/memo/$k.text))", "refuses-all", "whoever signs"),
+        ("r: always([+PAY +num_gt(/n.num, 100)] false)", "missing-value", "if /n.num is not set"),
+        ("r: always([+PAY -threshold(2, /crew)] false)", "replaceable-approvers", "a stranger can change the keys"),
+        (
+            "r: always([+PAY -threshold(3, /crew)] false)\ns: always([+modifies(/crew) -threshold(2, /crew)] false)",
+            "replaceable-approvers",
+            "asks for 3 signatures from /crew, but 2",
+        ),
+        (
+            "r: always([+PAY -threshold(2, /crew)] false)\ns: always(-modifies(/crew/$k.id))",
+            "replaceable-approvers",
+            "a stranger can change the keys",
+        ),
         ("r: always(threshold(2, /crew))", "takeover", "2 (such as a and b) can make every commit need"),
         ("r: always(threshold(2, /crew))", "takeover", "2 (such as a and b) can lock the others out"),
         ("r: always(any_signed(/crew))", "takeover-by-rule", "any 1 can add a rule"),
@@ -87,6 +108,57 @@ fn each_kind_of_fault_is_found_and_shown() {
             "{rules}: {messages:#?}"
         );
     }
+}
+
+#[test]
+fn traps_draw_a_warning_and_their_remedies_draw_none() {
+    for (rules, expected) in [
+        ("r: always([+modifies(/n.num) +num_gt(/n.num, 100)] false)", &["old-value"][..]),
+        ("r: always(-post_to_path(/pay) | num_lte(/pay/n.num, 100))", &["old-value"]),
+        ("r: always([+PAY +num_gt(/n.num, 100)] false)", &["missing-value"]),
+        ("r: always([+PAY -num_lte(/n.num, 100)] false)", &[]),
+        ("r: always([+PAY +num_gt(/n.num, 100)] false & [+PAY -state_exists(/n.num)] false)", &[]),
+        ("r: always([+PAY +bool_true(/frozen.bool)] false)", &[]),
+        ("r: always([+PAY -threshold(2, /crew)] false)", &[]),
+        ("r: always([+PAY -any_signed(/crew)] false)\ns: always([+PYA -any_signed(/crew)] false)", &["similar-action"]),
+        ("r: always([+DELTE -any_signed(/crew)] false)", &["similar-action"]),
+        ("r: always([+STEP1 -any_signed(/crew)] false)\ns: always([+STEP2 -any_signed(/crew)] false)", &[]),
+    ] {
+        let check = checked(&format!("{LOCK}{rules}"), CREW, &Options::default());
+        let warnings = check.findings.iter().filter(|finding| finding.severity == Severity::Warning);
+        assert_eq!(warnings.map(|finding| finding.code).collect::<Vec<_>>(), expected, "{rules}");
+    }
+}
+
+#[test]
+fn rules_that_refuse_everything_are_seen_without_a_roster() {
+    for rules in ["r: always(false)", "r: always(+GO)\ns: always(-GO)"] {
+        let check = Check::run(Source::new("r", rules), None, None, &Options::default());
+        assert!(check.findings.iter().any(|finding| finding.code == "refuses-all"), "{rules}");
+    }
+}
+
+#[test]
+fn what_the_rules_forget_refutes_a_claim() {
+    let members = "m: always(any_signed(/crew) & -RULE)\n";
+    for (rules, claim) in [
+        // One member posts keys of its own in a subfolder.
+        ("r: always([+GO -threshold(3, /crew)] false & -modifies(/crew/$k.id))", "action = \"GO\"\nwithstands = 2"),
+        ("r: always(-modifies(/crew))", "roster = true\nalways_needs = \"nobody\""),
+        ("r: always(-modifies(/crew))", "action = \"DELETE\"\nalways_needs = \"nobody\""),
+    ] {
+        let check = checked(&format!("{members}{rules}"), &format!("{CREW}[[claim]]\n{claim}"), &Options::default());
+        assert!(check.claims[0].witness.is_some(), "{rules}: {:?}", check.claims);
+    }
+}
+
+#[test]
+fn a_stopped_analysis_proves_nothing() {
+    let settings = Settings::default();
+    settings.stop.request();
+    let check = Check::run_with(Source::new("r", CHESS), Some(&Source::new("t", TEAM)), None, &settings);
+    assert!(check.claims.iter().all(|claim| claim.certainty == Some(Certainty::Unknown)) && !check.claims.is_empty());
+    assert_eq!(check.findings.iter().map(|finding| finding.code).collect::<Vec<_>>(), ["not-analysed"]);
 }
 
 #[test]
@@ -204,6 +276,20 @@ fn a_veto_is_seen_however_it_is_dressed() {
             "pawn_g7 and pawn_h7 together can block every move",
         ),
         (CHESS, rule("always(threshold(16, /team/pieces))".into()), "and 14 others alone can block every move"),
+        (
+            CHESS,
+            rule(format!("always([+modifies(/moves) +modifies(/turn) -{h7}] false)")),
+            "pawn_h7 alone can block a commit that posts /moves/",
+        ),
+        (CHESS, rule("always([+GO +STOP] false)".into()), "has the action GO and has the action STOP is refused"),
+        (CHESS, rule("always(threshold(2, /team/pieces))".into()), "new is implied by team_moves"),
+        (
+            open,
+            ["w", "x", "y", "z"]
+                .map(|name| Action::post(format!("/team/pieces/{name}.id"), key_of(name)).unwrap())
+                .into(),
+            "w, x, y and z can act without any of the present members",
+        ),
         (CHESS, rule("always(-modifies(/moves))".into()), "every move is refused, whoever signs"),
         (
             CHESS,
@@ -248,6 +334,10 @@ fn rules_read_back_in_english() {
             "For every name $k: a commit is refused if it modifies /m/$k.text and /t/$k.id did not sign.",
         ),
         ("always(threshold(4, /t))", "For every commit, it is refused unless it has at least 4 signatures from /t."),
+        (
+            "always([+modifies(/n.num) +num_gt(/n.num, 100)] false)",
+            "A commit is refused if it modifies /n.num and /n.num is above 100 before this commit.",
+        ),
         ("-A until B", "For each commit before one where it has the action B, it is refused if it has the action A."),
         (
             "always([+A] always([+B] false))",

@@ -1,12 +1,13 @@
 //! The commands of rule authors, and looking before signing.
 
-use client::{Consent, Error};
+use client::{Client, Consent, Error};
 use contract_lang::Action;
+use contract_lang::analysis::Options;
 use serde_json::json;
 
 use crate::commands::at_a_game;
 use crate::harness::{Game, Shell};
-use crate::stand_in::Reply::{Silence, Status, Text};
+use crate::stand_in::Reply::{Document, Silence, Status, Text};
 use crate::stand_in::StandIn;
 
 #[test]
@@ -46,6 +47,40 @@ fn diagnostics_look_as_they_should() {
         .write("deep.rules", format!("r: {}", "(".repeat(100_000)))
         .run("contract check deep.rules")
         .has(1, &["more than 64 levels"]);
+}
+
+#[test]
+fn a_test_file_with_almost_the_right_name_is_noticed() {
+    let tests = "[members]\n\"/team\" = [\"a\"]\n[[claim]]\nanything = true\nneeds = 1\n";
+    for name in ["pay.tests.toml", "pay_test.toml", "Pay.Test.toml", "pay.test.toml.txt", "pay.toml", "pya.test.toml"] {
+        let shell = Shell::new();
+        shell.write("pay.rules", "r: always(any_signed(/team))").write(name, tests);
+        shell.run("contract check pay.rules --deny-warnings").has(1, &["misnamed-tests", name]);
+    }
+    // A roster, and another rule file's tests, are not mistaken for it.
+    let shell = Shell::new();
+    shell.write("pay.rules", "r: always(any_signed(/team))").write("pay.roster.toml", "[\"/team\"]\n");
+    shell.write("pay2.rules", "r: always(-GO)").write("pay2.test.toml", tests);
+    shell.run("contract check pay.rules --deny-warnings").has(0, &[]);
+}
+
+#[test]
+fn founding_warns_and_does_not_stop_a_script() {
+    let mut shell = Shell::new();
+    let served = shell.serve("");
+    shell.variables.push(("COUNTERSIGN_URL", served.client.url().into()));
+    shell.run("contract keygen me a b && contract roster --under /board a.pub b.pub > roster.toml").has(0, &[]);
+    let log = shell.run("contract create --contract dead=me.pub --contract sound=me.pub").has(0, &[]).stdout;
+    shell.variables.push(("COUNTERSIGN_LOG", log.trim().into()));
+    shell.write("dead.rules", "three: always(threshold(3, /board))");
+    shell.write("sound.rules", "two: always(threshold(2, /board) & -modifies(/board))");
+    let found = |name: &str| {
+        shell.run(&format!("contract found {name} --roster roster.toml --rules {name}.rules --key me.key --json"))
+    };
+
+    let dead = found("dead").has(0, &["warning[deadlock]", "warning[threshold-too-high]"]);
+    assert_eq!(dead.json()["index"], 1);
+    assert_eq!(found("sound").has(0, &[]).stderr, "");
 }
 
 #[test]
@@ -152,6 +187,28 @@ fn the_client_library_looks_before_it_signs() {
     assert_eq!(cosign(nine, Consent::IfHarmless), Ok(true));
     assert!(cosign(veto.clone(), Consent::IfHarmless).unwrap_err().contains("pawn_h2 alone can block every move"));
     assert_eq!(cosign(veto, Consent::Given), Ok(true));
+
+    // Every move posts the position too, so this is a veto on all of them.
+    let hidden = "always([+modifies(/moves) +modifies(/turn) -signed_by(/team/pieces/pawn_h2.id)] false)";
+    let refusal = cosign(Action::rule("tidy", hidden), Consent::IfHarmless).unwrap_err();
+    assert!(refusal.contains("pawn_h2 alone can block every move"), "{refusal}");
+}
+
+#[test]
+fn a_review_refuses_a_charter_that_is_not_the_logs() {
+    let shell = Shell::new();
+    let served = shell.serve("");
+    let game = Game::new(&served.client);
+    let status = served.client.status(game.log).unwrap();
+    let draft = status.draft("white", vec![Action::rule("r", "always(-GO)")]).unwrap().signed_by([]);
+
+    // A referee that passed a game off as a stand-alone log would keep the review from looking at moves.
+    let mut page = served.ask(&format!("GET /v1/logs/{}/entries", game.log), "", b"").json();
+    page["entries"][0]["charter"].as_object_mut().unwrap().remove("game").unwrap();
+    let liar = StandIn::start([Document(page), Document(served.ask("GET /v1/key", "", b"").json())]);
+    let client = Client::new(liar.url.trim_end_matches("/v1")).unwrap();
+    let error = client.review(&draft, &Options::default()).unwrap_err();
+    assert!(error.to_string().contains("is not the charter of log"), "{error}");
 }
 
 const SENTENCE: &str = "'once a draw was offered, resigning takes nine signatures'";

@@ -1,4 +1,4 @@
-//! A scripted stand-in for a language model's endpoint.
+//! A scripted stand-in for a language model's endpoint, or for a referee that lies.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
@@ -10,6 +10,8 @@ pub enum Reply {
     Text(&'static str),
     /// A call of this tool.
     Call(&'static str, Value),
+    /// Exactly this body.
+    Document(Value),
     Status(u16),
     /// A 400 with this message.
     Complaint(&'static str),
@@ -31,13 +33,9 @@ impl StandIn {
             for reply in script {
                 let (mut stream, mut head) = (BufReader::new(listener.accept().unwrap().0), String::new());
                 while stream.read_line(&mut head).unwrap() > 2 {}
-                let mut body = vec![
-                    0;
-                    head.to_lowercase()
-                        .lines()
-                        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())
-                        .unwrap()
-                ];
+                let length =
+                    head.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+                let mut body = vec![0; length.unwrap_or(0)];
                 stream.read_exact(&mut body).unwrap();
                 let (status, answer) = match reply {
                     Reply::Text(text) if head.contains("/messages") => {
@@ -53,11 +51,12 @@ impl StandIn {
                         let call = json!({"id": "c1", "function": {"name": name, "arguments": input.to_string()}});
                         (200, json!({"choices": [{"message": {"content": null, "tool_calls": [call]}}]}))
                     }
+                    Reply::Document(document) => (200, document),
                     Reply::Status(status) => (status, json!({"error": {"message": "scripted"}})),
                     Reply::Complaint(message) => (400, json!({"error": {"message": message}})),
                     Reply::Silence => (0, Value::Null),
                 };
-                let _ = sender.send((head, serde_json::from_slice(&body).unwrap()));
+                let _ = sender.send((head, serde_json::from_slice(&body).unwrap_or_default()));
                 let answer = answer.to_string();
                 let _ = match status {
                     0 => stream.read(&mut [0]).map(drop),

@@ -228,6 +228,21 @@ def test_the_playground_answers_as_one_types(page, url):
     expect(page.locator("#verdict")).to_contain_text("16384")
 
 
+def test_the_playground_claims_no_more_than_it_knows(page, url):
+    page.goto(f"{url}/playground")
+    expect(page.locator("#verdict")).to_have_text("0 errors, 0 warnings")
+    expect(page.locator("#no-roster")).to_be_hidden()
+    page.locator("#scenarios").fill("")
+    expect(page.locator("#no-roster")).to_contain_text("nothing was analysed")
+
+    # No three numbers are each below the next in a ring, but the proof knows only how they compare in pairs.
+    ring = "num_lt(/a.num, /b.num) & num_lt(/b.num, /c.num) & num_lt(/c.num, /a.num)"
+    page.locator("#rules").fill(f"wait: -GO & next(-GO & next(-GO))\nring: always(-GO | {ring})")
+    claim = 'action = "GO"\nalways_needs = "nobody"\nbounded = true'
+    page.locator("#scenarios").fill(f'[members]\n"/team" = ["a"]\n[[claim]]\n{claim}')
+    expect(page.locator("#tests")).to_have_text("not settled nobody can ever GO (searched 2 commits ahead)")
+
+
 @pytest.mark.parametrize("path", ["/", "/board", "/playground"])
 def test_pages_have_a_strict_policy_and_refuse_other_sites(page, url, path):
     policy = page.request.get(url + path).headers["content-security-policy"]

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::facts::Reading;
 use super::orders::Order;
-use super::places::{ANY_NAME_MARK, Places, rest_of};
+use super::places::{ANY_NAME_MARK, IDLE_NAME, Places, rest_of};
 use crate::analysis::model::monitors::Monitors;
 use crate::analysis::model::slice::Slice;
 use crate::analysis::solver::{Budget, Exhausted};
@@ -78,6 +78,7 @@ impl ProofModel {
         if !names.contains(spare) {
             names.push(spare.clone());
         }
+        names.push(IDLE_NAME.to_owned());
         names.extend(open_names);
         let monitors = Monitors::new(slice, names, budget)?;
         let places = Places::new(slice, &monitors.atoms, spare, monitors.start.len(), budget)?;

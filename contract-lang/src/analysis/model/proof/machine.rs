@@ -2,6 +2,7 @@
 
 use super::keys::{Keys, Signatures};
 use super::layout::{Meaning, ProofModel};
+use super::places::IDLE_NAME;
 use crate::analysis::model::machine::{Commit, KeyAccess, Model, Verdict};
 use crate::analysis::model::monitors::Monitors;
 use crate::analysis::model::slice::Slice;
@@ -96,8 +97,8 @@ impl Model for ProofModel {
         // A commit that does much breaks many guesses about an invariant at once, which saves calls of the solver.
         let mut actions = Vec::new();
         for place in &self.places.list {
-            if place.holds_keys && !may_change(&place.path) {
-                actions.extend([FALSE, FALSE]);
+            if place.path.contains(IDLE_NAME) || (place.holds_keys && !may_change(&place.path)) {
+                actions.resize(place.posted_facts.end, FALSE);
             } else {
                 actions.extend([circuit.free_and_likely(), circuit.free()]);
                 actions.extend(circuit.free_bits(place.posted_facts.len()));

@@ -17,6 +17,8 @@ use crate::{Operand, Predicate, Type};
 const REST: &str = "~";
 /// The first character of a name that stands for any unknown one. No real path has it.
 pub const ANY_NAME_MARK: char = '*';
+/// Stands for a name that no commit uses. There is one in every history, since a history is finite and names are not.
+pub const IDLE_NAME: &str = "*idle";
 /// The most bounds that are tracked for every number that is compared with another.
 const SHARED_BOUNDS: usize = 24;
 
