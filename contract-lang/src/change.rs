@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::source::position;
 use crate::text::quoted;
-use crate::{Path, PathError, Predicate, Rule, limits, rule};
+use crate::{Path, PathError, Predicate, Rule, Verbatim, limits, rule};
 
 /// The keys that signed a commit, as they are written in `.id` values.
 pub type Signers = BTreeSet<String>;
@@ -23,6 +23,7 @@ pub enum Action {
         /// Where.
         path: Path,
         /// What; it must be of the path's type.
+        #[serde(deserialize_with = "Verbatim::value")]
         value: Value,
     },
     /// Removes one existing value.

@@ -62,8 +62,9 @@ impl Check {
         let mut check = Self { sources, ..Self::default() };
         let Some((file, tests)) = check.read_sources() else { return check };
         let start = Contract::founded(tests.state.clone(), file.rules());
+        let mut can_afford = settings.limit_on_scenarios();
         for scenario in &tests.scenarios {
-            let failure = scenario.run_until(&start, &settings.stop).err();
+            let failure = scenario.run_within(&start, &mut can_afford).err();
             check.scenarios.push(TestResult {
                 name: scenario.name.clone(),
                 failure: failure.as_ref().map(ToString::to_string),

@@ -196,6 +196,15 @@ impl Contract {
         changed
     }
 
+    /// A bound on the steps that [`Self::commit`] takes.
+    pub(crate) fn work_for(&self, change: &Change, signers: &Signers) -> usize {
+        let step = Step { state: &self.state, change, signers };
+        let of_rules = self.rules.iter().map(|running| running.monitor.work_for(running.rule.program(), step));
+        let new_predicates = change.rules().iter().flat_map(|rule| &rule.program().predicates);
+        let of_new_rules = 8 * self.state.len() * new_predicates.filter(|one| one.has_variable()).count();
+        of_rules.fold(of_new_rules, usize::saturating_add)
+    }
+
     /// Whether the rule at `place` refuses `change`.
     pub(crate) fn rule_refuses(&self, place: usize, change: &Change, signers: &Signers) -> bool {
         let Running { rule, monitor } = &self.rules[place];

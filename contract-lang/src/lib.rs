@@ -43,7 +43,9 @@ pub mod testfile;
 pub mod text;
 pub mod toml_reader;
 mod value;
+mod verbatim;
 mod why;
+mod work;
 
 pub use change::{Action, Change, Malformed, Signers};
 pub use check::{Check, TestResult};
@@ -55,6 +57,7 @@ pub use rule::{Rule, RuleFile};
 pub use source::Source;
 pub use state::State;
 pub use value::Type;
+pub use verbatim::Verbatim;
 
 // The unit tests share the adversary of the property tests, which knows this crate by its name.
 #[cfg(test)]

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::predicate::{Step, Subject};
 use crate::program::Program;
 use crate::remainder::Remainder;
+use crate::work::Workload;
 use crate::{Change, Pattern, Predicate, State};
 
 /// Stands for every name in no group. No path can hold it.
@@ -62,6 +63,25 @@ impl Monitor {
         self.groups.iter().flat_map(|group| &group.names).map(String::as_str)
     }
 
+    /// Whether the same is left of the rule here and in `other`, for every name.
+    pub fn demands_the_same_as(&self, other: &Self) -> bool {
+        self.unseen == other.unseen
+            && self.names().chain(other.names()).all(|name| self.remainder(name) == other.remainder(name))
+    }
+
+    /// A bound on the steps that judging and applying `step` take.
+    pub fn work_for(&self, program: &Program, step: Step<'_>) -> usize {
+        let workload = Workload::of(program);
+        let remainders = self.groups.iter().map(|group| &group.remainder).chain([&self.unseen]);
+        let per_run = remainders.map(|remainder| workload.to_advance(remainder)).max().unwrap_or(0);
+        let mut names = touched_names(program, step).len();
+        for (_, predicate) in state_predicates(program) {
+            names += names_with_new_facts(predicate, step.state, step.change).len();
+        }
+        let per_name = per_run.saturating_add(self.groups.len() + program.predicates.len() * step.signers.len() / 8);
+        (1 + self.groups.len() + names).saturating_mul(per_name)
+    }
+
     /// The advance that leaves everything as it is.
     pub fn standstill(&self) -> Advance {
         let groups = self.groups.iter().map(|group| group.remainder.clone()).collect();
@@ -99,12 +119,7 @@ impl Monitor {
         }
         let mut moved = advance.touched;
         for (_, predicate) in state_predicates(program) {
-            let mut names: Vec<&str> = named_by(predicate, change.paths()).collect();
-            // A limit that every name is compared with may change the facts of them all.
-            if predicate.patterns().any(|fixed| change.paths().any(|path| path.as_str() == fixed.as_str())) {
-                names.extend(names_in(predicate, state));
-            }
-            for name in names {
+            for name in names_with_new_facts(predicate, state, change) {
                 moved.entry(name.to_owned()).or_insert_with(|| self.remainder(name).clone());
             }
         }
@@ -139,6 +154,16 @@ impl Monitor {
 fn state_predicates(program: &Program) -> impl Iterator<Item = (usize, &Predicate)> {
     let predicates = program.predicates.iter().enumerate();
     predicates.filter(|(_, predicate)| predicate.subject() == Subject::State && predicate.has_variable())
+}
+
+/// The names for which `change` might alter the truth of a predicate about the state.
+fn names_with_new_facts<'a>(predicate: &'a Predicate, state: &'a State, change: &'a Change) -> Vec<&'a str> {
+    let mut names: Vec<&str> = named_by(predicate, change.paths()).collect();
+    // A limit that every name is compared with may change the facts of them all.
+    if predicate.patterns().any(|fixed| change.paths().any(|path| path.as_str() == fixed.as_str())) {
+        names.extend(names_in(predicate, state));
+    }
+    names
 }
 
 /// The names under which `paths` might matter to `predicate`.

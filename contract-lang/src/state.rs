@@ -6,7 +6,7 @@ use std::ops::Bound;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::{Path, Type};
+use crate::{Path, Type, Verbatim};
 
 /// Values by path, with an index from each key to the paths that hold it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -135,7 +135,7 @@ impl Serialize for State {
 impl<'de> Deserialize<'de> for State {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut state = Self::default();
-        for (path, value) in BTreeMap::<Path, Value>::deserialize(deserializer)? {
+        for (path, Verbatim(value)) in BTreeMap::<Path, Verbatim>::deserialize(deserializer)? {
             state.post(&path, &value);
         }
         Ok(state)

@@ -81,6 +81,16 @@ fn each_kind_of_fault_is_found_and_shown() {
             "deadlock",
             "after 1 commit",
         ),
+        (
+            "r: always(PAY -> signed_by(/crew/a.id) & signed_by(/crew/b.id))\ns: always(any_signed(/crew))",
+            "replaceable-approvers",
+            "takes 2 signatures today",
+        ),
+        (
+            "r: always([+modifies(/n/$k.text) -signed_by(/crew/$k.id)] false)\ns: always(-modifies(/crew/a.id))",
+            "replaceable-approvers",
+            "a stranger can change the keys",
+        ),
         ("r: always(false)", "refuses-all", "whoever signs"),
         ("r: always(+modifies(/memo/$k.text))", "refuses-all", "whoever signs"),
         ("r: always([+PAY +num_gt(/n.num, 100)] false)", "missing-value", "if /n.num is not set"),
@@ -88,7 +98,7 @@ fn each_kind_of_fault_is_found_and_shown() {
         (
             "r: always([+PAY -threshold(3, /crew)] false)\ns: always([+modifies(/crew) -threshold(2, /crew)] false)",
             "replaceable-approvers",
-            "asks for 3 signatures from /crew, but 2",
+            "takes 3 signatures today, but 2",
         ),
         (
             "r: always([+PAY -threshold(2, /crew)] false)\ns: always(-modifies(/crew/$k.id))",
@@ -116,6 +126,10 @@ fn traps_draw_a_warning_and_their_remedies_draw_none() {
         ("r: always([+modifies(/n.num) +num_gt(/n.num, 100)] false)", &["old-value"][..]),
         ("r: always(-post_to_path(/pay) | num_lte(/pay/n.num, 100))", &["old-value"]),
         ("r: always([+PAY +num_gt(/n.num, 100)] false)", &["missing-value"]),
+        ("r: always(modifies(/x.num) | modifies(/y.num) -> num_gte(/x.num, 0) & num_lte(/x.num, 9))", &["old-value"]),
+        ("r: always(PAY | REFUND -> !num_gt(/n.num, 100) & any_signed(/crew))", &["missing-value"]),
+        ("r: always([+OPEN] always([+PAY +num_gt(/n.num, 100)] false))", &["missing-value"]),
+        ("r: always([+OPEN] always([+PAY +num_gt(/n.num, 100)] false & [+PAY -state_exists(/n.num)] false))", &[]),
         ("r: always([+PAY -num_lte(/n.num, 100)] false)", &[]),
         ("r: always([+PAY +num_gt(/n.num, 100)] false & [+PAY -state_exists(/n.num)] false)", &[]),
         ("r: always([+PAY +bool_true(/frozen.bool)] false)", &[]),
@@ -310,6 +324,61 @@ fn a_veto_is_seen_however_it_is_dressed() {
             .any(|finding| finding.severity == Severity::Warning && finding.message.contains(warning));
         assert!(warned, "{actions:?}: {:?} {messages:#?}", review.certainty);
     }
+}
+
+#[test]
+fn a_draft_cannot_do_its_harm_through_what_was_there_before() {
+    let post_key = |path: &str, name: &str| Action::post(path, key_of(name)).unwrap();
+    let two = "two: always(threshold(2, /crew))\n";
+    let parked = "[state]\n\"/guests/x.id\" = \"@x\"\n\"/guests/y.id\" = \"@y\"\n";
+    for (rules, state, actions, code) in [
+        ("", parked, vec![post_key("/crew/x.id", "x"), post_key("/crew/y.id", "y")], "new-quorum"),
+        (
+            "v: always([+PAY +post_to_path(/big) +bool_true(/strict.bool) -signed_by(/crew/a.id)] false)",
+            "",
+            vec![Action::post("/strict.bool", true).unwrap(), post_key("/guests/x.id", "x")],
+            "veto",
+        ),
+        (
+            "v: always([+modifies(/guests)] next(always(signed_by(/crew/a.id))))",
+            "",
+            vec![post_key("/guests/x.id", "x")],
+            "veto-later",
+        ),
+        (
+            "v: always([+FREEZE +signed_by(/chair.id)] always(signed_by(/chair.id)))",
+            "",
+            vec![post_key("/chair.id", "a")],
+            "veto-later",
+        ),
+    ] {
+        let state = TestFile::parse(&Source::new("t", &format!("{CREW}{state}"))).unwrap().state;
+        let rules = RuleFile::parse(&Source::new("r", &format!("{two}{rules}"))).unwrap();
+        let contract = Contract::founded(state, rules.rules());
+        let review = review(&contract, &Change::new(actions).unwrap(), &Signers::new(), &Options::default());
+        assert!(review.findings.iter().any(|finding| finding.code == code), "{code}: {review:#?}");
+    }
+}
+
+#[test]
+fn a_row_for_several_names_names_none_of_their_keys() {
+    let rules = "r: always([+modifies(/notes/$k.text) -signed_by(/keys/$k.id)] false & -modifies(/keys))";
+    let tests = "[state]\n\"/keys/buyer.id\" = \"@x\"\n\"/keys/seller.id\" = \"@y\"\n[[claim]]\ndeadlock = false";
+    let check = checked(rules, tests, &Options::default());
+    let row = check.powers.iter().find(|power| power.goal.ends_with("of buyer and seller")).unwrap();
+    assert_eq!([&row.takes, &row.blocks], ["its owner alone"; 2]);
+}
+
+#[test]
+fn a_hurried_check_does_not_run_a_costly_scenario() {
+    let choice = ["always(-A) & always(-B) & always(-C)"; 4].join(" | ");
+    let rules: String = (0..60).map(|number| format!("r{number}: always(signed_by(/$k.id) -> {choice})\n")).collect();
+    let keys: String = (0..250).map(|number| format!("\"/k{number}.id\" = \"@a\"\n")).collect();
+    let commit = "[[scenario.commit]]\naction = [\"GO\"]\nsigned = [\"a\"]\nexpect = \"accepted\"";
+    let tests = Source::new("t", &format!("[state]\n{keys}[[scenario]]\nname = \"s\"\n{commit}"));
+    let options = Options { hurried: true, ..Options::default() };
+    let check = Check::run(Source::new("r", &rules), Some(&tests), None, &options);
+    assert!(check.scenarios[0].failure.as_ref().unwrap().contains("the work ran out before commit 1"));
 }
 
 #[test]

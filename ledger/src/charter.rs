@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use contract_lang::Verbatim;
 use contract_lang::text::{quoted, suggest};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
@@ -118,6 +119,6 @@ impl Serialize for Charter {
 
 impl<'de> Deserialize<'de> for Charter {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_json(Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+        Self::from_json(Verbatim::value(deserializer)?).map_err(serde::de::Error::custom)
     }
 }

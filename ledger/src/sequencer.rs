@@ -14,8 +14,9 @@ use crate::{
     Verified, Verifier, replay,
 };
 
-/// Changes whenever the serde form of a [`Log`] does. A snapshot with another tag is ignored.
-const SNAPSHOT_TAG: &[u8] = b"snapshot 2\n";
+/// Changes whenever the serde form of a [`Log`] does, or the way in which it is read. A snapshot with another tag is
+/// ignored.
+const SNAPSHOT_TAG: &[u8] = b"snapshot 3\n";
 /// The fewest entries between two snapshots.
 const SNAPSHOT_ENTRIES: u64 = 256;
 /// A large state is saved less often, so that snapshots cost each entry this many bytes at most.
@@ -24,6 +25,11 @@ const SNAPSHOT_BYTES_PER_ENTRY: u64 = 128;
 const SNAPSHOT_UNKNOWN_ENTRIES: usize = 16;
 /// Entries read from the store at once.
 const PAGE: u64 = 256;
+/// How far the clock of another process may be ahead, in milliseconds.
+const CLOCK_ALLOWANCE: u64 = 60_000;
+
+/// Gives the time in Unix milliseconds.
+type Clock = Arc<dyn Fn() -> u64 + Send + Sync>;
 
 /// The referee's answer to an accepted commit. The entry is durable.
 #[derive(Clone, Debug)]
@@ -55,6 +61,7 @@ pub struct Sequencer<G> {
     known_signatures: KnownSignatures,
     /// The size at which the next snapshot is due.
     snapshot_due: u64,
+    clock: Option<Clock>,
 }
 
 impl<G: Game> Sequencer<G> {
@@ -83,7 +90,27 @@ impl<G: Game> Sequencer<G> {
     }
 
     fn over(store: Arc<dyn Store>, log: Log<G>) -> Self {
-        Self { snapshot_due: log.size() + SNAPSHOT_ENTRIES, log, store, known_signatures: KnownSignatures::default() }
+        Self {
+            snapshot_due: log.size() + SNAPSHOT_ENTRIES,
+            log,
+            store,
+            known_signatures: KnownSignatures::default(),
+            clock: None,
+        }
+    }
+
+    /// From now on, a forfeit of an unknown author is not taken while `clock` says that it is not due. A forfeit has no
+    /// signature, so anyone who can write to the store could make one. The clock gives Unix milliseconds.
+    pub fn with_clock(self, clock: Clock) -> Self {
+        Self { clock: Some(clock), ..self }
+    }
+
+    fn is_early_forfeit(&self, checked: &Checked) -> bool {
+        let is_forfeit = checked.entry().is_some_and(|entry| matches!(entry.body, Body::Ruling));
+        let is_early = |clock: &Clock| {
+            self.log.deadline().is_some_and(|deadline| deadline > clock().saturating_add(CLOCK_ALLOWANCE))
+        };
+        is_forfeit && self.clock.as_ref().is_some_and(is_early)
     }
 
     /// The log as it stands.
@@ -105,7 +132,10 @@ impl<G: Game> Sequencer<G> {
         while self.log.size() < size {
             let page = self.store.read_with_authors(&id, self.log.size()..size.min(self.log.size() + PAGE))?;
             unknown_entries += page.iter().filter(|(_, author)| *author != Author::Referee).count();
-            for (stored, checked) in check_page(page, &verifier) {
+            for (stored, author, checked) in check_page(page, &verifier) {
+                if author != Author::Referee && self.is_early_forfeit(&checked) {
+                    return Err(StoreError::damaged(&id, stored.index, "it is a forfeit that is not due yet"));
+                }
                 // This comes first, since an entry that has been applied cannot be taken back.
                 if self.log.tree().completed_by(&stored.entry) != stored.hashes {
                     let why = "its hashes are not those of the log before it";
@@ -308,13 +338,13 @@ impl<G: Game> Sequencer<G> {
 }
 
 /// Each record with its entry parsed, and with its signatures verified unless the referee wrote it.
-fn check_page(page: Vec<(Record, Author)>, verifier: &Verifier) -> Vec<(Record, Checked)> {
+fn check_page(page: Vec<(Record, Author)>, verifier: &Verifier) -> Vec<(Record, Author, Checked)> {
     let check = |(record, author): (Record, Author)| {
         let checked = match author {
             Author::Referee => Checked::trusting(record.entry.clone()),
             Author::Unknown => Checked::new(record.entry.clone(), verifier),
         };
-        (record, checked)
+        (record, author, checked)
     };
     // Only signatures take long enough to be worth waking other threads for.
     if page.iter().all(|(_, author)| *author == Author::Referee) {

@@ -123,7 +123,7 @@ impl Referee {
             self.check_hold(id, &Frontier::default())?;
         }
         match Sequencer::create(self.store.clone(), log, &first) {
-            Ok(sequencer) => drop(self.open.insert(sequencer)),
+            Ok(sequencer) => drop(self.open.insert(sequencer.with_clock(self.clock.clone()))),
             // The entry that was in the way may not be durable yet. Only those that the store counts are.
             Err(StoreError::Conflict) if self.store.size(&id)? > 0 => return Ok((id, false)),
             Err(other) => return Err(other.into()),
@@ -314,6 +314,6 @@ impl Referee {
                  from a backup"
             ))));
         }
-        Ok(self.open.insert(sequencer))
+        Ok(self.open.insert(sequencer.with_clock(self.clock.clone())))
     }
 }

@@ -57,6 +57,10 @@ fn a_test_file_with_almost_the_right_name_is_noticed() {
         shell.write("pay.rules", "r: always(any_signed(/team))").write(name, tests);
         shell.run("contract check pay.rules --deny-warnings").has(1, &["misnamed-tests", name]);
     }
+    let shell = Shell::new();
+    shell.write("my_team.rules", "r: always(any_signed(/team))").write("test-my-team.toml", tests);
+    shell.run("contract check my_team.rules --deny-warnings").has(1, &["misnamed-tests"]);
+
     // A roster, and another rule file's tests, are not mistaken for it.
     let shell = Shell::new();
     shell.write("pay.rules", "r: always(any_signed(/team))").write("pay.roster.toml", "[\"/team\"]\n");
@@ -103,6 +107,10 @@ fn diff_explain_and_fmt() {
         shell.run("contract diff four.rules same.rules --json").has(0, &[]).json()["only_old_accepts"]["certainty"]["kind"],
         "proved"
     );
+    // These differ only from a state in which the flag is set, and the made-up one has no values.
+    shell.write("guard.rules", "l: always(-modifies(/f.bool))\ng: always([+GO +bool_true(/f.bool)] false)");
+    shell.write("lock.rules", "l: always(-modifies(/f.bool))");
+    shell.run("contract diff guard.rules lock.rules").has(1, &["not settled", "--tests"]);
     shell.write("late.rules", "q: always(threshold(4, /team))\nr: always([+ARM] next(-FIRE))");
     assert_eq!(
         shell

@@ -23,4 +23,5 @@ mod readme;
 mod stand_in;
 mod tampering;
 mod trust;
+mod values;
 mod vectors;

@@ -1,9 +1,12 @@
 //! Rows that are changed in PostgreSQL behind a referee's back get into nothing that it signs.
 
+use std::sync::Arc;
+
 use ledger::store::postgres::PostgresStore;
 use ledger::store::{Author, Store};
 use ledger::tree::Frontier;
-use ledger::{Envelope, LogId, Notary, SecretKey, Signature};
+use ledger::{Envelope, LogId, Notary, SecretKey, Sequencer, Signature};
+use referee::chess::Options;
 
 use crate::cluster::Cluster;
 use crate::harness::{Game, Served, Shell};
@@ -156,6 +159,22 @@ fn only_what_a_referee_wrote_is_spared_a_second_check() {
     let records = store.read_with_authors(&game.log, 0..3).unwrap();
     let authors: Vec<Author> = records.into_iter().map(|(_, author)| author).collect();
     assert_eq!(authors, [Author::Referee, Author::Unknown, Author::Referee]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_forfeit_that_is_not_due_is_not_signed_for() {
+    let shell = Shell::on_postgres();
+    let served = shell.serve("");
+    let game = Game::create(&served.client, "slow", &Options { move_seconds: Some(86_400), ..Options::default() });
+
+    let store = Arc::new(store_without_key(&shell));
+    let mut intruder = Sequencer::<referee::chess::Game>::open(store, game.log).unwrap().unwrap();
+    intruder.tick(intruder.log().deadline().unwrap()).unwrap();
+    assert_eq!(intruder.log().size(), 4);
+
+    assert_no_checkpoint(&served, game.log);
+    assert!(shell.read("referee.log").contains("not due yet"));
 }
 
 #[test]

@@ -16,7 +16,8 @@ mod solver;
 pub use goal::Goal;
 pub use model::Attempt;
 pub use report::{
-    Analyst, Claim, Difference, Finding, Outcome, Power, Review, diff, review, review_with, sample_roster,
+    Analyst, Claim, Difference, Finding, Outcome, Power, Review, diff, diff_without_roster, review, review_with,
+    sample_roster,
 };
 pub use search::{Certainty, Witness};
 pub use settings::{CommitKind, Options, Settings};

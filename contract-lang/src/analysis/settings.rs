@@ -52,6 +52,13 @@ impl Settings {
         let steps = STEPS_PER_TASK * u64::from(self.options.effort.max(1));
         Budget::new(if self.options.hurried { steps / 5 } else { steps }, &self.stop)
     }
+
+    /// Takes the steps of a scenario's commit, and says whether it may run. In a hurried check all scenarios together
+    /// get the work of one task. Otherwise they are the author's own, and may take as long as they need.
+    pub(crate) fn limit_on_scenarios(&self) -> impl FnMut(usize) -> bool {
+        let budget = self.budget();
+        move |steps| budget.spend(if self.options.hurried { steps } else { 0 }).is_ok()
+    }
 }
 
 /// The true shape of a kind of commit. A chess move, for one, posts the position as well as the move, so a rule about

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::key_of;
-use crate::analysis::Stop;
 use crate::text::{list, quoted, suggest};
 use crate::{Change, Contract, Denial, Diagnostic, Signers, Span};
 
@@ -43,21 +42,24 @@ pub enum Expectation {
 impl Scenario {
     /// Runs it on a copy of `start`, and points at the first commit whose verdict is not the expected one.
     pub fn run(&self, start: &Contract) -> Result<(), Diagnostic> {
-        self.run_until(start, &Stop::default())
+        self.run_within(start, &mut |_| true)
     }
 
-    /// The same, but it fails at the next commit once `stop` is requested.
-    pub(crate) fn run_until(&self, start: &Contract, stop: &Stop) -> Result<(), Diagnostic> {
+    /// The same, but `can_afford` is first told the steps that each commit may take. It fails where that says no.
+    pub(crate) fn run_within(
+        &self,
+        start: &Contract,
+        can_afford: &mut dyn FnMut(usize) -> bool,
+    ) -> Result<(), Diagnostic> {
         let mut contract = start.clone();
         for (index, commit) in self.commits.iter().enumerate() {
-            if stop.is_requested() {
-                let message =
-                    format!("scenario {}: the check was stopped before commit {}", quoted(&self.name), index + 1);
+            let signers: Signers = commit.signed.iter().map(|name| key_of(name)).collect();
+            if !can_afford(contract.work_for(&commit.change, &signers)) {
+                let message = format!("scenario {}: the work ran out before commit {}", quoted(&self.name), index + 1);
                 return Err(
                     Diagnostic::error("scenario", commit.span, message).with_help("run it with `contract check`")
                 );
             }
-            let signers: Signers = commit.signed.iter().map(|name| key_of(name)).collect();
             let verdict = contract.commit(&commit.change, &signers);
             if let Some((fault, help)) = mismatch(&contract, &commit.expect, verdict) {
                 let message = format!("scenario {}: commit {} {fault}", quoted(&self.name), index + 1);

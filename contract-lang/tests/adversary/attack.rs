@@ -293,11 +293,19 @@ pub fn attack_diff(dice: &mut Dice<'_>, tally: &mut Tally) {
 /// Attacks the review of a random draft, if the review finds it harmless.
 pub fn attack_review(dice: &mut Dice<'_>, tally: &mut Tally) {
     let before = dice.contract();
-    let adds_a_rule = !dice.one_in(3);
-    let (draft, nothing) = match adds_a_rule {
+    let adds_a_rule = dice.one_in(2);
+    let (mut draft, nothing) = match adds_a_rule {
         true => (vec![Action::rule("new", dice.formula())], Action::rule("new", "true")),
         false => (vec![dice.key_action()], Action::named("IDLE")),
     };
+    // What else the draft does may arm an old rule, or change a value that one reads.
+    if dice.one_in(2) {
+        let is_plain = |action: &&Action| match action {
+            Action::Rule { .. } => false,
+            other => other.path().is_none_or(|path| path.kind() != Type::Id),
+        };
+        draft.extend(dice.change(&before).actions().iter().filter(is_plain).cloned());
+    }
     let draft = Change::new(draft).unwrap();
     let mut after = before.clone();
     if after.commit(&draft, &everyone()).is_err() {
@@ -309,18 +317,13 @@ pub fn attack_review(dice: &mut Dice<'_>, tally: &mut Tally) {
     }
     note(tally, "harmless draft");
     let fail = |harm: &str, tried: &Try| {
-        panic!("{}{} is harmless, but {harm}:\n{}", describe(&before), draft.actions()[0], tried.describe());
+        panic!("{}{:?} is harmless, but {harm}:\n{}", describe(&before), draft.actions(), tried.describe());
     };
     let keys_fixed = !adds_a_rule || review.findings.iter().any(|finding| finding.code == "keys-fixed");
     let mut unchanged = before.clone();
-    if adds_a_rule {
-        unchanged.commit(&Change::new(vec![nothing]).unwrap(), &everyone()).unwrap();
+    if unchanged.commit(&Change::new(vec![nothing]).unwrap(), &everyone()).is_err() {
+        return;
     }
-    // A key that is posted moves the rules on as well, so only rules that remember nothing can be compared without it.
-    let remembers = |text: &str| {
-        text.contains("until") || text.contains("next") || text.contains("] always") || text.contains("] [")
-    };
-    let can_compare = adds_a_rule || !before.rules().any(|rule| remembers(rule.text()));
 
     for tried in play(dice, &after, keys_fixed) {
         let keys = keys_in(&tried.before);
@@ -336,7 +339,7 @@ pub fn attack_review(dice: &mut Dice<'_>, tally: &mut Tally) {
         let mut without_draft = unchanged.clone();
         let has_same_history =
             tried.history.iter().all(|(change, signers)| without_draft.commit(change, signers).is_ok());
-        if !can_compare || !has_same_history || without_draft.judge(&tried.change, &tried.signers).is_err() {
+        if !has_same_history || without_draft.judge(&tried.change, &tried.signers).is_err() {
             continue;
         }
         let enough: Vec<Signers> = subsets(&keys).into_iter().filter(passes).collect();

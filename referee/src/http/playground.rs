@@ -15,7 +15,7 @@ use crate::chess::Declaration;
 
 /// The bytes of each of the two texts.
 const TEXT_BYTES: usize = 16 * 1024;
-/// The members and values that the scenarios may start with. The budget covers the analysis, and this the scenarios.
+/// The members and values that the scenarios may start with.
 const VALUES: usize = 64;
 
 #[derive(Deserialize)]

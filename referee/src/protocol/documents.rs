@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use contract_lang::{Refusal, State};
+use contract_lang::{Refusal, State, Verbatim};
 use ledger::{CommitId, Envelope, PublicKey, Rejection};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -39,6 +39,7 @@ pub struct Contract {
 
 #[derive(Clone, Deserialize)]
 struct Proposal {
+    #[serde(deserialize_with = "Verbatim::value")]
     commit: Value,
     signatures: Value,
     rules: Vec<Refusal>,

@@ -43,9 +43,14 @@ pub fn ruling(ruling: &Ruling) -> String {
     printable(&step.into_iter().chain(ending).collect::<Vec<_>>().join(", ")).into_owned()
 }
 
-/// A few names in full, or a count of many.
+/// A few names in full, or a count of many. A name that has had several keys, such as `c#2`, is always shown.
 pub fn signers(names: &[String]) -> String {
-    if names.len() > 6 { count(names.len(), "key") } else { list(names, "and") }
+    if names.len() <= 6 {
+        return list(names, "and");
+    }
+    let numbered: Vec<&String> = names.iter().filter(|name| name.contains('#')).collect();
+    let keys = count(names.len(), "key");
+    if numbered.is_empty() { keys } else { format!("{keys}, {} among them", list(numbered, "and")) }
 }
 
 /// One entry, whose signers have these `names`.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use contract_lang::{Refusal, State};
+use contract_lang::{Refusal, State, Verbatim};
 use ledger::{CommitId, Entry, Envelope, LogId, Origin, PublicKey};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -127,9 +127,10 @@ pub struct Proposal {
 }
 
 fn envelope<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Envelope, D::Error> {
-    let mut members = serde_json::Map::deserialize(deserializer)?;
-    members.retain(|name, _| name == "commit" || name == "signatures");
-    Envelope::from_json(members.into()).map_err(serde::de::Error::custom)
+    let members = BTreeMap::<String, Verbatim>::deserialize(deserializer)?.into_iter();
+    let of_envelope = members.filter(|(name, _)| name == "commit" || name == "signatures");
+    Envelope::from_json(of_envelope.map(|(name, Verbatim(value))| (name, value)).collect())
+        .map_err(serde::de::Error::custom)
 }
 
 /// What a game made of a commit. Which members are there depends on what the commit did.

@@ -1,6 +1,7 @@
 //! A referee as a player uses it. The board protocol runs here, so a player signs nothing that the referee has drafted.
 
 use client::{Client, Error};
+use contract_lang::Verbatim;
 use ledger::{Commit, LogId, Origin, Rejection, SecretKey};
 use referee::protocol::{self, Call, Game, Place, Progress, Reader, Step};
 use serde_json::{Value, json};
@@ -24,7 +25,8 @@ impl Remote {
     }
 
     fn document(&self, path: &str) -> Result<Value, Error> {
-        serde_json::from_slice(&self.client.get(path)?).map_err(|error| Error::BadAnswer(error.to_string()))
+        let parsed = serde_json::from_slice(&self.client.get(path)?);
+        parsed.map(|Verbatim(document)| document).map_err(|error| Error::BadAnswer(error.to_string()))
     }
 
     /// Where a game stands.

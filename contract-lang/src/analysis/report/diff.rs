@@ -58,6 +58,33 @@ pub fn diff(
     ])
 }
 
+/// [`diff`] for rules that come with no roster. Examples start from `sample`, which is made up. So "proved" is said
+/// only if it holds from every roster and all values.
+pub fn diff_without_roster(
+    old: &[Arc<Rule>],
+    new: &[Arc<Rule>],
+    sample: &State,
+    options: &Options,
+) -> Result<[Difference; 2], Exhausted> {
+    let mut differences = diff(old, new, sample, options)?;
+    if differences.iter().all(|difference| difference.witness.is_some()) {
+        return Ok(differences);
+    }
+    // Under rules that begin one commit later, the first commit can make any state at all.
+    let delayed = |rules: &[Arc<Rule>]| -> Result<Vec<Arc<Rule>>, Exhausted> {
+        let delay = |rule: &Arc<Rule>| Rule::new(rule.name(), &format!("next({})", rule.formula())).map(Arc::new);
+        rules.iter().map(|rule| delay(rule).map_err(|_| Exhausted)).collect()
+    };
+    let from_any_state = diff(&delayed(old)?, &delayed(new)?, sample, options)?;
+    for (difference, general) in differences.iter_mut().zip(from_any_state) {
+        let is_ruled_out = general.witness.is_none() && general.certainty == Certainty::Proved;
+        if difference.witness.is_none() && !is_ruled_out {
+            difference.certainty = Certainty::Unknown;
+        }
+    }
+    Ok(differences)
+}
+
 impl Analyst {
     fn difference(&self, lenient: &Side<'_>, strict: &Side<'_>, name: &str) -> Difference {
         let refusing: Vec<usize> =

@@ -12,7 +12,7 @@ mod topics;
 
 pub use analyst::Analyst;
 pub use claims::{Claim, Outcome};
-pub use diff::{Difference, diff, sample_roster};
+pub use diff::{Difference, diff, diff_without_roster, sample_roster};
 pub use finding::Finding;
 pub use powers::Power;
 pub use review::{Review, review, review_with};

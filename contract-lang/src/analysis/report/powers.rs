@@ -6,11 +6,18 @@ use serde::Serialize;
 
 use super::analyst::{Analyst, some_of};
 use super::topics::Topic;
+use crate::Path;
 use crate::analysis::goal::Goal;
-use crate::analysis::model::Attempt;
+use crate::analysis::model::{Attempt, NamedKey};
 use crate::analysis::search::{Certainty, Question, Rights, Witness};
 use crate::analysis::solver::Exhausted;
 use crate::text::count;
+
+/// What a row calls the one key that belongs to the name in its path.
+const OWNER: &str = "its owner";
+
+/// For some members, by name, what a row calls them instead.
+type Roles = BTreeMap<String, String>;
 
 /// Who can do one thing with the next commit.
 #[derive(Clone, Debug, Serialize)]
@@ -144,9 +151,27 @@ impl Analyst {
             witness: rights.attempt.as_ref().and_then(|attempt| self.show(attempt, &rights)),
             ..Power::unknown(topic.verb())
         };
-        power.takes = self.who_it_takes(&power, topic.owner());
-        power.blocks = self.who_blocks(&power, topic.owner());
+        let roles = self.roles_of_owners_keys(topic);
+        power.takes = self.who_it_takes(&power, &roles);
+        power.blocks = self.who_blocks(&power, &roles);
         Ok((rights, power))
+    }
+
+    /// A row stands for several names but is worked out for one. So that name's keys are not called by their own names.
+    fn roles_of_owners_keys(&self, topic: &Topic) -> Roles {
+        let Some(owner) = topic.owner() else { return Roles::new() };
+        let state = self.contract().state();
+        let has_owner = |path: &Path| path.segments().any(|segment| segment == owner);
+        let is_the_owners = |member: &&NamedKey| state.paths_of(&member.key, "/").all(has_owner);
+        let keys: Vec<&NamedKey> = self.baseline().members.iter().filter(is_the_owners).collect();
+        let role_of = |member: &NamedKey| match state.paths_of(&member.key, "/").next() {
+            Some(path) if keys.len() > 1 => {
+                let segments = path.segments().map(|segment| if segment == owner { "$k" } else { segment });
+                format!("its owner's /{}.id", segments.collect::<Vec<_>>().join("/"))
+            }
+            _ => OWNER.to_owned(),
+        };
+        keys.iter().map(|member| (member.name.clone(), role_of(member))).collect()
     }
 
     /// Whether any members can act if they are enough. That is so if it takes all but one fewer to block them.
@@ -155,29 +180,30 @@ impl Analyst {
         members > 1 && !power.blockers.is_empty() && power.coalition.len() + power.blockers.len() == members + 1
     }
 
-    fn who_it_takes(&self, power: &Power, owner: Option<&str>) -> String {
+    fn who_it_takes(&self, power: &Power, roles: &Roles) -> String {
         let Some(needed) = power.needs else { return "nobody".into() };
-        let essential = with_owner(&power.essential, owner);
-        let has_owner = power.coalition.iter().any(|name| Some(name.as_str()) == owner);
+        let essential = in_roles(&power.essential, roles);
+        let coalition = in_roles(&power.coalition, roles);
+        let has_owner = coalition.iter().any(|name| name == OWNER);
         match (needed, essential.len()) {
             _ if self.only_numbers_count(power) && needed < self.members() => format!("any {needed}"),
             (1, 1) => format!("{} alone", essential[0]),
-            (1, 0) => format!("1 (such as {})", power.coalition[0]),
+            (1, 0) => format!("1 (such as {})", coalition[0]),
             (_, 0) if has_owner => format!("{needed}, such as its owner and {}", count(needed - 1, "other")),
-            (_, named) if named == 0 || needed == self.members() => self.party(&power.coalition),
+            (_, named) if named == 0 || needed == self.members() => self.party(&coalition),
             (_, named) if named == needed => some_of(&essential),
             _ => format!("{needed}, {} among them", some_of(&essential)),
         }
     }
 
-    fn who_blocks(&self, power: &Power, owner: Option<&str>) -> String {
-        match (power.blocked_by, &with_owner(&power.essential, owner)[..]) {
+    fn who_blocks(&self, power: &Power, roles: &Roles) -> String {
+        match (power.blocked_by, &in_roles(&power.essential, roles)[..]) {
             (None, _) => "nobody".into(),
             (Some(0), _) => String::new(),
             (Some(blockers), _) if self.only_numbers_count(power) && blockers < self.members() => {
                 format!("any {blockers}")
             }
-            (_, []) => self.party(&power.blockers),
+            (_, []) => self.party(&in_roles(&power.blockers, roles)),
             (_, [one]) => format!("{one} alone"),
             (_, several) => format!("any one of {}", some_of(several)),
         }
@@ -198,7 +224,7 @@ impl Analyst {
     }
 }
 
-/// `names`, with "its owner" for the one to whom the path in question belongs.
-fn with_owner(names: &[String], owner: Option<&str>) -> Vec<String> {
-    names.iter().map(|name| if Some(name.as_str()) == owner { "its owner".into() } else { name.clone() }).collect()
+/// `names`, with its role in the place of each that has one.
+fn in_roles(names: &[String], roles: &Roles) -> Vec<String> {
+    names.iter().map(|name| roles.get(name).unwrap_or(name).clone()).collect()
 }

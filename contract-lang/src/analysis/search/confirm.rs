@@ -30,13 +30,21 @@ pub fn is_confirmed(example: &Example, question: &Question, names: &[String], bu
             let refuses = |rule: &usize| there.contract.rule_refuses(*rule, &change, &example.shown[0].signers);
             there.contract.admit(&change).is_ok() && refusing.iter().any(refuses) && !passed.iter().any(refuses)
         }),
-        Target::BetterUnsigned(_) | Target::NewKeysAlone => is_refused(0) && is_done(1),
+        Target::BetterUnsigned(_) => is_refused(0) && is_done(1),
+        Target::NewKeysAlone { refused_by_old_rules } => {
+            let Some(change) = there.change_of(&example.shown[1]) else { return false };
+            let passed = |old_rules: usize| {
+                let rules: Vec<usize> = (0..old_rules).collect();
+                passed_before(&there.contract, &rules, &question.focus.former_keys, &change, &example.shown[1])
+            };
+            is_refused(0) && is_done(1) && !refused_by_old_rules.is_some_and(passed)
+        }
         Target::Deadlock => is_blocked(),
         Target::Veto(_) | Target::Essential | Target::LockOut => is_done(0) && is_blocked(),
-        Target::Narrowed { old_rules, blockers } => {
+        Target::Narrowed { kept, blockers } => {
             let before = &example.shown[0];
             let Some(change) = there.change_of(before) else { return false };
-            passed_before(&there.contract, *old_rules, &question.focus.former_keys, &change, before)
+            passed_before(&there.contract, kept, &question.focus.former_keys, &change, before)
                 && (*blockers == 0 || is_done(2))
                 && is_refused_without(&there.contract, &change, &example.party_keys(), budget) == Ok(true)
         }
@@ -45,7 +53,7 @@ pub fn is_confirmed(example: &Example, question: &Question, names: &[String], bu
 
 fn passed_before(
     contract: &Contract,
-    old_rules: usize,
+    rules: &[usize],
     former_keys: &FormerKeys,
     change: &Change,
     attempt: &Attempt,
@@ -56,7 +64,7 @@ fn passed_before(
     });
     let former = Change::new(put_back.collect()).ok().map(|put_back| contract.with_values_of(&put_back));
     let former = former.as_ref().unwrap_or(contract);
-    former.admit(change).is_ok() && !(0..old_rules).any(|rule| former.rule_refuses(rule, change, &attempt.signers))
+    former.admit(change).is_ok() && !rules.iter().any(|rule| former.rule_refuses(*rule, change, &attempt.signers))
 }
 
 /// Whether it is proved that the next commit of `contract` cannot do `deed` unless one of `blockers` signs.

@@ -27,12 +27,13 @@ pub enum Target {
     Essential,
     /// A coalition can go on committing while the other members, who at first could, no longer can.
     LockOut,
-    /// Some actions pass the first `old_rules` under the former keys, and are now refused whoever signs.
+    /// Some actions pass the rules `kept` under the former keys, and are now refused whoever signs.
     /// With `blockers` above 0: they are refused only without at most so many keys, none of the focus's members,
     /// while as many other keys can be missing.
-    Narrowed { old_rules: usize, blockers: usize },
-    /// The focus's members do without any other member what a stranger cannot.
-    NewKeysAlone,
+    Narrowed { kept: Vec<usize>, blockers: usize },
+    /// The focus's members do without any other member what a stranger cannot. If a number is given, the first so many
+    /// rules must also refuse it to them under the former keys.
+    NewKeysAlone { refused_by_old_rules: Option<usize> },
 }
 
 #[derive(Clone)]
@@ -129,8 +130,8 @@ impl Scene<'_> {
             Target::Veto(most) => self.veto(*most),
             Target::Essential => Ok(Posed { party: self.coalition_bits(), ..self.veto(1)? }),
             Target::LockOut => self.lock_out(),
-            Target::Narrowed { old_rules, blockers } => self.narrowed(*old_rules, *blockers),
-            Target::NewKeysAlone => self.new_keys_alone(),
+            Target::Narrowed { kept, blockers } => self.narrowed(kept, *blockers),
+            Target::NewKeysAlone { refused_by_old_rules } => self.new_keys_alone(*refused_by_old_rules),
         }
     }
 
@@ -156,6 +157,10 @@ impl Scene<'_> {
 
     fn judge(&mut self, commit: &Commit) -> Result<Verdict, Exhausted> {
         self.model.judge(self.circuit, self.state, commit)
+    }
+
+    fn judge_under_former_keys(&mut self, commit: &Commit) -> Result<Verdict, Exhausted> {
+        self.model.judge(self.circuit, &self.model.with_former_keys(self.state), commit)
     }
 
     /// That `commit` is accepted and does the deed.
@@ -247,7 +252,7 @@ impl Scene<'_> {
 
     /// It shows the commit as it used to pass, the same refused to all but the blockers, and if there are blockers,
     /// the same accepted without other keys.
-    fn narrowed(&mut self, old_rules: usize, most: usize) -> Result<Posed, Exhausted> {
+    fn narrowed(&mut self, kept: &[usize], most: usize) -> Result<Posed, Exhausted> {
         let slice = self.model.slice();
         let held = self.model.held_keys(self.circuit, self.state);
         let (blockers, are_few) = if most == 0 { (vec![FALSE; held.len()], TRUE) } else { self.some_keys(most) };
@@ -256,10 +261,9 @@ impl Scene<'_> {
         let a_blocker_signs = self.circuit.any_pair(blockers.iter().copied().zip(before.signers.iter().copied()));
         let now = self.judge(&before)?;
         let passed_before = if slice.focus.former_keys.is_empty() {
-            now.passes(self.circuit, 0..old_rules)
+            now.passes(self.circuit, kept.iter().copied())
         } else {
-            let former_state = self.model.with_former_keys(self.state);
-            self.model.judge(self.circuit, &former_state, &before)?.passes(self.circuit, 0..old_rules)
+            self.judge_under_former_keys(&before)?.passes(self.circuit, kept.iter().copied())
         };
 
         let with_the_rest = before.signed_by(self.model.joined_by_all_but(self.circuit, &before, &blockers));
@@ -267,7 +271,7 @@ impl Scene<'_> {
         // Under the same keys, an old rule that passed the commit passes it with more signatures too, unless signing
         // can count against it.
         let can_refuse = |(rule, program): &(&usize, &Program)| {
-            **rule >= old_rules || !slice.focus.former_keys.is_empty() || program.signing_can_hurt()
+            kept.binary_search(rule).is_err() || !slice.focus.former_keys.is_empty() || program.signing_can_hurt()
         };
         let suspects = slice.rules.iter().zip(slice.programs()).filter(can_refuse);
         let is_still_refused = self.circuit.any(suspects.map(|(rule, _)| refusals[*rule]));
@@ -292,7 +296,7 @@ impl Scene<'_> {
     }
 
     /// It shows the commit refused to a stranger, and then accepted.
-    fn new_keys_alone(&mut self) -> Result<Posed, Exhausted> {
+    fn new_keys_alone(&mut self, refused_by_old_rules: Option<usize>) -> Result<Posed, Exhausted> {
         let slice = self.model.slice();
         let choice = self.main_choice();
         let mut members = vec![FALSE; slice.member_count()];
@@ -302,7 +306,10 @@ impl Scene<'_> {
         let by_new_keys = self.any_commit(members.clone());
         let mut by_stranger = by_new_keys.clone();
         by_stranger.signers[..members.len()].fill(FALSE);
-        let holds = vec![!self.judge(&by_stranger)?.accepted, self.judge(&by_new_keys)?.accepted];
+        let mut holds = vec![!self.judge(&by_stranger)?.accepted, self.judge(&by_new_keys)?.accepted];
+        if let Some(old_rules) = refused_by_old_rules {
+            holds.push(!self.judge_under_former_keys(&by_new_keys)?.passes(self.circuit, 0..old_rules));
+        }
         Ok(Posed { holds, shown: vec![by_stranger, by_new_keys], party: members, blockers: None })
     }
 }

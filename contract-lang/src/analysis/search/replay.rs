@@ -8,7 +8,7 @@ use crate::analysis::goal::Deed;
 use crate::analysis::model::{Attempt, Baseline, NamedKey};
 use crate::analysis::solver::Budget;
 use crate::predicate::Step;
-use crate::{Action, Change, Contract, Denial, Predicate, Signers};
+use crate::{Action, Change, Contract, Denial, Signers};
 
 /// Commits that the real checker has judged, and the contract after them.
 ///
@@ -80,14 +80,9 @@ impl Replay {
                 name.push('_');
             }
         }
-        for rule in self.contract.rules() {
-            let program = rule.program();
-            let has_variable = program.predicates.iter().any(Predicate::has_variable);
-            let runs = if has_variable { 2 + attempt.signers.len() + actions.len() } else { 1 };
-            let size = program.predicates.len() + program.duties.len().pow(2);
-            self.budget.spend(runs * (10 + 2 * size) + program.predicates.len() * attempt.signers.len()).ok()?;
-        }
-        Change::new(actions).ok()
+        let change = Change::new(actions).ok()?;
+        self.budget.spend(self.contract.work_for(&change, &attempt.signers)).ok()?;
+        Some(change)
     }
 
     fn record(&mut self, change: &Change, signers: &Signers, refusing: Vec<String>) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
-use contract_lang::analysis::{Certainty, Difference, diff, sample_roster};
+use contract_lang::analysis::{Certainty, Difference, diff, diff_without_roster, sample_roster};
 use contract_lang::testfile::TestFile;
 use contract_lang::text::printable;
 use serde_json::json;
@@ -38,8 +38,10 @@ impl Diff {
             ..TestFile::default()
         };
         let tests = path.as_deref().map(input::test_file).transpose()?.unwrap_or_else(made_up);
-        let [only_old, only_new] = diff(old.rules(), new.rules(), &tests.state, &tests.options(&self.bounds.options()))
-            .context("cannot compare the files")?;
+        let compare = if path.is_some() { diff } else { diff_without_roster };
+        let [only_old, only_new] =
+            compare(old.rules(), new.rules(), &tests.state, &tests.options(&self.bounds.options()))
+                .context("cannot compare the files")?;
         let same =
             [&only_old, &only_new].iter().all(|way| way.witness.is_none() && way.certainty != Certainty::Unknown);
         let table = [&only_old, &only_new]
@@ -53,6 +55,7 @@ impl Diff {
             );
             return Ok(same);
         }
+        let advice = if path.is_none() { " Give the real roster and values with --tests." } else { "" };
         say!(
             "# From {}.",
             path.map_or("a roster made up to fit the rules".into(), |path| format!(
@@ -69,7 +72,7 @@ impl Diff {
             match witness {
                 Some(witness) => say!("\n{}\n{}", bold(format!("# A commit {what}:")), witness.to_string().trim_end()),
                 None if certainty == Certainty::Proved => say!("\n# There is no commit {what} (proved)."),
-                None => say!("\n# No commit {what} was found ({certainty})."),
+                None => say!("\n# No commit {what} was found ({certainty}).{advice}"),
             }
         }
         Ok(same)

@@ -25,8 +25,8 @@ pub fn warning(rules: &Path) -> Option<Diagnostic> {
 fn is_near(path: &Path, stem: &str) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let stem = stem.to_lowercase();
-    let has_the_stem =
-        name.split(['.', '_', '-', ' ']).any(|part| part == stem) || name.starts_with(&format!("{stem}."));
+    let in_words = |text: &str| format!(" {} ", text.replace(['.', '_', '-'], " "));
+    let has_the_stem = in_words(&name).contains(&in_words(&stem));
     has_the_stem || strsim::osa_distance(&name, &format!("{stem}.test.toml")) <= MOST_SLIPS
 }
 

@@ -2,7 +2,7 @@
 
 use crate::Predicate;
 use crate::analysis::goal::Deed;
-use crate::program::{Node, Program, Test};
+use crate::program::{Node, Program};
 
 /// The most guards that are read from one rule.
 const MOST_GUARDS: usize = 256;
@@ -12,8 +12,10 @@ const MOST_GUARDS: usize = 256;
 pub(super) struct Guard<'a> {
     /// Each predicate, with the truth value that brings the guard into play.
     pub label: Vec<(&'a Predicate, bool)>,
-    /// Whether the commit is then refused, from the rule's start on. If not, it may depend on other commits.
-    pub refuses_at_once: bool,
+    /// Whether the commit is then refused. If not, it binds later commits.
+    pub refuses: bool,
+    /// Whether the guard is in force from the rule's start on. If not, some commit has to bring it in.
+    pub is_unconditional: bool,
 }
 
 impl Guard<'_> {
@@ -28,49 +30,29 @@ impl Guard<'_> {
 pub(super) fn guards(program: &Program) -> Vec<Guard<'_>> {
     let mut guards = Vec::new();
     for (duty, node) in program.duties.iter().enumerate() {
-        collect(
-            program,
-            node,
-            Guard { label: Vec::new(), refuses_at_once: program.is_unconditional(duty) },
-            &mut guards,
-        );
+        let empty = Guard { label: Vec::new(), refuses: true, is_unconditional: program.is_unconditional(duty) };
+        guards.extend(extended(program, node, vec![empty]));
+        guards.truncate(MOST_GUARDS);
     }
     guards
 }
 
-/// Adds the guards of `node`, which matters only if the label of `outer` is met.
-fn collect<'a>(program: &'a Program, node: &'a Node, mut outer: Guard<'a>, guards: &mut Vec<Guard<'a>>) {
-    if guards.len() == MOST_GUARDS {
-        return;
-    }
-    let failure_of = |test: &Test| (&program.predicates[test.predicate], !test.wanted);
+/// Each of `guards`, extended by each way in which a commit can fail to meet `node` outright.
+fn extended<'a>(program: &'a Program, node: &'a Node, mut guards: Vec<Guard<'a>>) -> Vec<Guard<'a>> {
     match node {
-        Node::Constant(true) => {}
-        Node::Constant(false) => guards.push(outer),
-        Node::Later(_) | Node::Now(_) => guards.push(Guard { refuses_at_once: false, ..outer }),
+        Node::Constant(true) => guards.clear(),
+        Node::Constant(false) => {}
+        Node::Later(_) | Node::Now(_) => guards.iter_mut().for_each(|guard| guard.refuses = false),
         Node::Test(test) => {
-            outer.label.push(failure_of(test));
-            guards.push(outer);
-        }
-        Node::All(parts) => parts.iter().for_each(|part| collect(program, part, outer.clone(), guards)),
-        Node::Any(parts) => {
-            let mut waiting: Vec<&Node> = parts.iter().rev().collect();
-            let mut inner = Vec::new();
-            while let Some(part) = waiting.pop() {
-                match part {
-                    Node::Test(test) => outer.label.push(failure_of(test)),
-                    Node::Any(parts) => waiting.extend(parts.iter().rev()),
-                    Node::Constant(false) => {}
-                    other => inner.push(other),
-                }
-            }
-            outer.refuses_at_once &= inner.len() <= 1;
-            for part in &inner {
-                collect(program, part, outer.clone(), guards);
-            }
-            if inner.is_empty() {
-                guards.push(outer);
+            for guard in &mut guards {
+                guard.label.push((&program.predicates[test.predicate], !test.wanted));
             }
         }
+        Node::All(parts) => {
+            let of_parts = parts.iter().flat_map(|part| extended(program, part, guards.clone()));
+            return of_parts.take(MOST_GUARDS).collect();
+        }
+        Node::Any(parts) => return parts.iter().fold(guards, |guards, part| extended(program, part, guards)),
     }
+    guards
 }

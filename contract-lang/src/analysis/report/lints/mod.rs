@@ -2,6 +2,7 @@
 
 mod actions;
 mod all;
+mod approvers;
 mod effect;
 mod guards;
 mod paths;

@@ -1,20 +1,17 @@
-//! Guards that read as limits or approvals, and can be got round.
+//! Guards that read as limits, and can be got round.
 
 use std::collections::BTreeSet;
 
 use super::guards::{Guard, guards};
-use super::paths::signatures_asked;
-use crate::analysis::goal::Deed;
 use crate::analysis::model::Focus;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::search::{Question, Target};
 use crate::predicate::Subject;
-use crate::text::count;
 use crate::{Pattern, Predicate, Rule, Span};
 
 /// Where `predicate` first stands in `rule`.
-fn span_of(rule: &Rule, predicate: &Predicate) -> Span {
+pub(super) fn span_of(rule: &Rule, predicate: &Predicate) -> Span {
     let literal = rule.formula().literals().find(|literal| literal.predicate == *predicate);
     literal.map_or(rule.formula().span, |literal| literal.span)
 }
@@ -54,13 +51,17 @@ impl Analyst {
     pub(super) fn passes_on_missing_value(&self, place: usize) -> Option<Finding> {
         let rule = self.rule(place);
         let guards = guards(rule.program());
-        for guard in guards.iter().filter(|guard| guard.refuses_at_once && guard.label.len() > 1) {
+        for guard in guards.iter().filter(|guard| guard.refuses && guard.label.len() > 1) {
             // A flag that was never set is meant to count as off.
             let is_suspect = |(test, truth): &&(&Predicate, bool)| {
                 *truth && test.reads_a_value() && !matches!(test, Predicate::Bool(true, _))
             };
             for (test, _) in guard.label.iter().filter(is_suspect) {
                 for path in test.patterns().filter(|_| !self.is_cut_short() && changed_path(guard, test).is_none()) {
+                    // A guard that is not yet in force lets anything through, so an example alone shows no fault.
+                    if !guard.is_unconditional && self.is_demanded(path) {
+                        continue;
+                    }
                     let deed = guard.with_other(test, (Predicate::StateExists(path.clone()), false));
                     let question = Question::new(Target::DoneWithFewer(usize::MAX), Focus::on(deed));
                     let Ok(example) = self.searcher.find(&question) else { continue };
@@ -78,45 +79,11 @@ impl Analyst {
         None
     }
 
-    /// A rule that asks for some signatures is only as strong as the rules that guard those keys.
-    pub(super) fn replaceable_approvers(&self, place: usize) -> Option<Finding> {
-        let rule = self.rule(place);
-        for guard in guards(rule.program()).iter().filter(|_| self.members() > 0) {
-            for (approval, _) in guard.label.iter().filter(|(test, truth)| !truth && test.subject() == Subject::Signers)
-            {
-                self.searcher.budget.next_task().spend_on_texts(self.members() + guard.label.len()).ok()?;
-                let Some((deed, asked)) = self.with_approval(guard, approval) else { continue };
-                let Ok(example) = self.searcher.find(&Question::by_coalition(deed, Some(asked - 1))) else { continue };
-                let keys = approval.path()?;
-                let message = format!(
-                    "{} asks for {} from {keys}, but {} can change the keys there and then do without",
-                    rule.name(),
-                    count(asked, "signature"),
-                    self.party(&example.party_names())
-                );
-                let help =
-                    format!("guard those keys as strongly, or lock them with `always(-modifies({}))`", keys.root());
-                let finding = Finding::warning("replaceable-approvers", message).with_help(help);
-                let witness = example.there.ends_by_accepting(&example.shown[0]);
-                return Some(finding.at(rule, span_of(rule, approval)).shown_by(witness));
-            }
-        }
-        None
-    }
-
-    /// The deed of a commit that needs `approval` to get past `guard` and has it, and how many members that takes today.
-    fn with_approval(&self, guard: &Guard<'_>, approval: &Predicate) -> Option<(Deed, usize)> {
-        let pattern = approval.path()?;
-        let mut deed = guard.with_other(approval, (approval.clone(), true));
-        let mut approval = approval.clone();
-        // That a newcomer can approve for a name of its own is no harm, so the name must be one that has a key now.
-        if pattern.has_variable() {
-            let mut paths = self.contract().state().keys_under(pattern.root()).map(|(path, _)| path);
-            let name = pattern.name_in(paths.find(|path| pattern.covers(path.as_str()))?)?;
-            deed.literals.iter_mut().for_each(|(predicate, _)| *predicate = predicate.for_name(name));
-            approval = approval.for_name(name);
-        }
-        let asked = signatures_asked(&approval, self.keys_matching(approval.path()?));
-        (asked > 0).then_some((deed, asked))
+    /// Whether some rule asks for a test of `path` to hold, as it cannot if the value is missing.
+    fn is_demanded(&self, path: &Pattern) -> bool {
+        self.contract().rules().map(|rule| rule.program()).any(|program| {
+            let mut wanted = program.tests().filter(|test| test.wanted).map(|test| &program.predicates[test.predicate]);
+            wanted.any(|test| test.subject() == Subject::State && test.patterns().any(|read| read == path))
+        })
     }
 }

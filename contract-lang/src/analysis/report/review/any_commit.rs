@@ -26,6 +26,11 @@ fn only_counts(predicate: &Predicate, state: &State) -> bool {
     })
 }
 
+/// The target of something that the first `old_rules` pass, and that now takes one of so many blockers.
+fn narrowing(old_rules: usize, blockers: usize) -> Target {
+    Target::Narrowed { kept: (0..old_rules).collect(), blockers }
+}
+
 impl Reviewer<'_> {
     /// The harms of the rules that come after the first `old_rules`.
     pub fn review_new_rules(&mut self, old_rules: usize) {
@@ -33,7 +38,7 @@ impl Reviewer<'_> {
         let mut predicates = contract.rules().skip(old_rules).flat_map(|rule| &rule.program().predicates);
         let only_count = predicates.all(|predicate| only_counts(predicate, contract.state()));
         let focus = Focus::on_all(self.after.baseline());
-        let narrowed = |blockers| Question::new(Target::Narrowed { old_rules, blockers }, focus.clone());
+        let narrowed = |blockers| Question::new(narrowing(old_rules, blockers), focus.clone());
         if only_count && (0..=1).all(|blockers| self.after.searcher.rules_out(&narrowed(blockers))) {
             return self.find_small_group(&narrowed(0), old_rules, only_count);
         }
@@ -47,38 +52,15 @@ impl Reviewer<'_> {
     }
 
     /// The harms of the keys that the draft changes. Later changes of keys get reviews of their own, so none is tried.
-    pub fn review_new_keys(&mut self, before: &State, old_rules: usize, former_keys: FormerKeys) {
-        let baseline = self.after.baseline();
-        let focus = Focus { former_keys, ..Focus::on_all(baseline) };
-        let question = Question { keys_fixed: true, ..Question::new(Target::NewKeysAlone, focus) };
+    pub fn review_new_keys(&mut self, old_rules: usize, former_keys: FormerKeys) {
+        let focus = Focus { former_keys, ..Focus::on_all(self.after.baseline()) };
+        let question = Question { keys_fixed: true, ..Question::new(narrowing(old_rules, 0), focus) };
         self.find_harms(&question, old_rules, true);
-
-        let members = (0..baseline.members.len()).filter(|member| !before.has_key(&baseline.members[*member].key));
-        let focus = Focus { members: members.collect(), ..Focus::on_all(baseline) };
-        if focus.members.is_empty() || !before.has_keys() {
-            return;
-        }
-        match self.after.searcher.find(&Question { focus, ..question }) {
-            Ok(example) => {
-                let message = format!(
-                    "{} can act without any of the present members{}: a commit that {} passes",
-                    some_of(&example.party_names()),
-                    later(&example),
-                    self.what_it_does(&example.shown[1])
-                );
-                let witness = example
-                    .there
-                    .refuses(&example.shown[0])
-                    .and_then(|there| there.ends_by_accepting(&example.shown[1]));
-                self.warn("new-quorum", &message, witness);
-            }
-            Err(certainty) => self.doubt(certainty),
-        }
     }
 
     /// Looks for something that becomes impossible, and for new vetoes, in the histories of `base`.
     fn find_harms(&mut self, base: &Question, old_rules: usize, only_count: bool) {
-        let narrowed = |blockers| Question { target: Target::Narrowed { old_rules, blockers }, ..base.clone() };
+        let narrowed = |blockers| Question { target: narrowing(old_rules, blockers), ..base.clone() };
         self.find_vetoes(&narrowed(1));
         if !self.loss_reported {
             match self.after.searcher.find(&narrowed(0)) {
@@ -116,7 +98,7 @@ impl Reviewer<'_> {
         let to_block = rights.blockers.map_or(self.after.members(), |blockers| blockers.len());
         let blockers =
             if only_count { to_commit } else { to_commit.max(to_block) }.saturating_sub(1).min(LARGEST_GROUP);
-        let question = Question { target: Target::Narrowed { old_rules, blockers }, keys_fixed: true, ..base.clone() };
+        let question = Question { target: narrowing(old_rules, blockers), keys_fixed: true, ..base.clone() };
         if blockers > 1
             && let Ok(example) = self.after.searcher.find(&question)
         {
@@ -124,7 +106,7 @@ impl Reviewer<'_> {
         }
     }
 
-    fn report_veto(&mut self, example: &Example) {
+    pub fn report_veto(&mut self, example: &Example) {
         let holders: Vec<String> = example.party.iter().map(|key| self.holder(key, example)).collect();
         let who = format!("{} {}", some_of(&holders), if holders.len() == 1 { "alone" } else { "together" });
         let message = format!("{who} can block {}{}", self.what_is_blocked(example), later(example));
@@ -132,7 +114,7 @@ impl Reviewer<'_> {
         self.warn(code, &message, refusal_of(example));
     }
 
-    fn report_loss(&mut self, example: &Example) {
+    pub fn report_loss(&mut self, example: &Example) {
         let loss = format!("{} is refused, whoever signs", self.what_is_blocked(example));
         match example.there.commit_count() {
             0 => self.warn("impossible", &loss, refusal_of(example)),
@@ -173,7 +155,7 @@ impl Reviewer<'_> {
         if blocked.is_empty() { format!("a commit that {}", self.what_it_does(commit)) } else { self.every(&blocked) }
     }
 
-    fn what_it_does(&self, commit: &Attempt) -> String {
+    pub fn what_it_does(&self, commit: &Attempt) -> String {
         let describe = |action: &Action| match action {
             Action::Post { path, .. } => format!("posts {path}"),
             Action::Delete { path } => format!("deletes {path}"),
@@ -186,7 +168,7 @@ impl Reviewer<'_> {
 }
 
 /// ", 2 commits later", or nothing for the very next commit.
-fn later(example: &Example) -> String {
+pub fn later(example: &Example) -> String {
     match example.there.commit_count() {
         0 => String::new(),
         commits => format!(", {} later", count(commits, "commit")),

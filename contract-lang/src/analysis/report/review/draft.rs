@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::old_rules::disturbed_rules;
 use super::reviewer::{Review, Reviewer};
 use crate::analysis::model::FormerKeys;
 use crate::analysis::report::analyst::Analyst;
@@ -9,7 +10,7 @@ use crate::analysis::report::finding::Finding;
 use crate::analysis::search::Certainty;
 use crate::analysis::settings::{Options, Settings};
 use crate::analysis::solver::Exhausted;
-use crate::{Change, Contract, Signers, State, Type};
+use crate::{Action, Change, Contract, Signers, State, Type};
 
 /// Reviews `change`, as signed by `signers` or, if they are not enough, by every member.
 pub fn review(before: &Contract, change: &Change, signers: &Signers, options: &Options) -> Review {
@@ -25,17 +26,25 @@ pub fn review_with(before: &Contract, change: &Change, signers: &Signers, settin
     let after = before.assuming(change, &signers);
     let former_keys = former_keys(before.state(), after.state(), change);
     let mut review = Review { findings: leaving_keys(&former_keys, after.state()), certainty: Certainty::Proved };
-    if write(before, after, former_keys, settings, &mut review).is_err() {
+    let draft = Draft { change, signers, former_keys };
+    if write(before, after, draft, settings, &mut review).is_err() {
         review.certainty = Certainty::Unknown;
     }
     review.findings.sort_by_key(|finding| finding.severity);
     review
 }
 
+struct Draft<'a> {
+    change: &'a Change,
+    /// Those with whose signatures it is taken to be accepted.
+    signers: Signers,
+    former_keys: FormerKeys,
+}
+
 fn write(
     before: &Contract,
     after: Contract,
-    former_keys: FormerKeys,
+    draft: Draft<'_>,
     settings: &Settings,
     review: &mut Review,
 ) -> Result<(), Exhausted> {
@@ -52,8 +61,15 @@ fn write(
         if after.contract().rules().len() > old_rules {
             reviewer.review_new_rules(old_rules);
         }
-        if !former_keys.is_empty() {
-            reviewer.review_new_keys(before.state(), old_rules, former_keys);
+        if !draft.former_keys.is_empty() {
+            reviewer.review_new_keys(old_rules, draft.former_keys.clone());
+            reviewer.find_new_quorum(before.state(), old_rules, draft.former_keys.clone());
+        }
+        let idle = Change::new(vec![Action::named(&after.baseline().idle_action)]).map_err(|_| Exhausted)?;
+        let without = before.assuming(&idle, &draft.signers);
+        let disturbed = disturbed_rules(&without, after.contract(), draft.change);
+        if !disturbed.is_empty() {
+            reviewer.review_disturbed_rules(without, &disturbed, draft.former_keys);
         }
     }
     review.findings.extend(after.lints_from(old_rules));

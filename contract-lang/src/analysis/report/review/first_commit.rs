@@ -42,7 +42,7 @@ impl Reviewer<'_> {
         }
         self.report(losses);
         if !all_are_alike {
-            let target = Target::Narrowed { old_rules: 0, blockers: 1 };
+            let target = Target::Narrowed { kept: Vec::new(), blockers: 1 };
             self.find_vetoes(&Question { keys_fixed: true, ..Question::new(target, focus) });
         }
         Ok(())

@@ -162,7 +162,7 @@ impl Bench {
             growth::measure(scratch()?.path(), self.entries)?.into_iter().for_each(&mut record);
         }
         if wanted(Part::Analysis) {
-            for (members, threshold, most) in [(16, 4, 200.0), (256, 4, 5000.0), (256, 128, 5000.0)] {
+            for (members, threshold, most) in [(16, 4, 200.0), (256, 4, 5000.0), (256, 128, 2000.0)] {
                 record(analysis::measure(members, threshold, most)?);
             }
         }
