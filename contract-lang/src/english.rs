@@ -45,7 +45,7 @@ impl<'a> Narrator<'a> {
 
     fn whole(&self, formula: &Formula) -> String {
         match &formula.kind {
-            Kind::Always(body) => self.from_now_on(body, "a commit", "every commit"),
+            Kind::Always(body) => self.for_ever(body, "a commit", "every commit"),
             Kind::And(parts) if parts.iter().any(|part| matches!(part.kind, Kind::Always(_) | Kind::Until(..))) => {
                 parts.iter().map(|part| self.whole(part)).collect::<Vec<_>>().join("; and ")
             }
@@ -55,7 +55,7 @@ impl<'a> Narrator<'a> {
     }
 
     /// `body` said of each of many commits: `one` and `all` are the words for them.
-    fn from_now_on(&self, body: &Formula, one: &str, all: &str) -> String {
+    fn for_ever(&self, body: &Formula, one: &str, all: &str) -> String {
         match (self.refusals(body), &body.kind) {
             (_, Kind::Constant(false)) => format!("{all} is refused"),
             (Some(conditions), _) => format!("{one} is refused if {}", conditions.join(", or if ")),
@@ -88,7 +88,7 @@ impl<'a> Narrator<'a> {
         let later = |body: &Formula| match &body.kind {
             Kind::Constant(true) => "nothing is asked".to_owned(),
             Kind::Constant(false) => "it is refused".to_owned(),
-            Kind::Always(inner) => self.from_now_on(inner, "any later commit", "every later commit"),
+            Kind::Always(inner) => self.for_ever(inner, "any later commit", "every later commit"),
             Kind::Until(..) => format!("from the commit after it, {}", self.demand(body)),
             _ => format!("for the commit after it, {}", self.demand(body)),
         };
@@ -104,7 +104,7 @@ impl<'a> Narrator<'a> {
             _ if let Some(condition) = self.condition(formula, true) => format!("it is refused unless {condition}"),
             Kind::Box(label, body) if label.is_empty() => later(body),
             Kind::Box(label, body) => format!("if {}, then {}", self.matching(label), later(body)),
-            Kind::Always(body) => format!("from it on, {}", self.from_now_on(body, "a commit", "every commit")),
+            Kind::Always(body) => format!("from it on, {}", self.for_ever(body, "a commit", "every commit")),
             Kind::Until(left, right) => {
                 let end = self.condition(right, true).map_or_else(
                     || format!("one from which this holds: ({})", self.demand(right)),

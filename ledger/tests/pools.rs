@@ -23,7 +23,7 @@ impl Trio {
         let mut trio = Self { store, sequencer, keys };
         let mut actions = Vec::new();
         for (number, key) in trio.keys.iter().enumerate() {
-            actions.push(Action::post(&format!("/members/m{number}.id"), key.public().to_string()).unwrap());
+            actions.push(Action::post(format!("/members/m{number}.id"), key.public().to_string()).unwrap());
         }
         actions.push(Action::Rule { name: "all".into(), formula: "always([-all_signed(/members)] false)".into() });
         assert!(trio.is_accepted(&trio.draft(actions), 0));

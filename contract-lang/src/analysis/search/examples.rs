@@ -116,10 +116,10 @@ impl Walk<'_> {
         // Making a solution small is costly, so it waits until there is one that has no escape.
         let mut is_worth_shrinking = posed.blockers.is_none();
         loop {
-            for escape in self.escapes[escapes_excluded..].to_vec() {
+            while let Some(escape) = self.escapes.get(escapes_excluded).cloned() {
+                escapes_excluded += 1;
                 wanted.push(!self.works(&escape, posed.blockers.as_deref().unwrap_or_default())?);
             }
-            escapes_excluded = self.escapes.len();
             if !self.circuit.solve(&wanted)? {
                 return Ok(None);
             }
