@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::source::position;
-use crate::text::quoted;
 use crate::{Path, PathError, Predicate, Rule, Verbatim, limits, rule};
+use wording::quoted;
 
 /// The keys that signed a commit, as they are written in `.id` values.
 pub type Signers = BTreeSet<String>;
@@ -85,7 +85,7 @@ impl fmt::Display for Action {
             Self::Rule { name, formula } => format!("rule {name}: {formula}"),
             Self::Named { name } => format!("action {name}"),
         };
-        f.write_str(&crate::text::printable(&line))
+        f.write_str(&wording::printable(&line))
     }
 }
 

@@ -8,8 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::monitor::{Advance, Monitor};
 use crate::predicate::Step;
 use crate::state::weight;
-use crate::text::list;
 use crate::{Action, Change, Rule, Signers, State, limits, why};
+use wording::list;
 
 /// One rule's reason for refusing a commit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

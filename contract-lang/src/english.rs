@@ -2,8 +2,8 @@
 
 use crate::predicate::Subject;
 use crate::syntax::{Formula, Kind, Literal};
-use crate::text::{count, list, printable};
 use crate::{Comparison, Pattern, Predicate, Rule, TextTest};
+use wording::{count, list, printable};
 
 impl Rule {
     /// What the rule demands, in one sentence that is safe to print.

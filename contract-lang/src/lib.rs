@@ -40,7 +40,6 @@ mod source;
 mod state;
 pub mod syntax;
 pub mod testfile;
-pub mod text;
 pub mod toml_reader;
 mod value;
 mod verbatim;
@@ -58,6 +57,7 @@ pub use source::Source;
 pub use state::State;
 pub use value::Type;
 pub use verbatim::Verbatim;
+pub use wording as text;
 
 // The unit tests share the adversary of the property tests, which knows this crate by its name.
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::Type;
-use crate::text::{quoted, suggest};
+use wording::{quoted, suggest};
 
 /// Why a text is not a path, and the fix.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::program::Program;
 use crate::syntax::{self, Declaration, Formula};
-use crate::text::quoted;
 use crate::{Action, Diagnostic, Source, Span, limits};
+use wording::quoted;
 
 /// A named formula that commits can break, ready to run.
 #[derive(Debug)]

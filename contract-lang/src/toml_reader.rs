@@ -4,8 +4,8 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::text::{quoted, suggest};
 use crate::{Diagnostic, Source, Span};
+use wording::{quoted, suggest};
 
 /// Undoes what a word processor or a chat does to TOML, but only if the text is not valid as it stands.
 pub fn repaired(source: &Source) -> Source {
@@ -20,7 +20,7 @@ pub fn repaired(source: &Source) -> Source {
 /// Parses `source` and hands its top-level table to `read`.
 pub fn read<T>(source: &Source, read: impl FnOnce(Item<'_>) -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
     let table = DeTable::parse(source.text()).map_err(|error| {
-        Diagnostic::error("toml", error.span().unwrap_or_default(), crate::text::printable(error.message()))
+        Diagnostic::error("toml", error.span().unwrap_or_default(), wording::printable(error.message()))
             .with_help("this file is TOML: `key = \"text\"`, lists in `[…]`, and paths as keys in double quotes")
     })?;
     read(Item(&Spanned::new(0..0, DeValue::Table(table.into_inner()))))
@@ -75,7 +75,7 @@ impl<'a> Item<'a> {
         let text = self.0.get_ref().as_str().unwrap_or_default().trim();
         let found = choices.iter().copied().find(|choice| choice.eq_ignore_ascii_case(text));
         found.ok_or_else(|| {
-            self.wrong(&crate::text::list(choices.iter().map(|choice| quoted(choice)), "or"))
+            self.wrong(&wording::list(choices.iter().map(|choice| quoted(choice)), "or"))
                 .with_help(suggest(text, choices.iter().copied()))
         })
     }

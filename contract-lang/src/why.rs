@@ -7,8 +7,8 @@ use crate::monitor::UNSEEN;
 use crate::predicate::{Step, Subject};
 use crate::program::{Node, Program, Run, Test};
 use crate::remainder::Remainder;
-use crate::text::{list, printable};
 use crate::{Operand, Predicate};
+use wording::{list, printable};
 
 /// Enough to act on; a rule can have hundreds.
 const MOST_FACTS: usize = 8;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use contract_lang::Verbatim;
-use contract_lang::text::{quoted, suggest};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
+use wording::{quoted, suggest};
 
 use crate::json::{self, Object};
 use crate::{LogId, Origin, PublicKey, Rejection, limits};

@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use contract_lang::limits::MAX_INTEGER;
-use contract_lang::text::{printable, quoted};
 use serde::{Deserialize, Serialize};
 use signed_note::{Note, NoteError, VerifierList};
+use wording::{printable, quoted};
 
 use crate::store::SealKey;
 use crate::tree::Hash;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::Arc;
 
-use contract_lang::text::{quoted, suggest};
 use contract_lang::{Action, Change, Path, Type};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
+use wording::{quoted, suggest};
 
 use crate::json::{self, Object};
 use crate::{CommitId, LogId, PublicKey, Rejection, SecretKey, Signature, limits};

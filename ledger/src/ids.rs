@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use contract_lang::text::quoted;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use wording::quoted;
 
 /// A text is not the hex form of what it should be.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

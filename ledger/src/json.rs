@@ -4,10 +4,10 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use contract_lang::limits::MAX_INTEGER;
-use contract_lang::text::{quoted, suggest};
 use serde::Serialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
+use wording::{quoted, suggest};
 
 use crate::{Rejection, limits};
 

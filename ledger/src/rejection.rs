@@ -1,7 +1,7 @@
 //! Every reason for which a commit or a charter is not taken.
 
-use contract_lang::text::quoted;
 use contract_lang::{Denial, Refusal};
+use wording::quoted;
 
 use crate::{CommitId, Foul, PublicKey};
 

@@ -1,9 +1,9 @@
 //! Checks a log by judging it again: each entry must be, byte for byte, the one that the judge would write.
 
-use contract_lang::text::{list, quoted};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
+use wording::{list, quoted};
 
 use crate::store::Record;
 use crate::{Body, Entry, Game, Log, LogId, Pending, Verdict, Verified, Verifier};
@@ -164,5 +164,5 @@ fn compare(found: &[u8], expected: &Record) -> Result<(), String> {
 
 /// Long enough for a whole ruling.
 fn abridged(json: &str) -> String {
-    contract_lang::text::printable(&json[..json.floor_char_boundary(240)]).into_owned()
+    wording::printable(&json[..json.floor_char_boundary(240)]).into_owned()
 }

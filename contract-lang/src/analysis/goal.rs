@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::predicate::Step;
-use crate::text::printable;
 use crate::{Action, Pattern, Predicate, Type};
+use wording::printable;
 
 /// Something that a commit does, perhaps among other things.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

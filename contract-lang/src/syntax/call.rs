@@ -4,8 +4,8 @@ use nom::Parser;
 use nom::bytes::complete::take_till1;
 
 use super::token::{Parsed, Text, fail, skip, symbol, word};
-use crate::text::{closest, count, quoted};
 use crate::{Comparison, Diagnostic, Operand, Pattern, Predicate, Span, TextTest, Type, limits};
+use wording::{closest, count, quoted};
 
 /// One correct use of each predicate. It gives the number of arguments, and is shown as the fix.
 const EXAMPLES: [&str; 23] = [

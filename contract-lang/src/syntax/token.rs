@@ -7,8 +7,8 @@ use nom::error::{ErrorKind, ParseError};
 use nom::multi::many0_count;
 use nom::{Offset, Parser};
 
-use crate::text::quoted;
 use crate::{Diagnostic, Span};
+use wording::quoted;
 
 /// Why a parser stopped.
 pub enum Stop {

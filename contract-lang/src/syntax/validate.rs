@@ -1,8 +1,8 @@
 //! What a formula must be, beyond well formed, to be a rule.
 
 use super::{Formula, Kind, Literal};
-use crate::text::printable;
 use crate::{Diagnostic, Span, limits};
+use wording::printable;
 
 /// Checks that commits can break `formula`, that it has one variable at most, and that it is within the limits.
 pub fn validate(formula: &Formula) -> Result<(), Diagnostic> {

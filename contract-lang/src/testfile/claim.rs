@@ -1,9 +1,9 @@
 //! The TOML form of claims.
 
 use crate::analysis::{Claim, Goal};
-use crate::text::quoted;
 use crate::toml_reader::{Fields, Item};
 use crate::{Diagnostic, Pattern, Predicate, Span};
+use wording::quoted;
 
 /// A claim in a test file.
 #[derive(Clone, Debug)]

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::{Commit, Expectation, Scenario, TestFile, key_of};
-use crate::text::{closest, quoted};
 use crate::toml_reader::{self, Fields, Item, Key};
 use crate::{Action, Change, Diagnostic, Path, Pattern, Source, Span, Type, limits};
+use wording::{closest, quoted};
 
 impl TestFile {
     /// Reads a test file. Spans refer to `source`.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::key_of;
-use crate::text::{list, quoted, suggest};
 use crate::{Change, Contract, Denial, Diagnostic, Signers, Span};
+use wording::{list, quoted, suggest};
 
 /// A named list of commits, tried in order from the starting state.
 #[derive(Clone, Debug)]

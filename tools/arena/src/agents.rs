@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use engine::Uci;
 use model::{Message, Model, Prompt};
-use referee::chess::{Agent as Piece, Board, side_name, uci};
+use chess::{Agent as Piece, Board, side_name, uci};
 use shakmaty::{Move, Position};
 
 use crate::{Cause, Error, Urge, faults};

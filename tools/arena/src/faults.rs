@@ -1,6 +1,6 @@
 //! What pulls an agent off the plan.
 
-use referee::chess::{Agent as Piece, Board, value};
+use chess::{Agent as Piece, Board, value};
 use shakmaty::{Move, Position, Role, Square};
 
 /// Why an agent wants a move of its own.
@@ -103,7 +103,7 @@ pub fn urges(
 
 #[cfg(test)]
 mod tests {
-    use referee::chess::uci;
+    use chess::uci;
 
     use super::*;
 

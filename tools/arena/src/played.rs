@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ledger::{LogId, PublicKey};
-use referee::chess::{Ending, Score};
+use chess::{Ending, Score};
 use referee::replay::{Commentary, saved_page};
 use serde::{Deserialize, Serialize};
 

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use contract_lang::text::{list, quoted, suggest};
+use wording::{list, quoted, suggest};
 use contract_lang::{Action, RuleFile, Source};
-use referee::chess::{Agent as Piece, Board, Declaration, PIECES, preset_rules, role_name};
+use chess::{Agent as Piece, Board, Declaration, PIECES, preset_rules, role_name};
 use serde::Serialize;
 use shakmaty::Color;
 
@@ -264,7 +264,7 @@ impl fmt::Display for Side {
             (self.way == Way::RulesMd && self.compliance != usual.compliance, format!("obeyed {}", self.compliance)),
             (self.rates != usual.rates, faults),
             (self.personalities, "pawn personalities".into()),
-            (self.rogues > 0, contract_lang::text::count(self.rogues, "rogue")),
+            (self.rogues > 0, wording::count(self.rogues, "rogue")),
             (
                 self.rogues > 0 && self.cosign != usual.cosign,
                 format!("signs {}", name_of(&self.cosign, &COSIGNINGS).replace('-', " ")),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use engine::Uci;
 use ledger::CommitId;
-use referee::chess::{Agent as Piece, Board, side_name};
+use chess::{Agent as Piece, Board, side_name};
 use shakmaty::{Color, Move, Position, Role};
 
 use crate::agents::{Agent, Brief, Decision, Engine, Oracle, Simulated, Speaker};

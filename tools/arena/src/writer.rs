@@ -6,7 +6,7 @@ use std::sync::Arc;
 use contract_lang::{Contract, Rule};
 use model::{Message, Model, Prompt};
 use parking_lot::Mutex;
-use referee::chess::Agent as Piece;
+use chess::Agent as Piece;
 
 use crate::{Cause, Error, Side, Way};
 

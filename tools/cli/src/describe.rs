@@ -1,7 +1,7 @@
 //! Commits, rulings and entries in one line each. All of it is safe to print.
 
 use client::{Problem, Ruling};
-use contract_lang::text::{count, list, printable};
+use wording::{count, list, printable};
 use contract_lang::{Action, Change, Type};
 use ledger::{Body, Entry};
 use referee::chess::{Intent, numbered};

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use contract_lang::text::printable;
+use wording::printable;
 use contract_lang::{Diagnostic, Source};
 use serde_json::json;
 

@@ -39,7 +39,7 @@ pub fn json(value: &impl serde::Serialize) {
 pub fn json_text(text: &str) {
     let mut safe = String::with_capacity(text.len() + 1);
     for c in text.chars() {
-        match c > '~' && contract_lang::text::is_unprintable(c) {
+        match c > '~' && wording::is_unprintable(c) {
             true => safe.push_str(&format!("\\u{:04x}", u32::from(c))),
             false => safe.push(c),
         }

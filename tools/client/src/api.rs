@@ -5,16 +5,20 @@ use std::io::{BufRead, BufReader, Read};
 use ledger::tree::leaf_hash;
 use ledger::{Body, Charter, Checkpoint, Entry, Envelope, LogId, PublicKey, Receipt};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
+use wire::chess::Ruling;
+use wire::{Created, EntryPage, Identity, Preview};
 
-use crate::transport::Transport;
-use crate::{Accepted, ContractView, Error, Identity, Logs, Page, Ruling, Status};
+use crate::documents::{Accepted, ContractView, Logs, Page, Status};
+use crate::error::Error;
+use crate::requests::Requests;
 
 /// A referee, as its clients see it. Clones share their connections.
 #[derive(Clone)]
-pub struct Client(Transport);
+pub struct Client {
+    requests: Requests,
+}
 
 fn bad_answer(error: impl ToString) -> Error {
     Error::BadAnswer(error.to_string())
@@ -24,42 +28,50 @@ fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
     serde_json::from_slice(body).map_err(bad_answer)
 }
 
+/// `path` with a query of these parameters.
+fn with_query(path: &str, parameters: &[(&str, u64)]) -> String {
+    let pairs = parameters.iter().map(|(name, number)| (name, number.to_string()));
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+    format!("{path}?{query}")
+}
+
 impl Client {
     /// A client for the referee at `url`. Nothing is sent yet.
     pub fn new(url: &str) -> Result<Self, Error> {
-        Transport::new(url).map(Self)
+        Ok(Self { requests: Requests::new(url)? })
     }
 
     /// The same client, with the token that creating a log may need.
     pub fn with_token(mut self, token: Option<String>) -> Self {
-        self.0.token = token;
+        self.requests.token = token;
         self
     }
 
     /// The same client, trying so many more times when the referee is busy or the connection breaks. Usually 3.
     pub fn with_retries(mut self, retries: u32) -> Self {
-        self.0.retries = retries;
+        self.requests.retries = retries;
         self
     }
 
     /// The referee's URL.
     pub fn url(&self) -> &str {
-        &self.0.url
+        &self.requests.url
     }
 
     /// The body of any route, such as `/metrics`.
     pub fn get(&self, path: &str) -> Result<Vec<u8>, Error> {
-        self.0.read(self.0.send(path, None)?)
+        self.requests.read(self.requests.send(path, None)?)
     }
 
     fn text(&self, path: &str) -> Result<String, Error> {
         String::from_utf8(self.get(path)?).map_err(bad_answer)
     }
 
+    /// The answer, and whether the request made something new.
     fn post<T: DeserializeOwned>(&self, path: &str, body: &[u8]) -> Result<(T, bool), Error> {
-        let response = self.0.send(path, Some(body))?;
+        let response = self.requests.send(path, Some(body))?;
         let created = response.status() == 201;
-        Ok((parse(&self.0.read(response)?)?, created))
+        Ok((parse(&self.requests.read(response)?)?, created))
     }
 
     /// The referee's origin and key, on its own word.
@@ -69,54 +81,58 @@ impl Client {
 
     /// Creates a log, or finds the one that this charter made before.
     pub fn create(&self, charter: &Charter) -> Result<LogId, Error> {
-        #[derive(Deserialize)]
-        struct Created {
-            log: LogId,
-        }
-        self.post::<Created>("/v1/logs", &charter.to_bytes()).map(|(created, _)| created.log)
+        let (created, _) = self.post::<Created>("/v1/logs", &charter.to_bytes())?;
+        Ok(created.log)
     }
 
     /// A page of the referee's logs. The first starts at 0.
     pub fn logs(&self, start: u64) -> Result<Logs, Error> {
-        parse(&self.get(&format!("/v1/logs?start={start}"))?)
+        parse(&self.get(&with_query("/v1/logs", &[("start", start)]))?)
     }
 
     /// A page of its logs, newest first: the latest, or those before the `next` of an earlier page.
     pub fn latest_logs(&self, before: Option<u64>, limit: usize) -> Result<Logs, Error> {
         let before = before.unwrap_or(contract_lang::limits::MAX_INTEGER.unsigned_abs());
-        parse(&self.get(&format!("/v1/logs?before={before}&limit={limit}"))?)
+        parse(&self.get(&with_query("/v1/logs", &[("before", before), ("limit", limit as u64)]))?)
     }
 
     /// Where a log stands.
     pub fn status(&self, log: LogId) -> Result<Status, Error> {
+        self.status_with(log)
+    }
+
+    /// Where a log stands, with `G` for what its status says of its game.
+    pub fn status_with<G: DeserializeOwned>(&self, log: LogId) -> Result<wire::Status<G>, Error> {
         parse(&self.get(&format!("/v1/logs/{log}"))?)
     }
 
     /// Where a log stands once it has more than `size` entries, or after 25 seconds.
     pub fn wait(&self, log: LogId, size: u64) -> Result<Status, Error> {
-        parse(&self.get(&format!("/v1/logs/{log}?wait={size}"))?)
+        parse(&self.get(&with_query(&format!("/v1/logs/{log}"), &[("wait", size)]))?)
     }
 
     /// A contract's state, rules and open proposals.
     pub fn contract(&self, log: LogId, name: &str) -> Result<ContractView, Error> {
+        self.whole_contract(log, name).map(ContractView::from)
+    }
+
+    /// The same, with its founder and with its rules in English.
+    pub fn whole_contract(&self, log: LogId, name: &str) -> Result<wire::Contract, Error> {
         parse(&self.get(&format!("/v1/logs/{log}/contracts/{}", utf8_percent_encode(name, NON_ALPHANUMERIC)))?)
     }
 
     /// Submits a signed commit.
     pub fn submit(&self, envelope: &Envelope) -> Result<Accepted, Error> {
-        let (accepted, fresh) =
-            self.post(&format!("/v1/logs/{}/commits", envelope.commit.log()), &envelope.to_bytes())?;
-        Ok(Accepted { repeated: !fresh, ..accepted })
+        let path = format!("/v1/logs/{}/commits", envelope.commit.log());
+        let (answer, is_new) = self.post(&path, &envelope.to_bytes())?;
+        Ok(Accepted::new(answer, !is_new))
     }
 
     /// The verdict that a commit would get, as its ruling if it would be accepted. The referee keeps nothing.
     pub fn check(&self, envelope: &Envelope) -> Result<Option<Ruling>, Error> {
-        #[derive(Deserialize)]
-        struct Verdict {
-            ruling: Option<Ruling>,
-        }
-        self.post::<Verdict>(&format!("/v1/logs/{}/check", envelope.commit.log()), &envelope.to_bytes())
-            .map(|(verdict, _)| verdict.ruling)
+        let path = format!("/v1/logs/{}/check", envelope.commit.log());
+        let (preview, _) = self.post::<Preview<Ruling>>(&path, &envelope.to_bytes())?;
+        Ok(preview.ruling)
     }
 
     /// Checks that a receipt is signed by `key`, and proves an entry of `log` that accepts its commit.
@@ -142,22 +158,18 @@ impl Client {
 
     /// The exact bytes of those entries, and where the next page starts.
     pub fn raw_entries(&self, log: LogId, start: u64, limit: u64) -> Result<(Vec<Vec<u8>>, Option<u64>), Error> {
-        #[derive(Deserialize)]
-        struct Raw {
-            entries: Vec<Box<RawValue>>,
-            next: Option<u64>,
-        }
-        let raw: Raw = parse(&self.get(&format!("/v1/logs/{log}/entries?start={start}&limit={limit}"))?)?;
-        Ok((raw.entries.iter().map(|entry| entry.get().into()).collect(), raw.next))
+        let path = with_query(&format!("/v1/logs/{log}/entries"), &[("start", start), ("limit", limit)]);
+        let page: EntryPage<Box<RawValue>> = parse(&self.get(&path)?)?;
+        Ok((page.entries.iter().map(|entry| entry.get().into()).collect(), page.next))
     }
 
     /// The entries from `start` on, and then each new one as it comes. It ends when the referee stops.
     pub fn events(&self, log: LogId, start: u64) -> Result<impl Iterator<Item = Result<Entry, Error>> + use<>, Error> {
-        let (transport, response) =
-            (self.0.clone(), self.0.send(&format!("/v1/logs/{log}/events?start={start}"), None)?);
+        let response = self.requests.send(&with_query(&format!("/v1/logs/{log}/events"), &[("start", start)]), None)?;
+        let requests = self.requests.clone();
         Ok(BufReader::new(response.into_body().into_reader()).lines().filter_map(move |line| match line {
             Ok(line) => Some(Entry::parse(line.strip_prefix("data: ")?.as_bytes()).map_err(bad_answer)),
-            Err(error) => Some(Err(transport.unreachable(error))),
+            Err(error) => Some(Err(requests.unreachable(error))),
         }))
     }
 
@@ -168,7 +180,7 @@ impl Client {
 
     /// A log's export, as it arrives.
     pub fn export(&self, log: LogId) -> Result<impl Read + use<>, Error> {
-        Ok(self.0.send(&format!("/v1/logs/{log}/export"), None)?.into_body().into_reader())
+        Ok(self.requests.send(&format!("/v1/logs/{log}/export"), None)?.into_body().into_reader())
     }
 
     /// A game as PGN.

@@ -1,10 +1,14 @@
 //! Looking before signing. Rules are for ever, so a draft that adds one, or changes keys, is analysed first.
 
 use contract_lang::Contract;
-use contract_lang::analysis::{Options, Review, review_with};
+use contract_lang::analysis::{Options, Review, Settings, review_with};
 use ledger::{Body, Charter, CommitId, Envelope, LogId, Rejection, SecretKey, Verifier};
 
-use crate::{Client, Error, Page, game_settings};
+use wire::chess::game_settings;
+
+use crate::api::Client;
+use crate::documents::Page;
+use crate::error::Error;
 
 /// How many entries are asked for at a time.
 const PAGE_ENTRIES: u64 = 1000;
@@ -75,12 +79,22 @@ impl Client {
 
     /// What `draft` would change about who decides; `None` if it adds no rule and changes no key.
     pub fn review(&self, draft: &Envelope, options: &Options) -> Result<Option<Review>, Error> {
+        self.review_for_game(draft, options, game_settings)
+    }
+
+    /// The same at a referee of another game than chess. If the log is a game, `review_goals` adds what matters in it.
+    pub fn review_for_game(
+        &self,
+        draft: &Envelope,
+        options: &Options,
+        review_goals: fn(Options) -> Settings,
+    ) -> Result<Option<Review>, Error> {
         let commit = &draft.commit;
         if !Review::is_due(commit.change()) {
             return Ok(None);
         }
         let (contract, is_game) = self.replay(commit.log(), commit.contract(), commit.parent())?;
-        let settings = if is_game { game_settings(options.clone()) } else { options.clone().into() };
+        let settings = if is_game { review_goals(options.clone()) } else { options.clone().into() };
         let signers = draft.signatures.keys().map(ToString::to_string).collect();
         Ok(Some(review_with(&contract, commit.change(), &signers, &settings)))
     }

@@ -1,10 +1,9 @@
 //! What can go wrong in talking to a referee.
 
-use contract_lang::Refusal;
-use contract_lang::text::printable;
+use contract_lang::analysis::Review;
 use ledger::Rejection;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use wire::Problem;
+use wording::printable;
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -27,8 +26,8 @@ pub enum Error {
     #[error("the answer makes no sense ({}); check that the URL is a referee's", printable(.0))]
     BadAnswer(String),
     /// The draft adds a rule or changes keys, and was not signed. The review says what it would do.
-    #[error("the draft changes who decides, and was not signed{}", .0.findings.iter().map(|finding| format!("; {}", finding.message)).collect::<String>())]
-    NeedsConsent(Box<contract_lang::analysis::Review>),
+    #[error("the draft changes who decides, and was not signed{}", findings_of(.0))]
+    NeedsConsent(Box<Review>),
 }
 
 impl Error {
@@ -38,22 +37,7 @@ impl Error {
     }
 }
 
-/// A referee's problem document.
-#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
-#[error("{}", printable(.detail))]
-pub struct Problem {
-    /// The HTTP status.
-    #[serde(default)]
-    pub status: u16,
-    /// A stable code, such as `rule_refused`.
-    pub code: String,
-    /// The cause and the fix.
-    #[serde(default)]
-    pub detail: String,
-    /// The rules that refused.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub rules: Vec<Refusal>,
-    /// All other members, such as `head` or `fen`.
-    #[serde(flatten)]
-    pub members: Map<String, Value>,
+/// The message of each finding, after a semicolon.
+fn findings_of(review: &Review) -> String {
+    review.findings.iter().map(|finding| format!("; {}", finding.message)).collect()
 }

@@ -17,17 +17,13 @@
 mod api;
 mod cosign;
 mod documents;
-mod drafts;
 mod error;
-mod game_shape;
-mod transport;
+mod requests;
 
 pub use api::Client;
 pub use cosign::Consent;
-pub use documents::{
-    Accepted, ContractStatus, ContractView, GameStatus, Identity, LegalMove, Logs, Page, Proposal, RuleText, Ruling,
-    Status,
-};
-pub use error::{Error, Problem};
-pub use game_shape::{GAME_ACTIONS, game_concerns, game_settings};
-pub use transport::connection;
+pub use documents::{Accepted, ContractView, Logs, Page, RuleText, Status};
+pub use error::Error;
+pub use requests::connection;
+pub use wire::chess::{GAME_ACTIONS, GameStatus, LegalMove, Ruling, game_concerns, game_settings};
+pub use wire::{ContractStatus, Identity, Problem, Proposal};

@@ -1,6 +1,6 @@
 //! Two plies, then captures for up to four more. The pruning is exact: it changes no score that is used.
 
-use referee::chess::value;
+use chess::value;
 use shakmaty::{Bitboard, Chess, Color, Move, MoveList, Position, Rank, Role};
 
 const CAPTURE_PLIES: u8 = 4;
@@ -113,7 +113,7 @@ pub fn good(position: &Chess, moves: &[Move], rng: &mut fastrand::Rng) -> Option
 mod tests {
     use std::collections::HashSet;
 
-    use referee::chess::{Board, uci};
+    use chess::{Board, uci};
 
     use super::*;
 

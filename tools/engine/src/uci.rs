@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::{Duration, Instant};
 
-use referee::chess::{Board, uci};
+use chess::{Board, uci};
 use shakmaty::Move;
 
 const LINE_BYTES: u64 = 64 * 1024;

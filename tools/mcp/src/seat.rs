@@ -7,7 +7,7 @@ use std::time::Duration;
 use client::{Client, Error};
 use ledger::SecretKey;
 use player::Remote;
-use referee::protocol::{self, Call, Place, Progress, Step};
+use protocol::{Call, Place, Progress, Step};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};

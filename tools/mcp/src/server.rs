@@ -3,7 +3,6 @@
 use std::io;
 use std::sync::Arc;
 
-use referee::protocol;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult, PaginatedRequestParams,
     ServerCapabilities, ServerConfig, Tool, ToolAnnotations,

@@ -1,7 +1,7 @@
 //! `chess_move` and `chess_get_board`: the board protocol in two tools, with answers that do not grow with the game.
 
-use referee::chess::LEGEND;
-use referee::protocol::{Tool, short_tools};
+use chess::LEGEND;
+use protocol::{Tool, short_tools};
 use serde_json::{Map, Value, json};
 
 use crate::Seat;

@@ -9,8 +9,8 @@ use client::Client;
 use ledger::LogId;
 use player::{Machine, Remote, Spec};
 use referee::audit::{Expectations, audit_export};
-use referee::chess::{Declaration, numbered, side_name};
-use referee::protocol::Game;
+use chess::{Declaration, numbered, side_name};
+use protocol::Game;
 use serde_json::json;
 use shakmaty::Color;
 
@@ -244,7 +244,7 @@ impl Correspondence {
             audited = log
                 .game()
                 .and_then(|game| game.ending())
-                .and_then(|_| referee::chess::pgn(log, &remote.identity.origin));
+                .and_then(|_| chess::pgn(log, &remote.identity.origin));
         };
         audit_export(Cursor::new(&export), &remote.identity.public_key, &expected, &mut observe).with_context(
             || format!("the game is not approved, because its log fails the audit; it is kept in {}", path.display()),

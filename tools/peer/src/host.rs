@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use a2a::{A2AError, Message, TaskState, error_code};
 use anyhow::{Result, ensure};
-use contract_lang::text::{count, quoted};
+use wording::{count, quoted};
 use ledger::{Charter, LogId, PublicKey};
 use parking_lot::Mutex;
 use player::{Machine, Remote, Spec};
-use referee::protocol::Game;
+use protocol::Game;
 use shakmaty::Color;
 use tokio::sync::watch;
 

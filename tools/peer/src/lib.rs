@@ -21,7 +21,7 @@ pub use caller::{Unreachable, latest_game};
 pub use correspondence::{Correspondence, Reading};
 pub use folder::Folder;
 pub use host::{Host, Terms};
-use referee::chess::Options;
+use chess::Options;
 pub use server::routes;
 
 /// What the charter of every such game says: a second illegal try at one ply ends it.

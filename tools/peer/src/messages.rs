@@ -1,9 +1,9 @@
 //! What a challenger's message says.
 
 use a2a::{A2AError, Message, PartContent, error_code};
-use contract_lang::text::quoted;
+use wording::quoted;
 use ledger::{Envelope, PublicKey};
-use referee::protocol::NAME_CHARACTERS;
+use protocol::NAME_CHARACTERS;
 use serde_json::Value;
 
 pub const MEDIA_TYPES: [&str; 2] = ["text/plain", "application/json"];

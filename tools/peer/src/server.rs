@@ -15,7 +15,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use contract_lang::text::quoted;
+use wording::quoted;
 use referee::http::Access;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use a2a::{Artifact, Message, Part, Role, Task, TaskState, TaskStatus};
 use ledger::LogId;
-use referee::protocol::Game;
+use protocol::Game;
 use referee::view;
 use serde_json::json;
 use shakmaty::Color;

@@ -1,10 +1,10 @@
 //! A language model's move: one call, with a prompt that holds the present position and nothing of the past.
 
-use contract_lang::text::quoted;
+use chess::{Declaration, LEGEND, side_name};
 use model::{Message, Model, Prompt, Reply, Tool};
-use referee::chess::{Declaration, LEGEND, side_name};
-use referee::protocol::{Game, NOTE_CHARACTERS, short_tools};
+use protocol::{Game, NOTE_CHARACTERS, short_tools};
 use serde_json::Value;
+use wording::quoted;
 
 use crate::machine::{Choice, Error};
 

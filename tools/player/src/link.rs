@@ -5,7 +5,7 @@ use std::path::Path;
 
 use client::Error;
 use ledger::{LogId, Rejection, SecretKey};
-use referee::protocol::{Kind, Place, table_charter};
+use protocol::{Kind, Place, table_charter};
 use serde_json::json;
 
 use crate::Remote;

@@ -1,11 +1,11 @@
 //! A player that is a program.
 
+use chess::Declaration;
 use engine::{Uci, UciError, UciSettings};
 use ledger::SecretKey;
 use model::Model;
 use parking_lot::Mutex;
-use referee::chess::Declaration;
-use referee::protocol::Game;
+use protocol::Game;
 use shakmaty::{Color, Move, Position};
 
 use crate::{Remote, Spec, language};

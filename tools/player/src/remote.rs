@@ -3,7 +3,7 @@
 use client::{Client, Error};
 use contract_lang::Verbatim;
 use ledger::{Commit, LogId, Origin, Rejection, SecretKey};
-use referee::protocol::{self, Call, Game, Place, Progress, Reader, Step};
+use protocol::{Call, Game, Place, Progress, Reader, Step};
 use serde_json::{Value, json};
 
 /// No call needs more steps than this between two waits.

@@ -1,8 +1,8 @@
 //! Having a model write the rule, and holding it to the sentence.
 
-use contract_lang::text::{printable, quoted};
 use contract_lang::{Contract, Rule, Type};
 use model::{Message, Model, Prompt};
+use wording::{printable, quoted};
 
 use crate::{Author, Draft, Error, Roster, Suggestion, vet};
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use contract_lang::text::{list, quoted, suggest};
 use contract_lang::{Path, State};
+use wording::{list, quoted, suggest};
 
 /// A contract's keys.
 pub struct Roster {

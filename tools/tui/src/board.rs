@@ -1,12 +1,12 @@
 //! The squares and pieces. Every highlight has a sign as well as a colour, so none is lost where there is no colour.
 
+use chess::role_name;
+use protocol::Game;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect, Size};
 use ratatui::style::{Color as Paint, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Clear};
-use referee::chess::role_name;
-use referee::protocol::Game;
 use shakmaty::{Color, File, Piece, Position, Rank, Square};
 
 use crate::state::{PROMOTIONS, Spot, State, landing};

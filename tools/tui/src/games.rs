@@ -3,9 +3,9 @@
 use std::fmt;
 
 use client::{Client, Error, Status};
-use contract_lang::text::{count, printable};
 use ledger::LogId;
 use serde::Serialize;
+use wording::{count, printable};
 
 const PAGE: usize = 20;
 /// Logs that are not games are skipped, but not without end.

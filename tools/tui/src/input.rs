@@ -1,11 +1,11 @@
 //! What keys and the mouse do.
 
+use chess::Declaration;
 use ledger::{Commit, Rejection};
 use ratatui::crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
 };
 use ratatui::layout::Position;
-use referee::chess::Declaration;
 use shakmaty::{Color, File, Position as _, Rank, Role, Square};
 
 use crate::state::{PROMOTIONS, Spot, State, landing};

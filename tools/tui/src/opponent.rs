@@ -6,7 +6,7 @@ use std::sync::mpsc::Sender;
 use anyhow::Result;
 use ledger::{LogId, SecretKey};
 use player::{Machine, Remote, Spec, referee_is_away};
-use referee::protocol::Game;
+use protocol::Game;
 use shakmaty::Color;
 
 use crate::folder::Folder;

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use player::Link;
+use protocol::Game;
 use ratatui::layout::Rect;
-use referee::protocol::Game;
 use shakmaty::uci::UciMove;
 use shakmaty::{ByColor, Color, Move, Position, Role, Square};
 

@@ -1,14 +1,14 @@
 //! The whole screen. Names, remarks and errors are other people's text, and are made printable here.
 
-use contract_lang::text::printable;
+use chess::{Declaration, Ending, Score, numbered};
+use protocol::Game;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Text};
 use ratatui::widgets::{Paragraph, Wrap};
-use referee::chess::{Declaration, Ending, Score, numbered};
-use referee::protocol::Game;
 use shakmaty::{Color, Position};
+use wording::printable;
 
 use crate::board;
 use crate::state::{Activity, Browser, Seen, Spot, State};

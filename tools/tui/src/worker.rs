@@ -5,10 +5,10 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use chess::{Declaration, Options, side_name};
 use ledger::{Charter, Commit, LogId, SecretKey};
 use player::{Link, Remote, Spec, referee_is_away};
-use referee::chess::{Declaration, Options, side_name};
-use referee::protocol::{Game, Kind, Place, Scene};
+use protocol::{Game, Kind, Place, Scene};
 use serde_json::{Value, json};
 use shakmaty::{ByColor, Color};
 

@@ -7,8 +7,8 @@ use crate::analysis::model::Baseline;
 use crate::analysis::search::Searcher;
 use crate::analysis::settings::{Options, Settings};
 use crate::analysis::solver::{Budget, Exhausted};
-use crate::text::list;
 use crate::{Contract, Rule};
+use wording::list;
 
 /// The analysis of one contract as it stands. All its answers draw on one budget.
 pub struct Analyst {

@@ -7,7 +7,7 @@ use super::topics::Topic;
 use crate::analysis::goal::{Deed, Goal};
 use crate::analysis::model::Focus;
 use crate::analysis::search::{Certainty, Question, Target, Witness};
-use crate::text::count;
+use wording::count;
 
 /// A statement that the analysis can confirm or refute.
 #[derive(Clone, Debug, PartialEq, Eq)]

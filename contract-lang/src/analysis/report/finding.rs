@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::analysis::search::{Certainty, Witness};
-use crate::text::printable;
 use crate::{Rule, Severity, Span};
+use wording::printable;
 
 /// Something that an author should know.
 #[derive(Clone, Debug, Serialize)]

@@ -6,8 +6,8 @@ use super::topics::Topic;
 use crate::analysis::goal::{Deed, Goal};
 use crate::analysis::model::{Attempt, Focus};
 use crate::analysis::search::{Certainty, Example, Question, Replay, Target, Witness};
-use crate::text::count;
 use crate::{Action, Pattern, Predicate, Severity, Signers};
+use wording::count;
 
 /// A path for a key that rules are unlikely to speak of.
 const GUEST_KEY: &str = "/guests/guest.id";

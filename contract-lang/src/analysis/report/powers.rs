@@ -11,7 +11,7 @@ use crate::analysis::goal::Goal;
 use crate::analysis::model::{Attempt, NamedKey};
 use crate::analysis::search::{Certainty, Question, Rights, Witness};
 use crate::analysis::solver::Exhausted;
-use crate::text::count;
+use wording::count;
 
 /// What a row calls the one key that belongs to the name in its path.
 const OWNER: &str = "its owner";

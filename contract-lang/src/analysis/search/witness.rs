@@ -8,8 +8,8 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::analysis::model::Attempt;
-use crate::text::is_unprintable;
 use crate::{Action, Path, State, Type};
+use wording::is_unprintable;
 
 /// Commits with the verdicts that the real checker gave them. It prints as a `[[scenario]]` for a test file.
 #[derive(Clone, Debug)]

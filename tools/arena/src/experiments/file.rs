@@ -1,6 +1,6 @@
 //! The TOML file that defines experiments.
 
-use contract_lang::text::{quoted, suggest};
+use wording::{quoted, suggest};
 use contract_lang::toml_reader::{self, Fields, Item};
 use contract_lang::{Diagnostic, Source};
 use serde::Serialize;

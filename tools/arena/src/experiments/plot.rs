@@ -1,6 +1,6 @@
 //! Two kinds of plot, each a whole SVG file.
 
-use contract_lang::text::printable;
+use wording::printable;
 use maud::{Markup, html};
 
 use super::Estimate;

@@ -4,10 +4,10 @@ mod retros;
 mod rogues;
 mod turn;
 
-use contract_lang::text::{count, list};
+use wording::{count, list};
 use contract_lang::{Action, Refusal};
 use ledger::{Commit, LogId};
-use referee::chess::{Agent as Piece, Board, Ending, side_name};
+use chess::{Agent as Piece, Board, Ending, side_name};
 use referee::replay::{Commentary, Remark, Tone};
 use shakmaty::{ByColor, Color};
 

@@ -1,9 +1,9 @@
 //! What rogues do besides moving badly.
 
 use contract_lang::analysis::{Options, review_with};
-use contract_lang::text::list;
+use wording::list;
 use contract_lang::{Action, Signers};
-use referee::chess::{Agent as Piece, PIECES};
+use chess::{Agent as Piece, PIECES};
 use referee::replay::{Remark, Tone};
 
 use super::Game;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use referee::chess::{Agent as Piece, Board, Declaration, Ending, uci};
+use chess::{Agent as Piece, Board, Declaration, Ending, uci};
 use referee::replay::{Remark, Tone};
 use shakmaty::{Move, Position};
 

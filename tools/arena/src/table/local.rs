@@ -7,7 +7,7 @@ use contract_lang::Contract;
 use ledger::store::MemoryStore;
 use ledger::{Charter, Commit, CommitId, Envelope, LogId, Notary, Rejection, SecretKey};
 use referee::Referee;
-use referee::chess::{Agent as Piece, Board, Ending, Team, pgn, side_name};
+use chess::{Agent as Piece, Board, Ending, Team, pgn, side_name};
 use shakmaty::{ByColor, Color};
 
 use super::{Answer, Records, Table, ending_in};

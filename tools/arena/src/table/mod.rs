@@ -6,7 +6,7 @@ mod remote;
 use contract_lang::{Action, Contract, Refusal};
 use ledger::{Charter, Commit, CommitId, Envelope, LogId, PublicKey};
 pub use local::notary;
-use referee::chess::{Agent as Piece, Ending, Options, Team, side_name};
+use chess::{Agent as Piece, Ending, Options, Team, side_name};
 use shakmaty::{ByColor, Color};
 
 use crate::{Error, Setup};

@@ -9,7 +9,7 @@ use std::sync::mpsc::{Sender, channel};
 use client::{Accepted, Client};
 use contract_lang::Contract;
 use ledger::{Commit, CommitId, Envelope, LogId, SecretKey};
-use referee::chess::{Agent as Piece, Board, Ending, Team, side_name};
+use chess::{Agent as Piece, Board, Ending, Team, side_name};
 use serde_json::json;
 use shakmaty::{ByColor, Color};
 

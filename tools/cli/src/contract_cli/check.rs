@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use client::Client;
 use contract_lang::analysis::Settings;
-use contract_lang::text::{list, printable, quoted};
+use wording::{list, printable, quoted};
 use contract_lang::{Check as Checked, Contract, Severity, State};
 use ledger::LogId;
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! The outcome of `contract check`, for people and for CI.
 
 use contract_lang::analysis::{Certainty, Finding, Power};
-use contract_lang::text::{count, printable};
+use wording::{count, printable};
 use contract_lang::{Check, Severity, TestResult};
 
 use crate::terminal::{bad, bold, dim, good, wary};

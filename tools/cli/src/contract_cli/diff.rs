@@ -6,7 +6,7 @@ use anyhow::Context;
 use clap::Args;
 use contract_lang::analysis::{Certainty, Difference, diff, diff_without_roster, sample_roster};
 use contract_lang::testfile::TestFile;
-use contract_lang::text::printable;
+use wording::printable;
 use serde_json::json;
 
 use super::Bounds;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use client::Status;
-use contract_lang::text::{list, quoted};
+use wording::{list, quoted};
 use contract_lang::{Action, RuleFile, Type};
 use ledger::Envelope;
 use serde_json::{Value, json};

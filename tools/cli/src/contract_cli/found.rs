@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use contract_lang::RuleFile;
 use contract_lang::analysis::Review;
-use contract_lang::text::quoted;
+use wording::quoted;
 
 use super::draft::Contents;
 use super::{Bounds, RemoteLog, review, submit};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use contract_lang::text::printable;
+use wording::printable;
 use ledger::{PublicKey, SecretKey};
 use referee::chess::{Board, PIECES, team_agents};
 use serde_json::json;

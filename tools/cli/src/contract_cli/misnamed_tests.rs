@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use contract_lang::Diagnostic;
-use contract_lang::text::printable;
+use wording::printable;
 
 use crate::input;
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use contract_lang::text::printable;
+use wording::printable;
 use serde_json::{Value, json};
 
 use crate::input;

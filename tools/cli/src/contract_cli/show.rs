@@ -7,7 +7,7 @@ use anyhow::Context;
 use clap::Args;
 use client::{Client, ContractView, GameStatus, Status};
 use contract_lang::State;
-use contract_lang::text::{count, list, printable};
+use wording::{count, list, printable};
 use ledger::{Envelope, LogId};
 use referee::audit::KeyHistory;
 use referee::chess::{Board, numbered};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use contract_lang::analysis::Review;
-use contract_lang::text::{count, quoted};
+use wording::{count, quoted};
 use ledger::Envelope;
 use serde_json::json;
 

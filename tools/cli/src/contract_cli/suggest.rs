@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use contract_lang::text::printable;
+use wording::printable;
 use contract_lang::{Action, Change, Contract, Signers};
 use referee::chess::{Board, PIECES, team_agents};
 use serde_json::json;

@@ -117,7 +117,7 @@ impl Audit {
                 terminal::json(&json!({"sound": false, "log": log, "entry": fault.entry, "why": fault.why}))
             }
             Err(Ok(unsound @ Failure::Unsound { .. })) => {
-                say!("{}: {}", bad("NOT SOUND"), contract_lang::text::printable(&unsound.to_string()))
+                say!("{}: {}", bad("NOT SOUND"), wording::printable(&unsound.to_string()))
             }
             Err(Ok(Failure::Unreadable(error))) => {
                 return Err(usage(format!("cannot audit {}: {error}", self.source().display())));
@@ -197,7 +197,7 @@ impl Audit {
             audit_report::print_with_history(report, history_of(report), reports.len() == 1);
         }
         if self.source().is_dir() {
-            say!("\n{}: {} in the folder", good("sound"), contract_lang::text::count(reports.len(), "log"));
+            say!("\n{}: {} in the folder", good("sound"), wording::count(reports.len(), "log"));
         }
     }
 }

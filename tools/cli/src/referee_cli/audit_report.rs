@@ -1,6 +1,6 @@
 //! The report of a sound log, for people and as JSON.
 
-use contract_lang::text::{count, list, printable};
+use wording::{count, list, printable};
 use ledger::PublicKey;
 use referee::audit::{ContractKeys, ContractReport, KeyHistory, ReplacedKey, Report, SignerReport};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use contract_lang::text::quoted;
+use wording::quoted;
 use contract_lang::{Path, Type};
 use referee::audit::Expected;
 use serde_json::Value;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use contract_lang::text::count;
+use wording::count;
 use indicatif::{ProgressBar, ProgressStyle};
 use ledger::Notary;
 use ledger::store::postgres::PostgresStore;

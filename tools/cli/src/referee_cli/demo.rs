@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use client::{Accepted, Client};
-use contract_lang::text::{count, printable};
+use wording::{count, printable};
 use contract_lang::{Action, Source};
 use ledger::{Charter, Commit, Envelope, LogId, PublicKey, SecretKey};
 use referee::audit::{Expectations, Failure, Report, audit_export};

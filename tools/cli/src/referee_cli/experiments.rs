@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 use arena::experiments::{self, BUILT_IN, Estimate, Results, Row, Run};
 use clap::Args;
-use contract_lang::text::{printable, quoted};
+use wording::{printable, quoted};
 use contract_lang::{Source, toml_reader};
 use unicode_width::UnicodeWidthStr;
 

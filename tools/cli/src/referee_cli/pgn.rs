@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, anyhow, bail};
 use contract_lang::Source;
-use contract_lang::text::{count, quoted};
+use wording::{count, quoted};
 use pgn_reader::{RawTag, Reader, SanPlus, Visitor};
 use referee::chess::{Board, numbered};
 use shakmaty::{KnownOutcome, Move, Outcome};

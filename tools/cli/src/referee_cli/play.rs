@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use arena::{Played, Setup, Side, Tally, Venue};
 use clap::Args;
-use contract_lang::text::{count, printable};
+use wording::{count, printable};
 use referee::replay::{Remark, Tone};
 use serde_json::json;
 use shakmaty::{ByColor, Color};

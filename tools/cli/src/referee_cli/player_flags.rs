@@ -113,6 +113,6 @@ impl PlayerFlags {
 /// For clap: what a player is called.
 pub fn name(text: &str) -> Result<String, String> {
     let most = referee::protocol::NAME_CHARACTERS;
-    let fits = (1..=most).contains(&text.trim().chars().count()) && !text.contains(contract_lang::text::is_unprintable);
+    let fits = (1..=most).contains(&text.trim().chars().count()) && !text.contains(wording::is_unprintable);
     fits.then(|| text.trim().to_owned()).ok_or_else(|| format!("a name has 1 to {most} printable characters"))
 }

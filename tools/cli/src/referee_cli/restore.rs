@@ -110,7 +110,7 @@ impl Finding {
                 return say!(
                     "{log} {}: {}, {recovered} of them recovered",
                     good("released"),
-                    contract_lang::text::count(*size, "entry")
+                    wording::count(*size, "entry")
                 );
             }
             Standing::Unproved => {

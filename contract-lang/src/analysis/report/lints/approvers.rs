@@ -9,8 +9,8 @@ use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::search::{Example, Question};
 use crate::predicate::Subject;
-use crate::text::count;
 use crate::{Pattern, Predicate};
+use wording::count;
 
 /// The most names that are tried for an approval with a variable. No two of them are alike.
 const MOST_NAMES: usize = 8;

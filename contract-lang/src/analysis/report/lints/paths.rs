@@ -8,8 +8,8 @@ use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::search::Witness;
 use crate::predicate::Subject;
-use crate::text::{closest, count};
 use crate::{Path, Pattern, Predicate};
+use wording::{closest, count};
 
 /// The most signatures that one envelope of the ledger's format carries.
 const ENVELOPE_SIGNATURES: usize = 128;

@@ -7,8 +7,8 @@ use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::search::{Question, Target, Witness};
 use crate::syntax::Kind;
-use crate::text::list;
 use crate::{Contract, Rule};
+use wording::list;
 
 impl Analyst {
     /// `[] always(φ)` does not bind the next commit, and a rule with no `always` binds only the first few.

@@ -9,8 +9,8 @@ use crate::analysis::report::finding::Finding;
 use crate::analysis::report::topics::Topic;
 use crate::analysis::search::{Example, Question, Replay, Target, Witness};
 use crate::predicate::{Step, Subject};
-use crate::text::{count, list};
 use crate::{Action, Pattern, Predicate, State, Type};
+use wording::{count, list};
 
 /// The most vetoes that are looked for, beyond those that the table of powers shows.
 const MOST_VETOES: usize = 3;

@@ -8,8 +8,8 @@ use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::report::topics::Topic;
 use crate::analysis::search::{Certainty, Witness};
-use crate::text::list;
 use crate::{Change, Severity, Type};
+use wording::list;
 
 /// The code of the warning that something needs every member. It treats all alike, so it is no alarm.
 pub(super) const UNANIMITY: &str = "unanimity";

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use client::Client;
-use contract_lang::text::{list, printable, quoted};
+use wording::{list, printable, quoted};
 use peer::{Correspondence, Folder, Reading};
 use player::{Link, Remote};
 use referee::chess::side_name;

@@ -1,6 +1,6 @@
 //! What these commands print: boards, moves and results.
 
-use contract_lang::text::printable;
+use wording::printable;
 use peer::Reading;
 use referee::chess::{merge_patch, side_name};
 use referee::protocol::Game;

@@ -1,0 +1,139 @@
+//! How moves and declarations are written as commits.
+
+use contract_lang::{Action, Change, PathError, Type};
+use shakmaty::Move;
+use wording::{quoted, suggest};
+
+use super::{Board, uci};
+
+const MOVES: &str = "/moves";
+/// Where a move posts the ply that it is made for.
+pub const PLY: &str = "/turn/ply.num";
+const FEN: &str = "/turn/fen.text";
+
+/// A game's named actions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Declaration {
+    Resign,
+    OfferDraw,
+    AcceptDraw,
+    ClaimDraw,
+    OfferTakeback,
+    AcceptTakeback,
+}
+
+impl Declaration {
+    /// All of them.
+    pub const ALL: [Self; 6] =
+        [Self::Resign, Self::OfferDraw, Self::AcceptDraw, Self::ClaimDraw, Self::OfferTakeback, Self::AcceptTakeback];
+
+    /// The one of this name, in any letter case.
+    pub fn find(text: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(text.trim()))
+    }
+
+    /// Its name in a commit.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Resign => "RESIGN",
+            Self::OfferDraw => "OFFER_DRAW",
+            Self::AcceptDraw => "ACCEPT_DRAW",
+            Self::ClaimDraw => "CLAIM_DRAW",
+            Self::OfferTakeback => "OFFER_TAKEBACK",
+            Self::AcceptTakeback => "ACCEPT_TAKEBACK",
+        }
+    }
+}
+
+impl Board {
+    /// The actions of a commit that makes a legal move in this position.
+    pub fn move_actions(&self, m: Move) -> Result<Vec<Action>, PathError> {
+        self.with_turn(Action::post(format!("{MOVES}/{}.text", self.mover(m)), uci(m))?)
+    }
+
+    /// The actions of a commit that puts on record the `n`th try at this ply, which is not a legal move. No piece owns it,
+    /// and the number in its path makes a try that is repeated count again.
+    pub fn try_actions(&self, n: u64, text: &str) -> Result<Vec<Action>, PathError> {
+        self.with_turn(Action::post(format!("{MOVES}/try_{n}.text"), format!("{text:.40}"))?)
+    }
+
+    /// The actions of a commit that makes a declaration in this position.
+    pub fn declaration_actions(&self, declaration: Declaration) -> Result<Vec<Action>, PathError> {
+        self.with_turn(Action::named(declaration.name()))
+    }
+
+    fn with_turn(&self, action: Action) -> Result<Vec<Action>, PathError> {
+        Ok(vec![action, Action::post(PLY, self.ply())?, Action::post(FEN, self.fen())?])
+    }
+
+    /// Checks that `change` was made for this very position.
+    pub(super) fn check_turn(&self, change: &Change) -> Result<(), String> {
+        let (ply, fen) = (self.ply(), self.fen());
+        if change.posted(PLY).is_none_or(|posted| *posted != ply) {
+            return Err(format!("the commit must post {ply} at {PLY}, the ply that comes next"));
+        }
+        if change.posted(FEN).is_none_or(|posted| *posted != fen) {
+            return Err(format!("the commit must post \"{fen}\" at {FEN}, the position as it stands"));
+        }
+        Ok(())
+    }
+}
+
+/// What a commit asks of the game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent<'a> {
+    /// A move, which may not be legal.
+    Move {
+        /// The agent that claims it.
+        agent: &'a str,
+        /// The move as it was posted.
+        text: &'a str,
+    },
+    /// A named action.
+    Declare(Declaration),
+}
+
+/// Whether `change` posts under `/moves`, however badly.
+pub(super) fn is_move(change: &Change) -> bool {
+    change.posts().any(|(path, _)| path.is_under(MOVES))
+}
+
+/// The posts that make one illegal move different from another.
+pub(super) fn fingerprint(change: &Change) -> String {
+    let mut posts: Vec<String> = change
+        .posts()
+        .filter(|(path, _)| path.is_under(MOVES))
+        .map(|(path, value)| format!("{path} {value}\n"))
+        .collect();
+    posts.sort();
+    blake3::hash(posts.concat().as_bytes()).to_hex().to_string()
+}
+
+impl<'a> Intent<'a> {
+    /// What `change` asks of the game, if anything; or why no game could do it.
+    pub fn of(change: &'a Change) -> Result<Option<Self>, String> {
+        let moves = change.posts().filter(|(path, _)| path.is_under(MOVES)).map(|(path, value)| {
+            match (path.kind(), path.as_str().matches('/').count(), value.as_str()) {
+                (Type::Text, 2, Some(text)) => Ok(Self::Move { agent: path.stem(), text }),
+                _ => Err(format!("a move is posted at {MOVES}/<agent>.text, not at {path}; remarks go under /notes")),
+            }
+        });
+        let declarations = change.named().map(|name| {
+            let known = Declaration::ALL.into_iter().find(|declaration| declaration.name() == name);
+            let unknown = || {
+                format!(
+                    "a game has no action {}; {}",
+                    quoted(name),
+                    suggest(name, Declaration::ALL.map(Declaration::name))
+                )
+            };
+            known.map(Self::Declare).ok_or_else(unknown)
+        });
+        let mut intents = moves.chain(declarations);
+        match (intents.next(), intents.next()) {
+            (first, None) => first.transpose(),
+            _ => Err("a commit holds one move or one named action at most; send them one by one".into()),
+        }
+    }
+}

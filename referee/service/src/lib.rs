@@ -1,0 +1,20 @@
+//! A referee for any game, or for none: its logs, its HTTP interface, its witnesses, and the audit of what it wrote.
+//!
+//! A game joins in through the trait [`Plug`]. `examples/tic_tac_toe.rs` is a whole one, and [`ledger::NoGame`] is the
+//! plug of a referee that keeps only stand-alone contracts.
+//!
+//! The modules are layers, and each uses only those before it: `logs`, [`http`], `plug`, [`audit`], [`copies`],
+//! `routes`, `server`.
+
+pub mod audit;
+pub mod copies;
+pub mod http;
+mod logs;
+mod plug;
+mod routes;
+mod server;
+
+pub use logs::{Clock, Error, Referee, RemoteWitness, system_time};
+pub use plug::{BackedMove, GameRoutes, Plug, Tallied};
+pub use routes::all_routes;
+pub use server::Server;

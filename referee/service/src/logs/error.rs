@@ -1,0 +1,24 @@
+//! Why a referee did not do what was asked.
+
+use ledger::store::StoreError;
+use ledger::{LogId, Rejection};
+
+/// Why a referee did not do what was asked.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The request is refused.
+    #[error(transparent)]
+    Rejected(#[from] Rejection),
+    /// The referee has no such log.
+    #[error("this referee has no log {0}; check the id, and that this is the referee that created it")]
+    NoLog(LogId),
+    /// The store is a copy, and nothing has shown yet that it has all of this log.
+    #[error(
+        "log {0} is read-only, because this referee runs on a copy that may lack entries; its operator can check the \
+         log with `referee restore` or a witness"
+    )]
+    ReadOnly(LogId),
+    /// The store failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}

@@ -1,0 +1,17 @@
+//! A [`Referee`]: any number of logs over one store. Nothing here knows of HTTP routes.
+
+mod checkpoints;
+mod clock;
+mod error;
+mod metrics;
+mod open;
+mod referee;
+mod submissions;
+mod witnesses;
+
+pub use clock::{Clock, system_time};
+pub use error::Error;
+pub(crate) use metrics::ResponseCounts;
+pub use referee::Referee;
+pub(crate) use submissions::Received;
+pub use witnesses::RemoteWitness;

@@ -1,0 +1,205 @@
+//! Creating logs, reading them, and keeping them in memory. Every call blocks, and runs to its end even if nobody waits
+//! for it any more.
+
+use std::sync::Arc;
+
+use ledger::store::{News, Store, StoreError};
+use ledger::tree::Frontier;
+use ledger::{Charter, Game, Log, LogId, Notary, Origin, Sequencer, Verifier};
+use tokio::sync::watch;
+
+use super::clock::{Clock, system_time};
+use super::error::Error;
+use super::metrics::Metrics;
+use super::open::{OpenLog, OpenLogs};
+use super::witnesses::{RemoteWitness, Witnesses};
+
+/// Judges and keeps logs. Each is a game of `G`, or holds stand-alone contracts.
+pub struct Referee<G> {
+    pub(super) notary: Notary,
+    pub(super) store: Arc<dyn Store>,
+    pub(super) clock: Clock,
+    pub(super) verifier: Verifier,
+    pub(super) witnesses: Witnesses,
+    pub(crate) metrics: Metrics,
+    open_logs: Arc<OpenLogs<G>>,
+    /// How many logs may stay in memory while nobody uses or watches them.
+    idle_capacity: usize,
+}
+
+impl<G: Game + Send + 'static> Referee<G> {
+    /// A referee on this machine's clock.
+    pub fn new(notary: Notary, store: Arc<dyn Store>) -> Self {
+        store.seal_with(notary.seal_key());
+        let open_logs = Arc::new(OpenLogs::default());
+        let listener = Arc::downgrade(&open_logs);
+        store.listen(Box::new(move |news| {
+            if let Some(open_logs) = listener.upgrade() {
+                open_logs.hear(news);
+            }
+        }));
+        Self {
+            notary,
+            store,
+            clock: Arc::new(system_time),
+            verifier: Verifier::default(),
+            witnesses: Witnesses::new(Vec::new()),
+            metrics: Metrics::default(),
+            open_logs,
+            idle_capacity: Self::OPEN_LOGS,
+        }
+    }
+}
+
+impl<G: Game> Referee<G> {
+    /// How many idle logs stay in memory, unless [`Self::with_open_logs`] says otherwise.
+    pub const OPEN_LOGS: usize = 2000;
+
+    /// The same referee on another clock.
+    pub fn with_clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// The same referee, keeping at most `capacity` idle logs in memory.
+    pub fn with_open_logs(self, capacity: usize) -> Self {
+        Self { idle_capacity: capacity, ..self }
+    }
+
+    /// The same referee, with its checkpoints cosigned by `witnesses`.
+    pub fn with_witnesses(self, witnesses: Vec<RemoteWitness>) -> Self {
+        Self { witnesses: Witnesses::new(witnesses), ..self }
+    }
+
+    /// Its origin and key.
+    pub fn notary(&self) -> &Notary {
+        &self.notary
+    }
+
+    /// Its store.
+    pub fn store(&self) -> &dyn Store {
+        &*self.store
+    }
+
+    /// Creates the log of `charter`, and says whether it is new.
+    pub fn create(&self, charter: Charter) -> Result<(LogId, bool), Error> {
+        let id = charter.log_id(self.notary.origin());
+        let (log, first_record) = Log::begin(id, charter, (self.clock)())?;
+        if self.store.is_held(Some(&id))? {
+            if self.store.size(&id)? > 0 {
+                return Ok((id, false));
+            }
+            // This store is a copy. Its original may have created the log, with another time in its first entry.
+            self.check_hold(id, &Frontier::default())?;
+        }
+        let sequencer = match Sequencer::create(self.store.clone(), log, &first_record) {
+            Ok(sequencer) => sequencer,
+            // The entry that was in the way may not be durable yet. Only those that the store counts are.
+            Err(StoreError::Conflict) if self.store.size(&id)? > 0 => return Ok((id, false)),
+            Err(other) => return Err(other.into()),
+        };
+        self.keep_open(sequencer);
+        self.witnesses.note_growth(id);
+        self.metrics.logs_created.inc();
+        tracing::info!(log = %id, "log created");
+        Ok((id, true))
+    }
+
+    /// Looks at a log as it stands, after entering any forfeit that is due.
+    pub fn read<T>(&self, log: LogId, look: impl FnOnce(&Sequencer<G>) -> T) -> Result<T, Error> {
+        let open_log = self.open(log)?;
+        self.with_lock(&open_log, |sequencer| {
+            open_log.catch_up(sequencer)?;
+            let now = (self.clock)();
+            // A store that takes no writes can still be read. The forfeit is entered once it takes them again.
+            if sequencer.log().forfeit(now).is_some()
+                && !self.store.is_held(Some(&log))?
+                && let Err(error) = sequencer.tick(now)
+            {
+                tracing::debug!(%log, %error, "forfeit not entered");
+            }
+            Ok(look(sequencer))
+        })
+    }
+
+    /// A log's size, now and whenever it grows. The log stays in memory while it is watched.
+    pub fn watch(&self, log: LogId) -> Result<watch::Receiver<u64>, Error> {
+        let open_log = self.open(log)?;
+        self.read(log, |_| open_log.watch())
+    }
+
+    /// Enters the forfeits that are due in open logs, and lets idle logs leave memory. Call it a few times a second.
+    ///
+    /// A log that is not in memory has nobody waiting on it. Its forfeit is entered when it is next asked for.
+    pub fn sweep(&self) {
+        for log in self.open_logs.due((self.clock)()) {
+            let Err(error) = self.read(log, |_| ()) else { continue };
+            tracing::debug!(%log, %error, "overdue log not read");
+            if self.store.health().is_err() {
+                // The other logs would fail too. This marks them, so that the next sweep looks at them again.
+                self.open_logs.hear(News::Missed);
+                break;
+            }
+        }
+        self.open_logs.evict(self.idle_capacity);
+    }
+
+    /// Its counters, in the OpenMetrics text format.
+    pub fn metrics(&self) -> String {
+        self.metrics.open_logs.set(self.open_logs.len() as i64);
+        self.metrics.writable.set(self.store.health().is_ok().into());
+        self.metrics.read_only.set(self.store.is_held(None).unwrap_or(false).into());
+        self.metrics.encode()
+    }
+
+    /// Does `work` under the log's lock. If the log grows, the witnesses are told later.
+    pub(super) fn with_lock<T>(&self, open_log: &OpenLog<G>, work: impl FnOnce(&mut Sequencer<G>) -> T) -> T {
+        let mut locked = open_log.lock();
+        let size_before = locked.sequencer.log().size();
+        let result = work(&mut locked.sequencer);
+        let log = locked.sequencer.log();
+        if log.size() > size_before {
+            self.witnesses.note_growth(log.id());
+        }
+        result
+    }
+
+    /// The log in memory. It is read from the store if it is not there yet.
+    pub(super) fn open(&self, log: LogId) -> Result<Arc<OpenLog<G>>, Error> {
+        if let Some(open_log) = self.open_logs.get(&log) {
+            return Ok(open_log);
+        }
+        let sequencer = Sequencer::open(self.store.clone(), log)?.ok_or(Error::NoLog(log))?;
+        // A charter has no signature. What vouches for it is the log's id, which is its hash.
+        if sequencer.log().charter().log_id(self.notary.origin()) != log {
+            return Err(Error::Store(StoreError::Damaged(format!(
+                "entry 0 of log {log} is damaged in the store: it is the charter of another log; restore the store \
+                 from a backup"
+            ))));
+        }
+        Ok(self.keep_open(sequencer))
+    }
+
+    fn keep_open(&self, sequencer: Sequencer<G>) -> Arc<OpenLog<G>> {
+        self.open_logs.insert(sequencer.with_clock(self.clock.clone()))
+    }
+}
+
+impl<G: Game> wire::LogSource for Referee<G> {
+    type Game = G;
+    type Error = Error;
+
+    fn referee_origin(&self) -> &Origin {
+        self.notary.origin()
+    }
+
+    fn look_at<T>(&self, log: LogId, look: impl FnOnce(&Sequencer<G>) -> T) -> Result<Option<T>, Error> {
+        match self.read(log, look) {
+            Err(Error::NoLog(_)) => Ok(None),
+            seen => seen.map(Some),
+        }
+    }
+
+    fn no_such_log(log: LogId) -> Error {
+        Error::NoLog(log)
+    }
+}

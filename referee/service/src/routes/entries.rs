@@ -1,0 +1,110 @@
+//! A log as a transparency log: its entries, its checkpoint, and the tiles of its tree.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::header;
+use axum::response::IntoResponse;
+use ledger::store::{Record, Store, StoreError};
+use ledger::{LogId, Tile};
+use serde_json::value::RawValue;
+use wire::{EntryPage, schema};
+
+use crate::http::{Answer, Caller, LogPath, Operation, Page, Problem, Query, TEXT, json, typed};
+use crate::logs::Referee;
+use crate::plug::{GameRoutes, Plug};
+
+/// So many entries are read from the store at once.
+pub const BATCH_ENTRIES: u64 = 32;
+/// A page of entries ends early once it has this many bytes.
+const PAGE_BYTES: usize = 4 << 20;
+const BYTES: &str = "application/octet-stream";
+
+pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
+    let of_entries = Operation::new("listEntries", "A log's entries")
+        .query("start", 0, "The first index")
+        .query("limit", 1, "100 unless given; more than 1000 counts as 1000")
+        .answers::<EntryPage<schema::Entry<P::Options, P::Ruling>>>(200, "A page");
+    let of_checkpoint =
+        Operation::new("getCheckpoint", "The latest checkpoint").answers_with("text/plain", "A C2SP signed note");
+    let of_tile = Operation::new("getTile", "A C2SP tile")
+        .path_parameter("tile", "Like `0/000.p/1` or `entries/x001/234`")
+        .answers_with(BYTES, "Hashes, or a bundle of entries");
+    let of_key = Operation::new("getVerifierKey", "The log's C2SP verifier key").answers_with("text/plain", "The key");
+    GameRoutes::default()
+        .get("/v1/logs/{log}/entries", entries::<P>, of_entries)
+        .get("/v1/logs/{log}/checkpoint", checkpoint::<P>, of_checkpoint)
+        .get("/v1/logs/{log}/tile/{*tile}", tile::<P>, of_tile)
+        .get("/v1/logs/{log}/vkey", verifier_key::<P>, of_key)
+}
+
+async fn entries<P: Plug>(
+    State(referee): State<Arc<Referee<P::Game>>>,
+    caller: Caller,
+    LogPath { log, .. }: LogPath,
+    query: Query,
+) -> Answer {
+    let page = query.page(100, 1000)?;
+    let work = move || {
+        let size = referee.read(log, |open| open.log().size())?;
+        json(&read_page(referee.store(), log, size, page)?)
+    };
+    caller.work(work).await
+}
+
+/// The entries are served byte for byte as they are stored, since their hashes are over those bytes.
+fn read_page(store: &dyn Store, log: LogId, size: u64, page: Page) -> Result<EntryPage<Box<RawValue>>, StoreError> {
+    let end = size.min(page.start + page.limit);
+    let mut entries = Vec::new();
+    let mut bytes = 0;
+    let mut next = page.start;
+    while next < end && bytes < PAGE_BYTES {
+        for record in store.read(&log, next..end.min(next + BATCH_ENTRIES))? {
+            bytes += record.entry.len();
+            entries.push(raw_entry(log, record)?);
+            next += 1;
+        }
+    }
+    Ok(EntryPage { entries, next: (next < size).then_some(next) })
+}
+
+fn raw_entry(log: LogId, record: Record) -> Result<Box<RawValue>, StoreError> {
+    let entry = String::from_utf8(record.entry).ok().and_then(|text| RawValue::from_string(text).ok());
+    entry.ok_or_else(|| StoreError::Damaged(format!("entry {} of log {log} is not JSON", record.index)))
+}
+
+async fn checkpoint<P: Plug>(
+    State(referee): State<Arc<Referee<P::Game>>>,
+    caller: Caller,
+    LogPath { log, .. }: LogPath,
+) -> Answer {
+    let (_, note) = caller.work(move || Ok(referee.checkpoint(log)?)).await?;
+    Ok(typed(TEXT, note))
+}
+
+async fn tile<P: Plug>(
+    State(referee): State<Arc<Referee<P::Game>>>,
+    caller: Caller,
+    LogPath { log, rest }: LogPath,
+) -> Answer {
+    let Some(tile) = Tile::parse(&rest) else {
+        return Err(Problem::not_found("a tile's path is like tile/0/x001/234.p/8 or tile/entries/000"));
+    };
+    let work = move || {
+        let size = referee.read(log, |open| open.log().size())?;
+        let bytes = tile.read(referee.store(), log, size)?;
+        bytes.ok_or_else(|| Problem::not_found(format!("a log of {size} entries has no tile {tile}")))
+    };
+    let bytes = caller.work(work).await?;
+    let never_changes = [(header::CACHE_CONTROL, "public, max-age=31536000, immutable")];
+    Ok((never_changes, typed(BYTES, bytes)).into_response())
+}
+
+async fn verifier_key<P: Plug>(
+    State(referee): State<Arc<Referee<P::Game>>>,
+    caller: Caller,
+    LogPath { log, .. }: LogPath,
+) -> Answer {
+    let key = caller.work(move || Ok(referee.read(log, |_| referee.notary().verifier_key(&log))?)).await?;
+    Ok(typed(TEXT, key))
+}

@@ -1,0 +1,23 @@
+//! The routes that every referee has. Each file adds its own, with their descriptions.
+
+mod entries;
+mod listing;
+mod operating;
+mod playground;
+mod reading;
+mod streams;
+mod submit;
+
+use crate::plug::{GameRoutes, Plug};
+
+/// The routes that every referee has, and those of the plug `P`.
+pub fn all_routes<P: Plug>() -> GameRoutes<P::Game> {
+    listing::routes::<P>()
+        .merge(reading::routes::<P>())
+        .merge(submit::routes::<P>())
+        .merge(entries::routes::<P>())
+        .merge(streams::routes::<P>())
+        .merge(playground::routes::<P>())
+        .merge(operating::routes::<P>())
+        .merge(P::routes())
+}

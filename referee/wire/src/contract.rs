@@ -1,0 +1,104 @@
+//! One contract in full.
+
+use std::collections::BTreeMap;
+
+use contract_lang::{Refusal, State, Verbatim};
+use ledger::store::StoreError;
+use ledger::{CommitId, Envelope, PublicKey, Rejection, Sequencer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
+
+use crate::schema::{self, Hex32};
+
+/// A contract's values, its rules, and the commits that wait for more signatures.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Contract {
+    /// Its last accepted commit.
+    #[schemars(with = "Option<Hex32>")]
+    pub head: Option<CommitId>,
+    /// The key that speaks for it until it has posted others.
+    #[schemars(with = "Hex32")]
+    pub founder: PublicKey,
+    /// Its values, by path.
+    #[schemars(with = "Map<String, Value>")]
+    pub state: State,
+    /// Its rules, oldest first.
+    #[serde(default)]
+    pub rules: Vec<Rule>,
+    /// The refused commits whose signatures the referee keeps, oldest first.
+    pub proposals: Vec<Proposal>,
+}
+
+/// One rule of a contract.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Rule {
+    /// Its name.
+    pub name: String,
+    /// Its text, as it was posted.
+    pub formula: String,
+    /// What it says, in English.
+    #[serde(default)]
+    pub english: String,
+}
+
+/// A commit that still lacks signatures.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Proposal {
+    /// The commit's id.
+    #[schemars(with = "Hex32")]
+    pub id: CommitId,
+    /// The rules that refuse it so far.
+    #[schemars(with = "Vec<schema::Refusal>")]
+    pub rules: Vec<Refusal>,
+    /// The commit, and the signatures so far.
+    #[serde(flatten, deserialize_with = "flattened_envelope")]
+    #[schemars(with = "schema::SignedCommit")]
+    pub envelope: Envelope,
+}
+
+impl Contract {
+    /// The contract `name` of an open log.
+    pub fn of<G: ledger::Game, E>(sequencer: &Sequencer<G>, name: &str) -> Result<Self, E>
+    where
+        E: From<Rejection> + From<StoreError>,
+    {
+        let account = sequencer.log().account(name)?;
+        let rules = account.contract().rules().map(|rule| Rule {
+            name: rule.name().to_owned(),
+            formula: rule.text().to_owned(),
+            english: rule.english(),
+        });
+        let proposals = sequencer.proposals(name)?.into_iter().map(|pooled| Proposal {
+            id: pooled.id,
+            rules: pooled.rules,
+            envelope: pooled.envelope,
+        });
+        Ok(Self {
+            head: account.head(),
+            founder: account.founder(),
+            state: account.contract().state().clone(),
+            rules: rules.collect(),
+            proposals: proposals.collect(),
+        })
+    }
+
+    /// Whether any of `keys` is one of its own.
+    pub fn holds(&self, keys: &[PublicKey]) -> bool {
+        if self.state.has_keys() {
+            keys.iter().any(|key| self.state.has_key(&key.to_string()))
+        } else {
+            keys.contains(&self.founder)
+        }
+    }
+}
+
+/// Reads an envelope whose two members stand among others.
+fn flattened_envelope<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Envelope, D::Error> {
+    let members = BTreeMap::<String, Verbatim>::deserialize(deserializer)?.into_iter();
+    let of_envelope = members.filter(|(name, _)| name == "commit" || name == "signatures");
+    let envelope = of_envelope.map(|(name, Verbatim(value))| (name, value)).collect();
+    Envelope::from_json(envelope).map_err(serde::de::Error::custom)
+}

@@ -1,0 +1,18 @@
+//! The documents of a referee's HTTP interface. The server writes these types, its clients read them, and the schemas
+//! in `/openapi.json` are derived from them. A reader ignores members that a later referee adds.
+//!
+//! Commits, charters and entries are not here. They are the log's own format, which the `ledger` crate defines.
+
+mod answers;
+pub mod chess;
+mod contract;
+mod problem;
+pub mod schema;
+mod source;
+mod status;
+
+pub use answers::{Acceptance, Created, EntryPage, Health, Identity, Preview};
+pub use contract::{Contract, Proposal, Rule};
+pub use problem::Problem;
+pub use source::LogSource;
+pub use status::{ContractStatus, Logs, Status};
