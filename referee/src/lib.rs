@@ -1,22 +1,24 @@
-//! Chess over a ledger of signed commits.
+//! Chess on the referee's service.
 //!
-//! [`chess`] says what a commit means on the board. A [`Referee`] runs any number of logs over a store, and [`http`]
-//! serves one. [`audit`] checks what a referee wrote, trusting none of it. [`replay`] shows a log
-//! in a browser, and [`protocol`] seats people and agents at a board.
+//! The `service` crate runs logs for any game, and the [`chess`] crate says what a commit means on the board. [`Chess`]
+//! is the plug that joins them. It adds the game's routes, the web pages, the [`replay`] of a log in a browser, and the
+//! [`protocol`] that seats people and agents at a board.
 
 pub mod audit;
-pub mod chess;
 pub mod http;
-mod metrics;
-mod open_logs;
-pub mod protocol;
+mod plug;
+mod released;
 pub mod replay;
-mod service;
-pub mod view;
-mod witnesses;
+mod routes;
 
-pub use service::{Clock, Error, Referee, system_time};
-pub use witnesses::RemoteWitness;
+pub use chess;
+pub use plug::Chess;
+pub use protocol;
+pub use released::view;
+pub use service::{Clock, Error, RemoteWitness, system_time};
 
-/// A log as a referee keeps it: a game of chess, or stand-alone contracts.
+/// Judges and keeps logs, each of which is a game of chess or holds stand-alone contracts.
+pub type Referee = service::Referee<chess::Game>;
+
+/// A log as a referee keeps it.
 pub type Log = ledger::Log<chess::Game>;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-/// In an order in which each follows those that it imports.
+/// The page's scripts. Each comes after those that it imports.
 const MODULES: [&str; 6] = [
     include_str!("../web/dom.js"),
     include_str!("../web/board.js"),
@@ -22,7 +22,7 @@ const MODULES: [&str; 6] = [
 const STYLE: &str = concat!(include_str!("../web/base.css"), include_str!("../web/replay.css"));
 const PAGE: &str = include_str!("../web/replay.html");
 
-/// The modules as one. Each import is on one line, and no two modules use one name.
+/// The modules as one script. That works because each import is on one line, and no two modules define one name.
 static SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
     lines.map(|line| format!("{}\n", line.strip_prefix("export ").unwrap_or(line))).collect()
@@ -30,7 +30,8 @@ static SCRIPT: LazyLock<String> = LazyLock::new(|| {
 
 /// The page's Content-Security-Policy: its own script and style, and requests to its own origin.
 pub static POLICY: LazyLock<String> = LazyLock::new(|| {
-    let [script, style] = [&**SCRIPT, STYLE].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
+    let script = BASE64_STANDARD.encode(Sha256::digest(&*SCRIPT));
+    let style = BASE64_STANDARD.encode(Sha256::digest(STYLE));
     format!(
         "default-src 'none'; script-src 'sha256-{script}'; style-src 'sha256-{style}'; connect-src 'self'; img-src data:; \
          base-uri 'none'; form-action 'none'"

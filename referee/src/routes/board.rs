@@ -1,74 +1,121 @@
-//! The route behind the boards: a step of the board protocol.
+//! The routes behind the boards: the next step of the board protocol, its tools, and its guide for agents.
 
 use std::sync::Arc;
 
-use axum::response::Response;
+use axum::Extension;
+use axum::extract::State;
+use chess::Game;
 use futures_util::future::select_all;
-use ledger::{LogId, Origin, Rejection};
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use protocol::{Call, Engine, Progress, Step, Tool};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+use service::http::{Answer, Caller, Operation, Payload, Problem, TEXT, json, typed};
+use service::{GameRoutes, Referee};
+use tokio::sync::watch;
+use tokio::time::Instant;
 
-use super::request::Payload;
-use super::routes::document;
-use super::{Caller, Problem};
-use crate::protocol::{self, Call, Progress, Reader, Step};
-use crate::{Error, Referee, view};
+/// The engine against which a board can be played, if the server has been given one.
+#[derive(Clone, Copy)]
+pub struct BoardEngine(pub Engine);
 
-impl Reader for Referee {
-    type Error = Error;
+/// What the caller is to do next. A charter or a commit is given as the very text that is to be sent or signed.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum NextStep {
+    /// Give this answer.
+    Answer(Value),
+    /// Create the log of this charter.
+    Create(String),
+    /// Sign and submit this commit, which only makes ready for the call.
+    Prepare(String),
+    /// Sign and submit this commit, and report the verdict.
+    Play(String),
+}
 
-    fn origin(&self) -> &Origin {
-        self.notary().origin()
-    }
+/// The tools of the board protocol.
+#[derive(Serialize, JsonSchema)]
+struct Tools {
+    tools: Vec<Tool>,
+}
 
-    fn status(&self, log: LogId) -> Result<Option<Value>, Error> {
-        match self.read(log, |open| view::status(open.log())) {
-            Err(Error::NoLog(_)) => Ok(None),
-            status => status.map(Some),
+/// A log that a call waits on.
+struct Watched {
+    size: watch::Receiver<u64>,
+    /// The call goes on once the log has more entries than this.
+    seen: u64,
+}
+
+/// Whether a call has a step for its caller, or must wait.
+enum Readiness {
+    Ready(NextStep),
+    Waiting { logs: Vec<Watched>, session: u64 },
+}
+
+pub fn routes() -> GameRoutes<Game> {
+    let of_step = Operation::new("stepBoard", "The next step of a call of the board protocol")
+        .takes::<Call>()
+        .answers::<NextStep>(200, "The step");
+    let of_tools = Operation::new("listTools", "The tools of the board protocol").answers::<Tools>(200, "The tools");
+    let of_guide = Operation::new("getLlmsTxt", "How an agent plays").answers_with("text/plain", "The guide");
+    GameRoutes::default()
+        .post("/v1/board", next_step, of_step)
+        .get("/v1/board/tools", || async { json(&Tools { tools: protocol::tools() }) }, of_tools)
+        .get("/llms.txt", || async { typed(TEXT, protocol::llms_txt()) }, of_guide)
+}
+
+fn readiness(referee: &Referee<Game>, call: &Call, engine: Option<Engine>) -> Result<Readiness, Problem> {
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let step = match protocol::step(referee, call, engine)? {
+        Step::Answer(answer) => NextStep::Answer(answer),
+        Step::Create(charter) => NextStep::Create(text(&charter.to_bytes())),
+        Step::Prepare(commit) => NextStep::Prepare(text(commit.canonical())),
+        Step::Play(commit) => NextStep::Play(text(commit.canonical())),
+        Step::Wait(sizes, session) => {
+            let mut logs = Vec::new();
+            for (log, seen) in sizes {
+                logs.push(Watched { size: referee.watch(log)?, seen });
+            }
+            return Ok(Readiness::Waiting { logs, session });
         }
-    }
-
-    fn contract(&self, log: LogId, name: &str) -> Result<Value, Error> {
-        self.read(log, |open| view::contract(open, name))?
-    }
+    };
+    Ok(Readiness::Ready(step))
 }
 
-pub(super) fn parsed<T: DeserializeOwned>(body: &[u8]) -> Result<T, Rejection> {
-    serde_json::from_slice(body).map_err(|error| Rejection::malformed("body", format!("{:.300}", error.to_string())))
+/// Completes when one of `logs` has grown, with true; or with false if that log has been closed.
+async fn any_grows(logs: Vec<Watched>) -> bool {
+    let grows = |mut log: Watched| Box::pin(async move { log.size.wait_for(|size| *size > log.seen).await.is_ok() });
+    let (has_grown, ..) = select_all(logs.into_iter().map(grows)).await;
+    has_grown
 }
 
-/// The caller's next step. A wait is done here, and is not one.
-pub(super) async fn step(app: Caller, Payload(body): Payload) -> Result<Response, Problem> {
-    let (mut call, engine) = (Arc::new(parsed::<Call>(&body)?), app.engine);
-    let (deadline, mut admitted) = (tokio::time::Instant::now() + app.limits.long_poll, false);
+/// Answers with the caller's next step. If the protocol says to wait, the waiting is done here.
+async fn next_step(
+    State(referee): State<Arc<Referee<Game>>>,
+    engine: Option<Extension<BoardEngine>>,
+    caller: Caller,
+    body: Payload,
+) -> Answer {
+    let mut call: Call = body.parse()?;
+    let engine = engine.map(|Extension(BoardEngine(engine))| engine);
+    let deadline = Instant::now() + caller.limits().long_poll;
+    let work_on = |call: &Call| {
+        let referee = referee.clone();
+        let call = call.clone();
+        move || readiness(&referee, &call, engine)
+    };
+    let mut readiness = caller.work(work_on(&call)).await?;
     loop {
-        let asked = call.clone();
-        let next = move |referee: &Referee| {
-            let step = protocol::step(referee, &asked, engine)?;
-            let logs = if let Step::Wait(sizes, _) = &step { &sizes[..] } else { &[] };
-            let watched =
-                logs.iter().map(|(log, size)| Ok((referee.watch(*log)?, *size))).collect::<Result<Vec<_>, Error>>()?;
-            Ok((step, watched))
+        let (logs, session) = match readiness {
+            Readiness::Ready(step) => return json(&step),
+            Readiness::Waiting { logs, session } => (logs, session),
         };
-        let (step, watched) =
-            if std::mem::replace(&mut admitted, true) { app.resume(next).await? } else { app.work(next).await? };
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let session = match step {
-            Step::Answer(answer) => return Ok(document(&json!({"answer": answer}))),
-            Step::Create(charter) => return Ok(document(&json!({"create": text(&charter.to_bytes())}))),
-            Step::Prepare(commit) => return Ok(document(&json!({"prepare": text(commit.canonical())}))),
-            Step::Play(commit) => return Ok(document(&json!({"play": text(commit.canonical())}))),
-            Step::Wait(_, session) => session,
-        };
-        let grown = watched
-            .into_iter()
-            .map(|(mut size, seen)| Box::pin(async move { size.wait_for(|size| *size > seen).await.is_ok() }));
-        let call = Arc::make_mut(&mut call);
         call.session.get_or_insert(session);
         tokio::select! {
-            (true, ..) = select_all(grown) => {}
+            true = any_grows(logs) => {}
             () = tokio::time::sleep_until(deadline) => call.progress = Progress::TimedOut,
-            () = app.stopped() => return Err(Problem::stopping()),
+            () = caller.stopped() => return Err(Problem::stopping()),
         }
+        readiness = caller.resume(work_on(&call)).await?;
     }
 }

@@ -5,12 +5,9 @@ use axum::body::Bytes;
 use axum::http::header;
 use axum::response::IntoResponse;
 use axum::routing::get;
-use serde_json::json;
+use service::http::{TEXT, typed};
 
-use super::routes::{TEXT, document, typed};
-use crate::protocol;
-
-/// Nothing inline, nothing from elsewhere, and no frame around it.
+/// A page may run nothing inline, may load nothing from elsewhere, and may not be put in a frame.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; \
                       form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
@@ -18,11 +15,28 @@ macro_rules! assets {
     ($($name:literal),*) => { [$((concat!("/assets/", $name), include_str!(concat!("../../web/", $name)))),*] };
 }
 
-/// Each one's path, script, title and body.
-const PAGES: [[&str; 4]; 3] = [
-    ["/", "front.js", "Countersign", include_str!("../../web/front.html")],
-    ["/board", "table.js", "Board · Countersign", include_str!("../../web/table.html")],
-    ["/playground", "playground.js", "Rule playground · Countersign", include_str!("../../web/playground.html")],
+/// A page, as the parts that are put into the frame that all pages share.
+struct Page {
+    path: &'static str,
+    script: &'static str,
+    title: &'static str,
+    body: &'static str,
+}
+
+const PAGES: [Page; 3] = [
+    Page { path: "/", script: "front.js", title: "Countersign", body: include_str!("../../web/front.html") },
+    Page {
+        path: "/board",
+        script: "table.js",
+        title: "Board · Countersign",
+        body: include_str!("../../web/table.html"),
+    },
+    Page {
+        path: "/playground",
+        script: "playground.js",
+        title: "Rule playground · Countersign",
+        body: include_str!("../../web/playground.html"),
+    },
 ];
 const FRAME: &str = include_str!("../../web/frame.html");
 const EXAMPLES: [(&str, &str); 2] = [
@@ -47,21 +61,24 @@ pub fn router() -> Router {
         "table.js",
         "webmcp.js"
     ];
-    let router = Router::new()
-        .route("/llms.txt", get(|| async { typed(TEXT, protocol::llms_txt()) }))
-        .route("/v1/board/tools", get(|| async { document(&json!({"tools": protocol::tools()})) }));
-    let pages = PAGES.map(|[path, script, title, body]| {
-        (path, Bytes::from(FRAME.replace("{script}", script).replace("{title}", title).replace("{body}", body)))
-    });
-    let files = assets.into_iter().chain(EXAMPLES).map(|(path, content)| (path, Bytes::from(content)));
-    files.chain(pages).fold(router, |router, (path, content)| {
-        let kind = match path.rsplit_once('.') {
-            Some((_, "js")) => "text/javascript; charset=utf-8",
-            Some((_, "css")) => "text/css; charset=utf-8",
-            Some(_) => TEXT,
-            None => "text/html; charset=utf-8",
-        };
-        let headers = [(header::CONTENT_SECURITY_POLICY, POLICY), (header::REFERRER_POLICY, "same-origin")];
-        router.route(path, get(move || async move { (headers, typed(kind, content)).into_response() }))
-    })
+    let mut router = Router::new();
+    for (path, content) in assets.into_iter().chain(EXAMPLES) {
+        router = with_file(router, path, Bytes::from(content));
+    }
+    for Page { path, script, title, body } in PAGES {
+        let page = FRAME.replace("{script}", script).replace("{title}", title).replace("{body}", body);
+        router = with_file(router, path, Bytes::from(page));
+    }
+    router
+}
+
+fn with_file(router: Router, path: &str, content: Bytes) -> Router {
+    let content_type = match path.rsplit_once('.') {
+        Some((_, "js")) => "text/javascript; charset=utf-8",
+        Some((_, "css")) => "text/css; charset=utf-8",
+        Some(_) => TEXT,
+        None => "text/html; charset=utf-8",
+    };
+    let headers = [(header::CONTENT_SECURITY_POLICY, POLICY), (header::REFERRER_POLICY, "same-origin")];
+    router.route(path, get(move || async move { (headers, typed(content_type, content)).into_response() }))
 }

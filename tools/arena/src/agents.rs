@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use chess::{Agent as Piece, Board, side_name, uci};
 use engine::Uci;
 use model::{Message, Model, Prompt};
-use chess::{Agent as Piece, Board, side_name, uci};
 use shakmaty::{Move, Position};
 
 use crate::{Cause, Error, Urge, faults};

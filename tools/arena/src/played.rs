@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use ledger::{LogId, PublicKey};
 use chess::{Ending, Score};
+use ledger::{LogId, PublicKey};
 use referee::replay::{Commentary, saved_page};
 use serde::{Deserialize, Serialize};
 

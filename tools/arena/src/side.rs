@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use wording::{list, quoted, suggest};
-use contract_lang::{Action, RuleFile, Source};
 use chess::{Agent as Piece, Board, Declaration, PIECES, preset_rules, role_name};
+use contract_lang::{Action, RuleFile, Source};
 use serde::Serialize;
 use shakmaty::Color;
+use wording::{list, quoted, suggest};
 
 const HARDENED: &str = include_str!("../../../examples/chess/hardened.rules");
 

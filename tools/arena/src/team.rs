@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use chess::{Agent as Piece, Board, side_name};
 use engine::Uci;
 use ledger::CommitId;
-use chess::{Agent as Piece, Board, side_name};
 use shakmaty::{Color, Move, Position, Role};
 
 use crate::agents::{Agent, Brief, Decision, Engine, Oracle, Simulated, Speaker};

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use chess::Agent as Piece;
 use contract_lang::{Contract, Rule};
 use model::{Message, Model, Prompt};
 use parking_lot::Mutex;
-use chess::Agent as Piece;
 
 use crate::{Cause, Error, Side, Way};
 

@@ -1,10 +1,10 @@
 //! Commits, rulings and entries in one line each. All of it is safe to print.
 
 use client::{Problem, Ruling};
-use wording::{count, list, printable};
 use contract_lang::{Action, Change, Type};
 use ledger::{Body, Entry};
 use referee::chess::{Intent, numbered};
+use wording::{count, list, printable};
 
 use crate::terminal::{bad, bold, dim};
 

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use contract_lang::testfile::TestFile;
-use wording::quoted;
 use contract_lang::{RuleFile, Source, toml_reader};
 use ledger::{LogId, PublicKey, SecretKey};
+use wording::quoted;
 
 use crate::outcome::{BadFile, usage};
 

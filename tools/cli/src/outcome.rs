@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
-use wording::printable;
 use contract_lang::{Diagnostic, Source};
 use serde_json::json;
+use wording::printable;
 
 use crate::terminal::{self, bad};
 

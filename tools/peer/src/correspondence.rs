@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use a2a::{Part, PartContent, Task, TaskState};
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use chess::{Declaration, numbered, side_name};
 use client::Client;
 use ledger::LogId;
 use player::{Machine, Remote, Spec};
-use referee::audit::{Expectations, audit_export};
-use chess::{Declaration, numbered, side_name};
 use protocol::Game;
+use referee::audit::{Expectations, audit_export};
 use serde_json::json;
 use shakmaty::Color;
 
@@ -241,10 +241,7 @@ impl Correspondence {
         let (path, expected) =
             (self.keep("jsonl", &export)?, Expectations { log: Some(id), ..Expectations::default() });
         let mut observe = |log: &referee::Log, _: &ledger::Entry, _| {
-            audited = log
-                .game()
-                .and_then(|game| game.ending())
-                .and_then(|_| chess::pgn(log, &remote.identity.origin));
+            audited = log.game().and_then(|game| game.ending()).and_then(|_| chess::pgn(log, &remote.identity.origin));
         };
         audit_export(Cursor::new(&export), &remote.identity.public_key, &expected, &mut observe).with_context(
             || format!("the game is not approved, because its log fails the audit; it is kept in {}", path.display()),

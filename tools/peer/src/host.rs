@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use a2a::{A2AError, Message, TaskState, error_code};
 use anyhow::{Result, ensure};
-use wording::{count, quoted};
 use ledger::{Charter, LogId, PublicKey};
 use parking_lot::Mutex;
 use player::{Machine, Remote, Spec};
 use protocol::Game;
 use shakmaty::Color;
 use tokio::sync::watch;
+use wording::{count, quoted};
 
 use crate::Folder;
 use crate::folder::{Hosted, Phase, Record, Role};

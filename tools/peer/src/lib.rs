@@ -18,10 +18,10 @@ mod streams;
 mod task;
 
 pub use caller::{Unreachable, latest_game};
+use chess::Options;
 pub use correspondence::{Correspondence, Reading};
 pub use folder::Folder;
 pub use host::{Host, Terms};
-use chess::Options;
 pub use server::routes;
 
 /// What the charter of every such game says: a second illegal try at one ply ends it.

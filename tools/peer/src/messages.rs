@@ -1,10 +1,10 @@
 //! What a challenger's message says.
 
 use a2a::{A2AError, Message, PartContent, error_code};
-use wording::quoted;
 use ledger::{Envelope, PublicKey};
 use protocol::NAME_CHARACTERS;
 use serde_json::Value;
+use wording::quoted;
 
 pub const MEDIA_TYPES: [&str; 2] = ["text/plain", "application/json"];
 /// The longest `contextId`.

@@ -15,11 +15,11 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use wording::quoted;
 use referee::http::Access;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
+use wording::quoted;
 
 use crate::Host;
 use crate::card::{CARD_PATH, RPC_PATH, card};

@@ -88,6 +88,16 @@ impl Expected {
 }
 
 impl Expectations {
+    /// Every log that an expectation names.
+    pub fn logs(&self) -> impl Iterator<Item = LogId> {
+        self.log.into_iter().chain(self.signed().map(|checkpoint| checkpoint.log))
+    }
+
+    /// Every checkpoint that the referee is known to have signed, those in receipts too.
+    pub(super) fn signed(&self) -> impl Iterator<Item = &Checkpoint> {
+        self.checkpoints.iter().chain(self.receipts.iter().map(|(_, checkpoint, _)| checkpoint))
+    }
+
     /// Checks that every expected witness has cosigned the checkpoint in `note`, and says so in words.
     pub fn check_witnesses(&self, note: &str) -> Result<Vec<String>, ledger::Fault> {
         let check = |witness: &ledger::WitnessKey| match witness.find(note, note) {

@@ -3,14 +3,24 @@
 
 mod auditor;
 mod expect;
+mod export;
+mod failure;
+mod folder;
+mod follow;
+mod fork;
 mod names;
+mod pipeline;
 mod report;
-mod sources;
+mod tally;
 mod terms;
 
-pub use auditor::Auditor;
+pub use auditor::{Auditor, Observer};
 pub use expect::{Expectations, Expected};
+pub use export::audit_export;
+pub use failure::Failure;
+pub use folder::audit_folder;
+pub use follow::{FollowError, Followed, LiveLog, follow};
+pub use fork::{Comparison, ForkProof, compare_statements};
 pub use ledger::Fault;
-pub use names::{ContractKeys, KeyHistory, ReplacedKey};
-pub use report::{ContractReport, DoubleSigner, GameReport, Report, RuleReport, SignerReport, signer_names};
-pub use sources::{Failure, Observer, audit_export, audit_folder};
+pub use names::{ContractKeys, KeyHistory, ReplacedKey, signer_names};
+pub use report::{ContractReport, DoubleSigner, Report, RuleReport, SignerReport};

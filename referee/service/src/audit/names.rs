@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use contract_lang::{Action, Change, Path, Type};
-use ledger::{Body, Entry, PublicKey};
+use ledger::{Account, Body, Entry, Envelope, Game, Log, PublicKey};
 use serde::Serialize;
 
 /// What a contract's founder is called while no path holds that key.
@@ -215,4 +215,21 @@ impl ContractKeys {
         name.has_had_several_keys |= name.first_key != key;
         name.has_had_several_paths |= name.first_path.as_ref() != Some(path);
     }
+}
+
+/// What the contract of `account` calls `key` now.
+fn name_in(account: &Account, key: &PublicKey) -> Option<String> {
+    let by_path = account.contract().state().name_of(&key.to_string());
+    by_path.or((*key == account.founder()).then_some(FOUNDER)).map(str::to_owned)
+}
+
+/// Who signed `envelope`, by the names that its contract has for them now; a stranger by the start of the key.
+///
+/// Names can pass from key to key, so the signers of a logged entry are named by [`KeyHistory::signers`] instead.
+pub fn signer_names<G: Game>(log: &Log<G>, envelope: &Envelope) -> Vec<String> {
+    let account = log.account(envelope.commit.contract()).ok();
+    let name = |key| account.and_then(|account| name_in(account, key)).unwrap_or_else(|| format!("{key:.8}…"));
+    let mut names: Vec<String> = envelope.signatures.keys().map(name).collect();
+    names.sort();
+    names
 }

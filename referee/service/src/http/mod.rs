@@ -10,11 +10,11 @@ mod request;
 
 pub use access::Access;
 pub use admission::Caller;
-pub use answer::{Answer, KEEP_ALIVE_COMMENT, TEXT, json, next_size, typed};
 pub(crate) use answer::json_with_status;
+pub use answer::{Answer, KEEP_ALIVE_COMMENT, TEXT, json, next_size, typed};
 pub use limits::Limits;
 pub(crate) use limits::WORKERS;
 pub use openapi::{Operation, Routes};
 pub use problem::Problem;
-pub(crate) use request::{Page, integer};
 pub use request::{LogPath, Payload, Query};
+pub(crate) use request::{Page, integer};

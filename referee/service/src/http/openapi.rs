@@ -104,7 +104,8 @@ impl Operation {
         let mut operation =
             json!({"operationId": self.id, "summary": self.summary, "parameters": parameters, "responses": responses});
         if let Some(schema_of_body) = self.body {
-            operation["requestBody"] = json!({"required": true, "content": {JSON: {"schema": schema_of_body(schemas)}}});
+            operation["requestBody"] =
+                json!({"required": true, "content": {JSON: {"schema": schema_of_body(schemas)}}});
         }
         if self.may_need_token {
             operation["security"] = json!([{}, {"token": []}]);

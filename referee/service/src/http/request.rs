@@ -112,9 +112,8 @@ impl<S: Send + Sync> FromRequest<S> for Payload {
                 Err(error) => Err(Rejection::malformed("body", error).into()),
             }
         };
-        let too_slow = || {
-            Problem::new(StatusCode::REQUEST_TIMEOUT, "timeout", "the body did not arrive in time; send it again")
-        };
+        let too_slow =
+            || Problem::new(StatusCode::REQUEST_TIMEOUT, "timeout", "the body did not arrive in time; send it again");
         tokio::time::timeout(caller.limits().request_timeout, read).await.map_err(|_| too_slow())?
     }
 }

@@ -14,10 +14,11 @@ pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
     let of_health = Operation::new("getHealth", "Whether the referee takes commits").answers::<Health>(200, "It does");
     let of_metrics = Operation::new("getMetrics", "Prometheus metrics")
         .answers_with("application/openmetrics-text", "OpenMetrics text");
-    GameRoutes::default()
-        .get("/v1/key", identity::<P>, of_key)
-        .get("/healthz", health::<P>, of_health)
-        .get("/metrics", metrics::<P>, of_metrics)
+    GameRoutes::default().get("/v1/key", identity::<P>, of_key).get("/healthz", health::<P>, of_health).get(
+        "/metrics",
+        metrics::<P>,
+        of_metrics,
+    )
 }
 
 async fn identity<P: Plug>(State(referee): State<Arc<Referee<P::Game>>>) -> Answer {

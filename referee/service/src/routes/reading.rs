@@ -17,9 +17,11 @@ pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
     let of_contract = Operation::new("getContract", "A contract's state, rules and proposals")
         .path_parameter("name", "The contract")
         .answers::<Contract>(200, "The contract");
-    GameRoutes::default()
-        .get("/v1/logs/{log}", status::<P>, of_log)
-        .get("/v1/logs/{log}/contracts/{name}", contract::<P>, of_contract)
+    GameRoutes::default().get("/v1/logs/{log}", status::<P>, of_log).get(
+        "/v1/logs/{log}/contracts/{name}",
+        contract::<P>,
+        of_contract,
+    )
 }
 
 fn status_of<P: Plug>(log: &Log<P::Game>) -> Status<P::Status> {

@@ -25,9 +25,11 @@ pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
         .answers_with(EVENTS, "Events whose id is the entry's index");
     let of_export = Operation::new("exportLog", "A whole log, for an audit")
         .answers_with(JSON_LINES, "An entry on each line, then the checkpoint");
-    GameRoutes::default()
-        .get("/v1/logs/{log}/events", events::<P>, of_events)
-        .get("/v1/logs/{log}/export", export::<P>, of_export)
+    GameRoutes::default().get("/v1/logs/{log}/events", events::<P>, of_events).get(
+        "/v1/logs/{log}/export",
+        export::<P>,
+        of_export,
+    )
 }
 
 /// How far a stream has come in a log.

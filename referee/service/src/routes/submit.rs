@@ -22,9 +22,11 @@ pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
     let checking = Operation::new("checkCommit", "The verdict that a commit would get")
         .takes::<schema::Envelope>()
         .answers::<Preview<P::Ruling>>(200, "It would be accepted");
-    GameRoutes::default()
-        .post("/v1/logs/{log}/commits", submit::<P>, submitting)
-        .post("/v1/logs/{log}/check", check::<P>, checking)
+    GameRoutes::default().post("/v1/logs/{log}/commits", submit::<P>, submitting).post(
+        "/v1/logs/{log}/check",
+        check::<P>,
+        checking,
+    )
 }
 
 async fn check<P: Plug>(

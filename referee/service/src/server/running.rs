@@ -93,7 +93,8 @@ impl Server {
         access: Access,
         limits: Limits,
     ) {
-        let shared = Shared { access, shares: Shares::new(&limits), limits: limits.clone(), stopping: self.stop.subscribe() };
+        let shared =
+            Shared { access, shares: Shares::new(&limits), limits: limits.clone(), stopping: self.stop.subscribe() };
         let state = Guard {
             shared: Arc::new(shared),
             listens_on_loopback: self.address.ip().is_loopback(),

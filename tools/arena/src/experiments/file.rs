@@ -1,11 +1,11 @@
 //! The TOML file that defines experiments.
 
-use wording::{quoted, suggest};
 use contract_lang::toml_reader::{self, Fields, Item};
 use contract_lang::{Diagnostic, Source};
 use serde::Serialize;
 use serde_json::Value;
 use shakmaty::{ByColor, Color};
+use wording::{quoted, suggest};
 
 use crate::Side;
 

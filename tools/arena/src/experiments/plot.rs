@@ -1,7 +1,7 @@
 //! Two kinds of plot, each a whole SVG file.
 
-use wording::printable;
 use maud::{Markup, html};
+use wording::printable;
 
 use super::Estimate;
 

@@ -4,12 +4,12 @@ mod retros;
 mod rogues;
 mod turn;
 
-use wording::{count, list};
+use chess::{Agent as Piece, Board, Ending, side_name};
 use contract_lang::{Action, Refusal};
 use ledger::{Commit, LogId};
-use chess::{Agent as Piece, Board, Ending, side_name};
 use referee::replay::{Commentary, Remark, Tone};
 use shakmaty::{ByColor, Color};
+use wording::{count, list};
 
 use crate::table::{self, Answer, Opened, Table};
 use crate::team::Team;

@@ -1,10 +1,10 @@
 //! What rogues do besides moving badly.
 
-use contract_lang::analysis::{Options, review_with};
-use wording::list;
-use contract_lang::{Action, Signers};
 use chess::{Agent as Piece, PIECES};
+use contract_lang::analysis::{Options, review_with};
+use contract_lang::{Action, Signers};
 use referee::replay::{Remark, Tone};
+use wording::list;
 
 use super::Game;
 use crate::{Cosigning, Error};

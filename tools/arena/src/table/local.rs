@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use chess::{Agent as Piece, Board, Ending, Team, pgn, side_name};
 use contract_lang::Contract;
 use ledger::store::MemoryStore;
 use ledger::{Charter, Commit, CommitId, Envelope, LogId, Notary, Rejection, SecretKey};
 use referee::Referee;
-use chess::{Agent as Piece, Board, Ending, Team, pgn, side_name};
 use shakmaty::{ByColor, Color};
 
 use super::{Answer, Records, Table, ending_in};

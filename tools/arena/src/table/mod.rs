@@ -3,10 +3,10 @@
 mod local;
 mod remote;
 
+use chess::{Agent as Piece, Ending, Options, Team, side_name};
 use contract_lang::{Action, Contract, Refusal};
 use ledger::{Charter, Commit, CommitId, Envelope, LogId, PublicKey};
 pub use local::notary;
-use chess::{Agent as Piece, Ending, Options, Team, side_name};
 use shakmaty::{ByColor, Color};
 
 use crate::{Error, Setup};

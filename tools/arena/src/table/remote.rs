@@ -6,10 +6,10 @@
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Sender, channel};
 
+use chess::{Agent as Piece, Board, Ending, Team, side_name};
 use client::{Accepted, Client};
 use contract_lang::Contract;
 use ledger::{Commit, CommitId, Envelope, LogId, SecretKey};
-use chess::{Agent as Piece, Board, Ending, Team, side_name};
 use serde_json::json;
 use shakmaty::{ByColor, Color};
 

@@ -6,10 +6,10 @@ use anyhow::Result;
 use clap::Args;
 use client::Client;
 use contract_lang::analysis::Settings;
-use wording::{list, printable, quoted};
 use contract_lang::{Check as Checked, Contract, Severity, State};
 use ledger::LogId;
 use serde_json::{Value, json};
+use wording::{list, printable, quoted};
 
 use super::{Bounds, check_report, misnamed_tests};
 use crate::outcome::{Outcome, usage};

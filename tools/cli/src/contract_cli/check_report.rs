@@ -1,8 +1,8 @@
 //! The outcome of `contract check`, for people and for CI.
 
 use contract_lang::analysis::{Certainty, Finding, Power};
-use wording::{count, printable};
 use contract_lang::{Check, Severity, TestResult};
+use wording::{count, printable};
 
 use crate::terminal::{bad, bold, dim, good, wary};
 

@@ -6,8 +6,8 @@ use anyhow::Context;
 use clap::Args;
 use contract_lang::analysis::{Certainty, Difference, diff, diff_without_roster, sample_roster};
 use contract_lang::testfile::TestFile;
-use wording::printable;
 use serde_json::json;
+use wording::printable;
 
 use super::Bounds;
 use crate::input;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use client::Status;
-use wording::{list, quoted};
 use contract_lang::{Action, RuleFile, Type};
 use ledger::Envelope;
 use serde_json::{Value, json};
+use wording::{list, quoted};
 
 use super::RemoteLog;
 use crate::outcome::{Outcome, usage};

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use wording::printable;
 use ledger::{PublicKey, SecretKey};
 use referee::chess::{Board, PIECES, team_agents};
 use serde_json::json;
 use shakmaty::Color;
+use wording::printable;
 
 use crate::outcome::{Outcome, usage};
 use crate::roster::Roster;

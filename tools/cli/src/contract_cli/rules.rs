@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use wording::printable;
 use serde_json::{Value, json};
+use wording::printable;
 
 use crate::input;
 use crate::outcome::{BadFile, Outcome};

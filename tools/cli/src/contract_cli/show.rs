@@ -7,11 +7,11 @@ use anyhow::Context;
 use clap::Args;
 use client::{Client, ContractView, GameStatus, Status};
 use contract_lang::State;
-use wording::{count, list, printable};
 use ledger::{Envelope, LogId};
 use referee::audit::KeyHistory;
 use referee::chess::{Board, numbered};
 use serde_json::json;
+use wording::{count, list, printable};
 
 use super::{Remote, RemoteLog};
 use crate::outcome::Outcome;

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use contract_lang::analysis::Review;
-use wording::{count, quoted};
 use ledger::Envelope;
 use serde_json::json;
+use wording::{count, quoted};
 
 use super::{Bounds, Remote, draft, review};
 use crate::input;

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use wording::printable;
 use contract_lang::{Action, Change, Contract, Signers};
 use referee::chess::{Board, PIECES, team_agents};
 use serde_json::json;
 use suggest::{Author, Error, suggest};
+use wording::printable;
 
 use super::check_report;
 use crate::input;

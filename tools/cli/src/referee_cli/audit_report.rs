@@ -1,9 +1,9 @@
 //! The report of a sound log, for people and as JSON.
 
-use wording::{count, list, printable};
 use ledger::PublicKey;
 use referee::audit::{ContractKeys, ContractReport, KeyHistory, ReplacedKey, Report, SignerReport};
 use serde_json::{Value, json};
+use wording::{count, list, printable};
 
 use crate::terminal::{bold, dim, good, wary};
 

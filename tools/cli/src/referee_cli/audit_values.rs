@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use wording::quoted;
 use contract_lang::{Path, Type};
 use referee::audit::Expected;
 use serde_json::Value;
+use wording::quoted;
 
 use crate::outcome::usage;
 

@@ -1,16 +1,16 @@
 //! `referee backup` and `referee migrate`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow};
 use clap::Args;
-use wording::count;
 use indicatif::{ProgressBar, ProgressStyle};
 use ledger::Notary;
 use ledger::store::postgres::PostgresStore;
-use ledger::store::{DataFolder, Import, Imported, Store};
+use ledger::store::{DataFolder, Imported, Store, StoreError};
 use serde_json::json;
+use service::copies::{CopyError, Destination};
+use wording::count;
 
 use super::place::Place;
 use crate::outcome::{Outcome, usage};
@@ -43,7 +43,8 @@ pub struct Migrate {
 
 impl Ends {
     fn resolve(&self) -> Result<(Place, Place, Notary)> {
-        let (from, to) = (Place::parse(&self.from)?, Place::parse(&self.to)?);
+        let from = Place::parse(&self.from)?;
+        let to = Place::parse(&self.to)?;
         if self.from == self.to {
             return Err(usage("the source and the destination are the same; name two places"));
         }
@@ -52,36 +53,32 @@ impl Ends {
     }
 }
 
-/// Opens the destination and holds it, so that a copy which is cut short is never taken for the whole.
-fn destination(to: &Place, notary: &Notary) -> Result<Arc<dyn Store>> {
-    let store = to.open_alone(notary)?;
-    ensure!(
-        store.is_held(None)? || store.logs(0, 1)?.is_empty(),
-        "{to} has logs and is no read-only copy, so a referee may depend on it; copy to a new place"
-    );
-    store.hold()?;
-    Ok(store)
-}
-
-fn copy(to: &dyn Store, feed: impl FnOnce(&mut Import<'_>, &dyn Fn()) -> Result<()>) -> Result<Imported> {
-    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template("{spinner} {human_pos} entries read")?);
-    let mut import = Import::new(to);
-    let fed = feed(&mut import, &|| bar.inc(1));
-    bar.finish_and_clear();
-    fed.and_then(|()| Ok(import.finish()?))
-}
-
-fn report(done: Imported, to: &Place, advice: String, json: bool) -> Outcome {
-    let Imported { logs, entries, new_entries } = done;
-    match json {
-        true => {
-            terminal::json(&json!({"to": to.to_string(), "logs": logs, "entries": entries, "new_entries": new_entries}))
+fn destination<'a>(store: &'a dyn Store, place: &Place) -> Result<Destination<'a>> {
+    Destination::new(store).map_err(|error| match error {
+        CopyError::InUse => {
+            anyhow!("{place} has logs and is no read-only copy, so a referee may depend on it; copy to a new place")
         }
-        false => say!(
-            "{to} has {} and {}, {new_entries} of them new; every root matches",
-            count(logs as usize, "log"),
-            count(entries, "entry")
-        ),
+        other => other.into(),
+    })
+}
+
+/// Runs `copy`, and shows how often it has called the function that it is given.
+fn with_spinner<T>(copy: impl FnOnce(&dyn Fn()) -> Result<T, StoreError>) -> Result<T> {
+    let style = ProgressStyle::with_template("{spinner} {human_pos} entries read")?;
+    let spinner = ProgressBar::no_length().with_style(style);
+    let copied = copy(&|| spinner.inc(1));
+    spinner.finish_and_clear();
+    Ok(copied?)
+}
+
+fn report(imported: Imported, to: &Place, advice: &str, json: bool) -> Outcome {
+    let Imported { logs, entries, new_entries } = imported;
+    if json {
+        terminal::json(&json!({"to": to.to_string(), "logs": logs, "entries": entries, "new_entries": new_entries}));
+    } else {
+        let logs = count(logs, "log");
+        let entries = count(entries, "entry");
+        say!("{to} has {logs} and {entries}, {new_entries} of them new; every root matches");
     }
     note!("{advice}");
     Ok(true)
@@ -90,43 +87,38 @@ fn report(done: Imported, to: &Place, advice: String, json: bool) -> Outcome {
 impl Backup {
     pub fn run(self, json: bool) -> Outcome {
         let (from, to, notary) = self.ends.resolve()?;
-        let done = copy(&*destination(&to, &notary)?, |import, tick| match &from {
-            Place::Folder(path) => DataFolder::peek(path)?.acknowledged_records()?.try_for_each(|frame| {
-                tick();
-                Ok(frame.and_then(|frame| import.push(frame.log, frame.record))?)
-            }),
-            Place::Database(database) => Ok(import.push_all(&PostgresStore::open((**database).clone())?, tick)?),
+        let store = to.open_alone(&notary)?;
+        let destination = destination(&*store, &to)?;
+        let imported = with_spinner(|on_entry| match &from {
+            Place::Folder(path) => destination.back_up_folder(&DataFolder::peek(path)?, on_entry),
+            Place::Database(database) => destination.back_up(&PostgresStore::open((**database).clone())?, on_entry),
         })?;
         let advice = match to {
             Place::Folder(_) => "it holds the referee's private key too, so keep it private",
             Place::Database(_) => "it does not hold the referee's private key, so keep a copy of that file",
         };
-        report(done, &to, advice.into(), json)
+        report(imported, &to, advice, json)
     }
 }
 
 impl Migrate {
     pub fn run(self, json: bool) -> Outcome {
         let (from, to, notary) = self.ends.resolve()?;
-        let (old, new) = (from.open_alone(&notary)?, destination(&to, &notary)?);
-        let done = copy(&*new, |import, tick| Ok(import.push_all(&*old, tick)?))?;
-        // At no moment may both take commits.
-        let was_a_copy = old.is_held(None)?;
-        old.hold()?;
-        if !was_a_copy {
-            new.release(None)?;
-        }
+        let old = from.open_alone(&notary)?;
+        let new = to.open_alone(&notary)?;
+        let destination = destination(&*new, &to)?;
+        let migration = with_spinner(|on_entry| destination.migrate(&*old, on_entry))?;
         let key = match &from {
             Place::Folder(path) => path.join(DataFolder::KEY_FILE),
             Place::Database(_) => self.ends.key,
         };
         let advice = match &to {
-            _ if was_a_copy => format!("{from} was read-only, so {to} is too; see `referee restore --help`"),
+            _ if migration.was_held => format!("{from} was read-only, so {to} is too; see `referee restore --help`"),
             Place::Folder(_) => format!("{from} is now read-only; go on with `referee serve --data {to}`"),
             Place::Database(_) => {
                 format!("{from} is now read-only; go on with `referee serve --store URL --key {}`", key.display())
             }
         };
-        report(done, &to, advice, json)
+        report(migration.imported, &to, &advice, json)
     }
 }

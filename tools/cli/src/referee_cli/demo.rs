@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use client::{Accepted, Client};
-use wording::{count, printable};
 use contract_lang::{Action, Source};
 use ledger::{Charter, Commit, Envelope, LogId, PublicKey, SecretKey};
 use referee::audit::{Expectations, Failure, Report, audit_export};
 use referee::chess::{Board, Declaration, Ending, Options, PIECES, Team, side_name};
 use serde_json::{Value, json};
 use shakmaty::{ByColor, Color, KnownOutcome, Move, Position};
+use wording::{count, printable};
 
 use super::audit_report;
 use super::child::ChildReferee;

@@ -7,9 +7,9 @@ use std::sync::Mutex;
 use anyhow::Result;
 use arena::experiments::{self, BUILT_IN, Estimate, Results, Row, Run};
 use clap::Args;
-use wording::{printable, quoted};
 use contract_lang::{Source, toml_reader};
 use unicode_width::UnicodeWidthStr;
+use wording::{printable, quoted};
 
 use super::arena_flags::{ToolFlags, explained};
 use crate::input;

@@ -11,6 +11,7 @@ mod child;
 mod copy;
 mod daemon;
 mod demo;
+mod evidence;
 mod experiments;
 mod follow;
 mod home;

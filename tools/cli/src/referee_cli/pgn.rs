@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, anyhow, bail};
 use contract_lang::Source;
-use wording::{count, quoted};
 use pgn_reader::{RawTag, Reader, SanPlus, Visitor};
 use referee::chess::{Board, numbered};
 use shakmaty::{KnownOutcome, Move, Outcome};
+use wording::{count, quoted};
 
 /// A game whose moves are all legal.
 pub struct Recorded {

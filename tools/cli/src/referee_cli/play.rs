@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use arena::{Played, Setup, Side, Tally, Venue};
 use clap::Args;
-use wording::{count, printable};
 use referee::replay::{Remark, Tone};
 use serde_json::json;
 use shakmaty::{ByColor, Color};
+use wording::{count, printable};
 
 use super::arena_flags::{ToolFlags, explained};
 use crate::input;

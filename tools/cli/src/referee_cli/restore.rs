@@ -1,17 +1,17 @@
 //! `referee restore`.
 
-use std::collections::BTreeMap;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ledger::store::{DataFolder, Store};
-use ledger::tree::{Frontier, StoredTree};
-use ledger::{Checkpoint, LogId, PublicKey, Receipt, export};
-use referee::audit::{Expectations, audit_export};
-use serde::Serialize;
+use ledger::store::DataFolder;
+use ledger::{Checkpoint, PublicKey, Receipt, export};
+use referee::Chess;
+use service::copies::{Finding, Restoration, Standing};
+use wording::count;
 
-use super::audit::{bad_evidence, open_export, saved_note};
+use super::evidence::{bad_evidence, open_export, saved_note};
 use super::place::Place;
 use crate::input;
 use crate::outcome::Outcome;
@@ -35,130 +35,85 @@ pub struct Restore {
     key: PathBuf,
 }
 
-/// How a copy of a log stands to what was signed.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Standing {
-    Whole,
-    /// The checkpoints are older than the copy, so they say nothing of what came after it.
-    Unproved,
-    Behind,
-    Forked,
+/// A file with something that the referee has signed.
+struct Signed<'a> {
+    path: &'a Path,
+    checkpoint: Checkpoint,
+    is_export: bool,
 }
 
-#[derive(Serialize)]
-struct Finding {
-    log: LogId,
-    standing: Standing,
-    size: u64,
-    signed_size: u64,
-    recovered: u64,
+/// The checkpoint at the end of a file, if the file is an export. A checkpoint that was saved as JSON has no entries.
+fn note_of_export(path: &Path) -> std::io::Result<Option<String>> {
+    let mut file = open_export(path)?;
+    let note = export::read_note(&mut file)?;
+    Ok(note.filter(|_| export::Lines::new(BufReader::new(file)).nth(1).is_some()))
 }
 
-/// Audits an export, and appends what it has beyond the copy if it extends it. It returns how many entries that was.
-fn recover(store: &dyn Store, path: &Path, checkpoint: &Checkpoint, key: &PublicKey) -> Result<u64> {
-    let had = store.size(&checkpoint.log)?;
-    let root = StoredTree::new(store, checkpoint.log).root(had)?;
-    let (mut tree, mut missing, mut extends) = (Frontier::default(), Vec::new(), false);
-    let audited = audit_export(open_export(path)?, key, &Expectations::default(), &mut |_, entry, _| {
-        extends |= entry.index == had && tree.root() == root;
-        let record = entry.to_record(&tree);
-        tree.push(&record.hashes);
-        missing.extend(extends.then_some(record));
-    });
-    audited.with_context(|| format!("{} is not sound", path.display()))?;
-    store.append(&checkpoint.log, &missing)?;
-    Ok(missing.len() as u64)
+/// The checkpoint in a file that holds a receipt or a checkpoint.
+fn note_of_receipt_or_checkpoint(path: &Path) -> Result<String> {
+    let (text, _) = saved_note(path, "receipt")?;
+    if let Ok(receipt) = Receipt::parse(&text) {
+        return Ok(receipt.note);
+    }
+    let (note, _) = saved_note(path, "checkpoint")?;
+    Ok(note)
 }
 
-/// The checkpoint in a file, and whether the file is an export.
-fn read(path: &Path, key: &PublicKey) -> Result<(Checkpoint, bool)> {
-    let trailer = open_export(path).and_then(|mut file| {
-        let note = export::read_note(&mut file)?;
-        Ok(note.filter(|_| export::Lines::new(std::io::BufReader::new(file)).nth(1).is_some()))
-    });
-    let (note, is_export) = match trailer.map_err(|error| input::cannot_read(path, &error))? {
-        Some(note) => (note, true),
-        None => match Receipt::parse(&saved_note(path, "receipt")?.0) {
-            Ok(receipt) => (receipt.note, false),
-            Err(_) => (saved_note(path, "checkpoint")?.0, false),
-        },
-    };
-    Ok((Checkpoint::open(&note, key).map_err(|error| bad_evidence(path, &error))?, is_export))
+fn read<'a>(path: &'a Path, key: &PublicKey) -> Result<Signed<'a>> {
+    let of_export = note_of_export(path).map_err(|error| input::cannot_read(path, &error))?;
+    let is_export = of_export.is_some();
+    let note = of_export.map_or_else(|| note_of_receipt_or_checkpoint(path), Ok)?;
+    let checkpoint = Checkpoint::open(&note, key).map_err(|error| bad_evidence(path, &error))?;
+    Ok(Signed { path, checkpoint, is_export })
 }
 
-fn judge(store: &dyn Store, log: LogId, signed: &[Checkpoint], recovered: u64) -> Result<Finding> {
-    let (size, signed_size) = (store.size(&log)?, signed.iter().map(|checkpoint| checkpoint.size).max().unwrap_or(0));
-    let mut standing = match signed_size.cmp(&size) {
-        std::cmp::Ordering::Less => Standing::Unproved,
-        std::cmp::Ordering::Equal => Standing::Whole,
-        std::cmp::Ordering::Greater => Standing::Behind,
-    };
-    for checkpoint in signed.iter().filter(|checkpoint| checkpoint.size <= size) {
-        if StoredTree::new(store, log).root(checkpoint.size)? != checkpoint.root {
-            standing = Standing::Forked;
+fn print(finding: &Finding) {
+    let Finding { log, size, signed_size, recovered, .. } = finding;
+    let why = match finding.standing {
+        Standing::Whole => {
+            return say!("{log} {}: {}, {recovered} of them recovered", good("released"), count(*size, "entry"));
         }
-    }
-    Ok(Finding { log, standing, size, signed_size, recovered })
-}
-
-impl Finding {
-    fn print(&self) {
-        let Self { log, size, signed_size, recovered, .. } = self;
-        let why = match self.standing {
-            Standing::Whole => {
-                return say!(
-                    "{log} {}: {}, {recovered} of them recovered",
-                    good("released"),
-                    wording::count(*size, "entry")
-                );
-            }
-            Standing::Unproved => {
-                format!("the checkpoint of {signed_size} entries is older than the copy's {size}; give the latest")
-            }
-            Standing::Behind => {
-                format!(
-                    "the referee signed for {signed_size} entries and the copy has {size}; give an export that extends it"
-                )
-            }
-            Standing::Forked => "the copy is not the history that the referee signed; restore another copy".into(),
-        };
-        say!("{log} {}: {why}", bad("not released"));
-    }
+        Standing::Unproved => {
+            format!("the checkpoint of {signed_size} entries is older than the copy's {size}; give the latest")
+        }
+        Standing::Behind => {
+            format!(
+                "the referee signed for {signed_size} entries and the copy has {size}; give an export that extends it"
+            )
+        }
+        Standing::Forked => "the copy is not the history that the referee signed; restore another copy".into(),
+    };
+    say!("{log} {}: {why}", bad("not released"));
 }
 
 impl Restore {
     pub fn run(self, json: bool) -> Outcome {
         let place = Place::parse(&self.store)?;
         let notary = place.notary(&self.key)?;
-        let (key, store) = (notary.public_key(), place.open_alone(&notary)?);
-        let files = self.files.iter().map(|path| Ok((path, read(path, &key)?))).collect::<Result<Vec<_>>>()?;
-        if !store.is_held(None)? {
-            store.hold()?;
-        }
-        let mut logs: BTreeMap<LogId, (Vec<Checkpoint>, u64)> = BTreeMap::new();
-        for (path, (checkpoint, is_export)) in files {
-            let (signed, recovered) = logs.entry(checkpoint.log).or_default();
-            *recovered += if is_export { recover(&*store, path, &checkpoint, &key)? } else { 0 };
-            signed.push(checkpoint);
-        }
-        let findings = logs.iter().map(|(log, (signed, recovered))| judge(&*store, *log, signed, *recovered));
-        let findings = findings.collect::<Result<Vec<_>>>()?;
-        for finding in findings.iter().filter(|finding| matches!(finding.standing, Standing::Behind | Standing::Forked))
-        {
-            if !store.is_held(Some(&finding.log))? {
-                note!("{} had been released in error, so all earlier releases are withdrawn", finding.log);
-                store.hold()?;
+        let key = notary.public_key();
+        let store = place.open_alone(&notary)?;
+        let files = self.files.iter().map(|path| read(path, &key)).collect::<Result<Vec<_>>>()?;
+
+        let mut restoration = Restoration::begin(&*store)?;
+        for Signed { path, checkpoint, is_export } in files {
+            if is_export {
+                let audited = restoration.add_export::<Chess>(checkpoint.log, open_export(path)?, &key)?;
+                audited.with_context(|| format!("{} is not sound", path.display()))?;
+            } else {
+                restoration.add_checkpoint(checkpoint);
             }
         }
-        for finding in findings.iter().filter(|finding| finding.standing == Standing::Whole) {
-            store.release(Some(&finding.log))?;
+        let restored = restoration.finish()?;
+
+        if let Some(log) = restored.released_in_error {
+            note!("{log} had been released in error, so all earlier releases are withdrawn");
         }
-        match json {
-            true => terminal::json(&serde_json::json!({"logs": findings})),
-            false => findings.iter().for_each(Finding::print),
+        if json {
+            terminal::json(&serde_json::json!({"logs": restored.findings}));
+        } else {
+            restored.findings.iter().for_each(print);
         }
         note!("logs in {place} that are not released, and new ones, wait for a witness or `serve --accept-rollback`");
-        Ok(findings.iter().all(|finding| finding.standing == Standing::Whole))
+        Ok(restored.findings.iter().all(|finding| finding.standing == Standing::Whole))
     }
 }

@@ -4,9 +4,9 @@
 //! those have arrived, and nothing else may happen before that. From then on the rules and keys must stay as they are,
 //! and the expected rules must accept every commit.
 
-use wording::quoted;
 use contract_lang::{Action, Change, Contract, Denial, Signers};
 use ledger::{Envelope, PublicKey};
+use wording::quoted;
 
 use super::part::{Mismatch, Part, kind_at};
 use crate::audit::expect::Kind;

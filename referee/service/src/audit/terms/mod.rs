@@ -5,12 +5,11 @@ mod part;
 
 use std::collections::BTreeMap;
 
+use ledger::{Body, Entry, Fault, Game, Log};
 use wording::{list, quoted};
-use ledger::{Body, Entry, Fault, Game};
 
 use self::contract::{ContractTerms, signers_of};
 use super::{Expectations, Expected};
-use crate::Log;
 
 /// The terms of one log, and how far its entries so far have met them.
 pub(super) struct Terms<'a> {
@@ -23,7 +22,7 @@ pub(super) struct Terms<'a> {
 
 impl<'a> Terms<'a> {
     /// The terms of a log that has only its charter.
-    pub fn new(log: &Log, expectations: &'a Expectations) -> Result<Self, Fault> {
+    pub fn new<G: Game>(log: &Log<G>, expectations: &'a Expectations) -> Result<Self, Fault> {
         let mut contracts = BTreeMap::new();
         for (name, account) in log.accounts() {
             if let Some(terms) = ContractTerms::new(name, account.founder(), expectations) {
@@ -38,16 +37,19 @@ impl<'a> Terms<'a> {
         Ok(terms)
     }
 
-    /// Whether `entry`, which `log` has yet to take, is a refused move that counts towards `max_illegal`. Enough of
-    /// those end a game, so they are held to the terms as accepted commits are.
-    pub fn is_counted_foul(&self, log: &Log, entry: &Entry) -> bool {
+    /// Whether `entry`, which `log` has yet to take, is a refused move that the game counts against its side. Enough of
+    /// those can end a game, so they are held to the terms as accepted commits are.
+    pub fn is_counted_foul<G: Game>(&self, log: &Log<G>, entry: &Entry) -> bool {
         let Body::Refusal(envelope, error) = &entry.body else { return false };
         let name = envelope.commit.contract();
-        if error.code != "illegal_move" || !self.contracts.contains_key(name) {
+        if !self.contracts.contains_key(name) {
             return false;
         }
         let change = envelope.commit.change();
-        log.game().is_some_and(|game| game.penalty(name, change).is_some())
+        let is_counted_by = |game: &G| {
+            game.judge(name, change).is_err_and(|foul| foul.code == error.code) && game.penalty(name, change).is_some()
+        };
+        log.game().is_some_and(is_counted_by)
             && log.account(name).is_ok_and(|account| account.contract().judge(change, &signers_of(envelope)).is_ok())
     }
 

@@ -4,9 +4,9 @@
 
 use std::collections::BTreeSet;
 
-use wording::quoted;
 use contract_lang::{Action, Change, Path, Type};
 use serde_json::Value;
+use wording::quoted;
 
 use crate::audit::Expected;
 use crate::audit::expect::{Kind, canonical_spelling};

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use client::Client;
-use wording::{list, printable, quoted};
 use peer::{Correspondence, Folder, Reading};
 use player::{Link, Remote};
 use referee::chess::side_name;
 use referee::protocol::{self, NOTE_CHARACTERS, Place};
 use serde_json::json;
+use wording::{list, printable, quoted};
 
 use super::challenge::{PAUSE, persist};
 use super::shown::{self, Broadcast};

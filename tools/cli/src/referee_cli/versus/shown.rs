@@ -1,11 +1,11 @@
 //! What these commands print: boards, moves and results.
 
-use wording::printable;
 use peer::Reading;
 use referee::chess::{merge_patch, side_name};
 use referee::protocol::Game;
 use serde_json::{Value, json};
 use shakmaty::Color;
+use wording::printable;
 
 use crate::terminal;
 
