@@ -12,12 +12,7 @@ use shakmaty::{ByColor, Color, Move};
 use wording::quoted;
 
 use super::intent::{self, Declaration, Intent};
-use super::{Board, Dispute, Ending, Options, Reason, uci};
-
-/// The contract of a side.
-pub fn side_name(side: Color) -> &'static str {
-    side.fold_wb("white", "black")
-}
+use super::{Board, Dispute, Ending, Options, Reason, side_name, uci};
 
 /// A game of chess.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,41 +1,58 @@
 //! The `game` of a charter.
 
+use contract_lang::limits::MAX_INTEGER;
 use ledger::Rejection;
 use ledger::json::Object;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Board, Ending};
 
+const KIND: &str = "chess";
+
 /// What a charter can ask of a game of chess.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "GameOptions", deny_unknown_fields, transform = require_kind)]
 pub struct Options {
     /// The starting position.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
     pub fen: Option<String>,
     /// A side that has no move accepted in this time forfeits.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "u64", range(min = 1, max = MAX_INTEGER))]
     pub move_seconds: Option<u64>,
     /// The game is adjudicated after the move of this ply.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "u64", range(min = 1, max = MAX_INTEGER))]
     pub max_plies: Option<u64>,
     /// The game is drawn after this many different illegal moves at one ply.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "u64", range(min = 1, max = MAX_INTEGER))]
     pub max_illegal: Option<u64>,
+}
+
+/// A charter names its game in the member `kind`. That is always the same, so [`Options`] has no field for it.
+fn require_kind(schema: &mut Schema) {
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.insert("kind".into(), json!({"const": KIND}));
+    }
+    schema.insert("required".into(), json!(["kind"]));
 }
 
 impl Options {
     /// The `game` member for a charter.
     pub fn to_json(&self) -> Value {
         let mut game = json!(self);
-        game["kind"] = "chess".into();
+        game["kind"] = KIND.into();
         game
     }
 
     pub(super) fn from_json(game: &Value) -> Result<Self, Rejection> {
         let mut fields =
             Object::new("game", game.clone())?.only(&["kind", "fen", "move_seconds", "max_plies", "max_illegal"])?;
-        if fields.text("kind")? != "chess" {
+        if fields.text("kind")? != KIND {
             return Err(fields.fault("kind", "this referee plays \"chess\" only"));
         }
         let mut positive = |key: &str| match fields.optional(key, Object::number)? {

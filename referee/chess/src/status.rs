@@ -1,11 +1,12 @@
 //! A game as the documents of the HTTP interface show it.
 
 use contract_lang::limits::MAX_INTEGER;
-use shakmaty::{ByColor, Color, Position};
+use shakmaty::Position;
 use wire::chess::{FullStatus, GameStatus, LegalMove};
 
 use crate::board::{Board, uci};
-use crate::game::{Game, side_name};
+use crate::game::Game;
+use crate::sides::{side_name, side_names};
 
 /// What a log's status says of `game`. `deadline` is the log's, since only the log knows when the clock started.
 pub fn status(game: &Game, deadline: Option<u64>) -> FullStatus {
@@ -31,9 +32,4 @@ pub fn legal_moves(board: &Board) -> Vec<LegalMove> {
     let listed =
         |legal| LegalMove { uci: uci(legal), san: board.san(legal).to_string(), agent: board.mover(legal).to_string() };
     board.position().legal_moves().into_iter().map(listed).collect()
-}
-
-/// The names of the sides for which something holds, with White's first.
-pub fn side_names(holds: ByColor<bool>) -> Vec<String> {
-    Color::ALL.into_iter().filter(|side| holds[*side]).map(|side| side_name(side).to_owned()).collect()
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use shakmaty::{ByColor, Color, Move, Position};
 
-use super::game::note_path;
+use super::game_view::note_path;
 use super::{Game, Scene, VERSION};
 use chess::side_names as sides;
 use chess::{Board, Ending, Intent, side_name, uci};
@@ -88,9 +88,9 @@ impl Scene<'_> {
         match (&self.game, self.side()) {
             (None, _) => Code::SideChoiceRequired,
             (Some(game), _) if game.ending.is_some() => Code::GameOver,
-            (Some(game), Some(side)) if side == game.board.turn() && game.sides[side].head.is_some() => {
-                let latest = game.sides[side].proposals().filter(|(envelope, _)| is_plain(envelope)).last();
-                if latest.is_some_and(|(envelope, _)| self.has_signed(&envelope)) {
+            (Some(game), Some(side)) if side == game.board.turn() && game.is_founded(side) => {
+                let latest = game.sides[side].proposals.iter().rfind(|proposal| is_plain(&proposal.envelope));
+                if latest.is_some_and(|proposal| self.has_signed(&proposal.envelope)) {
                     Code::WaitingForHuman
                 } else {
                     Code::AgentTurn
@@ -127,8 +127,8 @@ impl Scene<'_> {
 
     fn proposals(&self, game: &Game, side: Color) -> Value {
         let state = &game.sides[side].state;
-        let one = |(envelope, missing): (Envelope, &[Refusal])| {
-            let (change, plain) = (envelope.commit.change(), is_plain(&envelope));
+        let one = |wire::Proposal { envelope, rules: missing, .. }: &wire::Proposal| {
+            let (change, plain) = (envelope.commit.change(), is_plain(envelope));
             let (wish, action) = match Intent::of(change).ok().flatten() {
                 Some(Intent::Move { text, .. }) => {
                     (game.board.legal_move(text).map(|m| described(&game.board, m)), None)
@@ -140,10 +140,10 @@ impl Scene<'_> {
                 envelope.signatures.keys().filter_map(|key| state.name_of(&key.to_string())).collect();
             json!({
                 "id": envelope.commit.id(), "move": wish, "action": action, "note": change.posted(&note_path(game.board.ply())),
-                "signers": signers, "missing": missing, "signedByYou": self.has_signed(&envelope), "signable": plain,
+                "signers": signers, "missing": missing, "signedByYou": self.has_signed(envelope), "signable": plain,
             })
         };
-        game.sides[side].proposals().map(one).collect()
+        game.sides[side].proposals.iter().map(one).collect()
     }
 
     pub(super) fn answer(&self, reply: &Reply) -> Value {

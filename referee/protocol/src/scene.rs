@@ -3,7 +3,6 @@
 use ledger::{Charter, Envelope, LogId, PublicKey, Rejection};
 use shakmaty::{ByColor, Color};
 
-use super::documents::{Status, parsed};
 use super::table::{CHAIRS, Party, Table};
 use super::{Game, Place, Reader};
 
@@ -27,17 +26,17 @@ impl<'a> Scene<'a> {
         let log = match place {
             Place::Table(log) => log,
             Place::Log(log) => {
-                let game = Game::read(reader, log)?.ok_or_else(|| wrong_place(log, "game"))?;
+                let game = reader.game_view(log)?.ok_or_else(|| wrong_place(log, "game"))?;
                 return Ok(Self { keys, table: None, players: None, game: Some(game) });
             }
         };
-        let status: Option<Status> = reader.status(log)?.map(parsed).transpose()?;
+        let status = reader.typed_status(log)?;
         let status = status.filter(|status| CHAIRS.iter().all(|chair| status.contracts.contains_key(*chair)));
         let size = status.ok_or_else(|| wrong_place(log, "table"))?.size;
         let table = Table {
             log,
             size,
-            chairs: [parsed(reader.contract(log, CHAIRS[0])?)?, parsed(reader.contract(log, CHAIRS[1])?)?],
+            chairs: [reader.typed_contract(log, CHAIRS[0])?, reader.typed_contract(log, CHAIRS[1])?],
         };
         let players = table
             .players()
@@ -45,7 +44,7 @@ impl<'a> Scene<'a> {
             .transpose()?;
         let game = players
             .as_ref()
-            .map(|(_, charter)| Game::read(reader, charter.log_id(reader.origin())))
+            .map(|(_, charter)| reader.game_view(charter.log_id(reader.origin())))
             .transpose()?
             .flatten();
         Ok(Self { keys, table: Some(table), players, game })

@@ -171,8 +171,8 @@ fn sign_proposal(scene: &Scene<'_>, call: &Call) -> Next {
     }
     let (Input { id }, (game, side)) = (input::read(&call.input)?, playing(scene, call.session)?);
     let here = |commit: &Commit| commit.id() == id && commit.log() == game.log && commit.contract() == side_name(side);
-    match game.sides[side].proposals().find(|(envelope, _)| here(&envelope.commit)) {
-        Some((envelope, _)) if is_plain(&envelope) => Ok(Step::Play(envelope.commit)),
+    match game.sides[side].proposals.iter().map(|proposal| &proposal.envelope).find(|envelope| here(&envelope.commit)) {
+        Some(envelope) if is_plain(envelope) => Ok(Step::Play(envelope.commit.clone())),
         Some(_) => {
             Err(invalid("that proposal does more than move; `contract sign` reviews such a one before it signs"))
         }

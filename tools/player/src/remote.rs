@@ -5,6 +5,7 @@ use contract_lang::Verbatim;
 use ledger::{Commit, LogId, Origin, Rejection, SecretKey};
 use protocol::{Call, Game, Place, Progress, Reader, Step};
 use serde_json::{Value, json};
+use wire::chess::FullStatus;
 
 /// No call needs more steps than this between two waits.
 const MOST_STEPS: usize = 12;
@@ -32,7 +33,7 @@ impl Remote {
     /// Where a game stands.
     pub fn game(&self, log: LogId) -> Result<Game, Error> {
         let missing = || Rejection::malformed("the game", format!("this referee has no game {log}; check the id"));
-        Ok(Game::read(self, log)?.ok_or_else(missing)?)
+        Ok(self.game_view(log)?.ok_or_else(missing)?)
     }
 
     /// Signs and submits a commit. A refusal is a verdict, and no error.
@@ -77,13 +78,27 @@ impl Reader for Remote {
     }
 
     fn status(&self, log: LogId) -> Result<Option<Value>, Error> {
-        match self.document(&format!("/v1/logs/{log}")) {
-            Err(Error::Refused(problem)) if problem.status == 404 => Ok(None),
-            status => status.map(Some),
-        }
+        none_if_missing(self.document(&format!("/v1/logs/{log}")))
     }
 
     fn contract(&self, log: LogId, name: &str) -> Result<Value, Error> {
         self.document(&format!("/v1/logs/{log}/contracts/{name}"))
+    }
+
+    fn typed_status(&self, log: LogId) -> Result<Option<wire::Status<FullStatus>>, Error> {
+        none_if_missing(self.client.status_with(log))
+    }
+
+    fn typed_contract(&self, log: LogId, name: &str) -> Result<wire::Contract, Error> {
+        self.client.whole_contract(log, name)
+    }
+}
+
+/// Turns the answer "404 Not Found" into `None`.
+fn none_if_missing<T>(answer: Result<T, Error>) -> Result<Option<T>, Error> {
+    match answer {
+        Ok(document) => Ok(Some(document)),
+        Err(Error::Refused(problem)) if problem.status == 404 => Ok(None),
+        Err(other) => Err(other),
     }
 }
