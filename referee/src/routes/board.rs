@@ -60,7 +60,7 @@ pub fn routes() -> GameRoutes<Game> {
     let of_guide = Operation::new("getLlmsTxt", "How an agent plays").answers_with("text/plain", "The guide");
     GameRoutes::default()
         .post("/v1/board", next_step, of_step)
-        .get("/v1/board/tools", || async { json(&Tools { tools: protocol::tools() }) }, of_tools)
+        .get("/v1/board/tools", || async { json(&Tools { tools: protocol::tools().into() }) }, of_tools)
         .get("/llms.txt", || async { typed(TEXT, protocol::llms_txt()) }, of_guide)
 }
 
