@@ -21,48 +21,60 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! # Layers
+//!
+//! Each folder of the source uses only those above it in this table.
+//!
+//! | folder | what it holds |
+//! |---|---|
+//! | `syntax` | paths, predicates and formulas: from text to a tree, and back |
+//! | `eval` | the state, commits, and the monitors that follow each rule from commit to commit |
+//! | `explain` | rules in English, and the words of a refusal |
+//! | `contract` | [`Contract`], which gives the verdict |
+//! | `analysis` | what a contract allows: who can act, and who can block |
+//! | `authoring` | rule files, test files, and `Check` |
+//!
+//! # Features
+//!
+//! `analysis`, which is on by default, adds the modules `analysis` and `testfile`, and `Check`. No verdict needs it.
 
+#[cfg(feature = "analysis")]
 pub mod analysis;
-mod change;
-mod check;
+mod authoring;
 mod contract;
-mod diagnostic;
-mod english;
+mod eval;
+mod explain;
 pub mod limits;
-mod made_up_key;
-mod monitor;
-mod path;
-mod predicate;
-mod program;
-mod remainder;
-mod rule;
-mod source;
-mod state;
+mod released;
 pub mod syntax;
-pub mod testfile;
-pub mod toml_reader;
-mod value;
-mod verbatim;
-mod why;
-mod work;
 
-pub use change::{Action, Change, Malformed, Signers};
-pub use check::{Check, TestResult};
-pub use contract::{Contract, Denial, Progress, Refusal};
-pub use diagnostic::{Diagnostic, Severity, Span};
-pub use path::{Path, PathError, Pattern};
-pub use predicate::{Comparison, Operand, Predicate, TextTest};
-pub use rule::{Rule, RuleFile};
-pub use source::Source;
-pub use state::State;
-pub use value::Type;
-pub use verbatim::Verbatim;
-pub use wording as text;
+#[cfg(feature = "analysis")]
+pub use authoring::check::{Check, TestResult};
+pub use authoring::rule_file::RuleFile;
+#[cfg(feature = "analysis")]
+pub use authoring::testfile;
+pub use authoring::toml_reader;
+pub use contract::denial::{Denial, Refusal};
+pub use contract::{Contract, RulesAfter};
+pub use eval::action::Action;
+pub use eval::change::{Change, Malformed, Signers};
+pub use eval::rule::Rule;
+pub use eval::state::State;
+pub use eval::verbatim::Verbatim;
+pub use released::{Progress, text};
+pub use syntax::diagnostic::{Diagnostic, Severity};
+pub use syntax::path::{Path, PathError};
+pub use syntax::pattern::Pattern;
+pub use syntax::predicate::{Comparison, Operand, Predicate, TextTest};
+pub use syntax::source::Source;
+pub use syntax::span::Span;
+pub use syntax::value_type::Type;
 
 // The unit tests share the adversary of the property tests, which knows this crate by its name.
-#[cfg(test)]
+#[cfg(all(test, feature = "analysis"))]
 extern crate self as contract_lang;
-#[cfg(test)]
+#[cfg(all(test, feature = "analysis"))]
 #[allow(dead_code)]
 #[path = "../tests/adversary/mod.rs"]
 mod adversary;

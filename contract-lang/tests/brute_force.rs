@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use contract_lang::analysis::{Analyst, Certainty, Claim, Goal, Options, Outcome, diff};
 use contract_lang::testfile::{TestFile, key_of};
-use contract_lang::{Action, Change, Contract, Pattern, Predicate, Rule, Signers, Source, State};
+use contract_lang::{Action, Change, Contract, Pattern, Predicate, Rule, RulesAfter, Signers, Source, State};
 use fastrand::Rng;
 
 const MEMBERS: [&str; 3] = ["a", "b", "c"];
@@ -35,7 +35,8 @@ fn roster() -> State {
 fn random_rules(rng: &mut Rng) -> Vec<Arc<Rule>> {
     let random = |_| {
         let depth = rng.u32(0..3);
-        let (label, body) = (common::literal(rng, PREDICATES), common::formula(rng, PREDICATES, depth));
+        let label = common::literal(rng, PREDICATES);
+        let body = common::formula(rng, PREDICATES, depth);
         format!("always([{label} {}] ({body}))", common::literal(rng, PREDICATES))
     };
     let texts = ["always(-modifies(/crew))".to_owned()].into_iter().chain((0..2).map(random));
@@ -74,7 +75,7 @@ fn signers(set: u32) -> Signers {
 }
 
 /// Each accepted commit, with its signers as a set of bits.
-fn successors<'a>(contract: &Contract, changes: &'a [Change]) -> Vec<(&'a Change, u32, contract_lang::Progress)> {
+fn successors<'a>(contract: &Contract, changes: &'a [Change]) -> Vec<(&'a Change, u32, RulesAfter)> {
     let sets: Vec<Signers> = (0..8).map(signers).collect();
     let attempts = changes.iter().flat_map(|change| (0..8).map(move |set| (change, set)));
     attempts
@@ -90,18 +91,23 @@ fn reachable(start: &Contract, changes: &[Change], coalition: u32) -> Option<Vec
             change.actions().iter().filter(|action| action.path().is_none_or(|path| path.as_str() == "/lit.bool"));
         Change::new(flag.filter(|action| !matches!(action, Action::Rule { .. })).cloned().collect()).unwrap()
     };
-    let (mut states, mut seen, mut done) =
-        (vec![start.clone()], BTreeSet::from([serde_json::to_string(start).unwrap()]), 0);
+    let mut states = vec![start.clone()];
+    let mut seen = BTreeSet::from([serde_json::to_string(start).unwrap()]);
+    let mut expanded = 0;
     for _ in 0..DEPTH {
-        for place in std::mem::replace(&mut done, states.len())..states.len() {
+        let newest = expanded..states.len();
+        expanded = states.len();
+        for place in newest {
             let mut outcomes = BTreeSet::new();
-            for (change, _, progress) in
+            for (change, _, rules_after) in
                 successors(&states[place], changes).into_iter().filter(|(_, set, _)| set & !coalition == 0)
             {
-                if outcomes.insert(format!("{:?} {progress:?}", change.posted("/lit.bool"))) {
+                if outcomes.insert(format!("{:?} {rules_after:?}", change.posted("/lit.bool"))) {
                     let mut next = states[place].clone();
-                    next.apply(&carried(change), progress);
-                    states.extend(seen.insert(serde_json::to_string(&next).unwrap()).then_some(next));
+                    next.apply(&carried(change), rules_after);
+                    if seen.insert(serde_json::to_string(&next).unwrap()) {
+                        states.push(next);
+                    }
                 }
             }
             if states.len() > 12 {
@@ -118,13 +124,14 @@ fn goals() -> [Goal; 4] {
 }
 
 /// The sets of signers with which `goal` can be done.
-fn winning(accepted: &[(&Change, u32, contract_lang::Progress)], goal: &Goal) -> BTreeSet<u32> {
+fn winning(accepted: &[(&Change, u32, RulesAfter)], goal: &Goal) -> BTreeSet<u32> {
     accepted.iter().filter(|(change, ..)| does(goal, change)).map(|(_, set, _)| *set).collect()
 }
 
 #[test]
 fn coalitions_are_those_of_brute_force() {
-    let (changes, mut answers) = (changes(), BTreeSet::new());
+    let changes = changes();
+    let mut answers = BTreeSet::new();
     for seed in 0..150 {
         let rng = &mut Rng::with_seed(seed);
         let mut contract = Contract::founded(roster(), &random_rules(rng));
@@ -135,8 +142,8 @@ fn coalitions_are_those_of_brute_force() {
                 let _ = contract.commit(change, &signers(rng.u32(..8)));
             }
         }
-        let (analyst, accepted) =
-            (Analyst::new(&contract, &goals(), &Options::default()).unwrap(), successors(&contract, &changes));
+        let analyst = Analyst::new(&contract, &goals(), &Options::default()).unwrap();
+        let accepted = successors(&contract, &changes);
         for goal in goals() {
             let sets = winning(&accepted, &goal);
             let needs = sets.iter().map(|set| set.count_ones() as usize).min();
@@ -164,19 +171,22 @@ fn coalitions_are_those_of_brute_force() {
 
 #[test]
 fn searches_find_what_short_histories_reach_and_prove_nothing_false() {
-    let (changes, options) = (changes(), Options { depth: Some(DEPTH), ..Options::default() });
-    let (mut refuted, mut proved) = (0, 0);
+    let changes = changes();
+    let options = Options { depth: Some(DEPTH), ..Options::default() };
+    let mut refuted = 0;
+    let mut proved = 0;
     for seed in 0..70 {
         let rng = &mut Rng::with_seed(seed);
-        let (rules, others) = (random_rules(rng), random_rules(rng));
+        let rules = random_rules(rng);
+        let others = random_rules(rng);
         let contract = Contract::founded(roster(), &rules);
         let Some(states) = reachable(&contract, &changes, 7) else { continue };
         let accepted: Vec<_> = states.iter().map(|state| successors(state, &changes)).collect();
         let analyst = Analyst::new(&contract, &goals(), &options).unwrap();
         let mut compare = |claim: Claim, broken: bool| match analyst.check(&claim) {
             // Only names beyond the one that brute force has can make a refutation that it lacks.
-            Outcome::Refuted(_, witness) => {
-                assert!(broken || witness.unwrap().to_string().contains("new2"), "seed {seed}: {claim} is refuted");
+            Outcome::Refuted(_, evidence) => {
+                assert!(broken || evidence.unwrap().to_string().contains("new2"), "seed {seed}: {claim} is refuted");
                 refuted += 1;
             }
             Outcome::Stands(certainty) => {
@@ -210,7 +220,7 @@ fn searches_find_what_short_histories_reach_and_prove_nothing_false() {
         let differs_at_once = accepted[0].iter().any(|(change, set, _)| other.judge(change, &signers(*set)).is_err());
         let [only_first, _] = diff(&rules, &others, &roster(), &options).unwrap();
         assert_eq!(
-            only_first.witness.is_some_and(|witness| witness.commits.len() == 1),
+            only_first.witness.is_some_and(|evidence| evidence.commits.len() == 1),
             differs_at_once,
             "seed {seed}"
         );

@@ -1,8 +1,12 @@
 //! What the parser reads and refuses, the limits, and the words of a refusal.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
-use contract_lang::testfile::key_of;
 use contract_lang::{Action, Change, Contract, Denial, Rule, RuleFile, Signers, Source, limits};
+
+/// A key for a name that is one hex digit.
+fn key_of(name: &str) -> String {
+    name.repeat(64)
+}
 
 fn canonical(text: &str) -> String {
     Rule::new("r", text).unwrap().formula().to_string()
@@ -98,8 +102,13 @@ fn a_file_reports_each_bad_rule() {
 
 #[test]
 fn limits_are_exact() {
-    let accepted =
-        |text: String| Rule::new("r", &text).map_err(|error| assert_eq!(error.code, "limit", "{error}")).is_ok();
+    let accepted = |text: String| match Rule::new("r", &text) {
+        Ok(_) => true,
+        Err(error) => {
+            assert_eq!(error.code, "limit", "{error}");
+            false
+        }
+    };
     let cases: [(usize, &dyn Fn(usize) -> String); 7] = [
         (64, &|n| format!("{}GO{}", "(".repeat(n), ")".repeat(n))),
         (64, &|n| format!("{}GO{}", "next(".repeat(n), ")".repeat(n))),

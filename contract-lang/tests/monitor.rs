@@ -11,7 +11,8 @@ use contract_lang::{Action, Change, Contract, Denial, Operand, Predicate, Rule, 
 use fastrand::Rng;
 use serde_json::Value;
 
-struct Step {
+/// A commit of the history, with the values before it.
+struct PastCommit {
     before: BTreeMap<String, Value>,
     actions: Vec<Action>,
     signers: Signers,
@@ -21,28 +22,28 @@ fn under(path: &str, root: &str) -> bool {
     format!("{path}/").starts_with(&format!("{}/", root.trim_end_matches('/')))
 }
 
-fn holds(literal: &Literal, step: &Step, name: &str) -> bool {
+fn holds(literal: &Literal, commit: &PastCommit, name: &str) -> bool {
     let path = literal.predicate.path().map(|path| path.as_str().replace("$n", name)).unwrap_or_default();
-    let keys = step.before.iter().filter(|(at, _)| at.ends_with(".id") && under(at, &path));
+    let keys = commit.before.iter().filter(|(at, _)| at.ends_with(".id") && under(at, &path));
     let keys: Signers = keys.map(|(_, key)| key.as_str().unwrap().to_owned()).collect();
-    let signed = keys.intersection(&step.signers).count();
-    let posts: BTreeMap<&str, &Value> = (step.actions.iter())
+    let signed = keys.intersection(&commit.signers).count();
+    let posts: BTreeMap<&str, &Value> = (commit.actions.iter())
         .filter_map(
             |action| if let Action::Post { path, value } = action { Some((path.as_str(), value)) } else { None },
         )
         .collect();
-    let value = step.before.get(&path).cloned().unwrap_or_default();
+    let value = commit.before.get(&path).cloned().unwrap_or_default();
     let truth = match &literal.predicate {
         Predicate::SignedBy(_) | Predicate::AnySigned(_) => signed > 0,
         Predicate::AllSigned(_) => signed > 0 && signed == keys.len(),
         Predicate::Threshold(needed, _) => signed as u64 >= *needed,
-        Predicate::Modifies(_) => step.actions.iter().filter_map(Action::path).any(|at| under(at.as_str(), &path)),
+        Predicate::Modifies(_) => commit.actions.iter().filter_map(Action::path).any(|at| under(at.as_str(), &path)),
         Predicate::PostsUnder(_) => posts.keys().any(|at| under(at, &path)),
         Predicate::Sets(_, text) => posts.get(path.as_str()).is_some_and(|posted| *posted == text),
         Predicate::PostsOwnKey(_) => {
-            posts.get(path.as_str()).is_some_and(|key| step.signers.contains(key.as_str().unwrap()))
+            posts.get(path.as_str()).is_some_and(|key| commit.signers.contains(key.as_str().unwrap()))
         }
-        Predicate::StateExists(_) => step.before.keys().any(|at| under(at, &path)),
+        Predicate::StateExists(_) => commit.before.keys().any(|at| under(at, &path)),
         Predicate::HasProperty(_, member) => value.pointer(&format!("/{}", member.replace('.', "/"))).is_some(),
         Predicate::Text(_, _, constant) => value.as_str().is_some_and(|text| match literal.predicate.name() {
             "text_eq" => text == constant,
@@ -53,7 +54,7 @@ fn holds(literal: &Literal, step: &Step, name: &str) -> bool {
         Predicate::Num(_, _, operand) => {
             let right = match operand {
                 Operand::Number(number) => Some(*number),
-                Operand::Path(other) => step.before.get(&other.as_str().replace("$n", name)).and_then(Value::as_i64),
+                Operand::Path(other) => commit.before.get(&other.as_str().replace("$n", name)).and_then(Value::as_i64),
             };
             value.as_i64().zip(right).is_some_and(|(left, right)| match literal.predicate.name() {
                 "num_eq" => left == right,
@@ -66,33 +67,39 @@ fn holds(literal: &Literal, step: &Step, name: &str) -> bool {
         Predicate::InRange(_, low, high) => value.as_i64().is_some_and(|number| *low <= number && number <= *high),
         Predicate::Bool(wanted, _) => value.as_bool() == Some(*wanted),
         Predicate::Post => !posts.is_empty(),
-        Predicate::Delete => step.actions.iter().any(|action| matches!(action, Action::Delete { .. })),
-        Predicate::Rule => step.actions.iter().any(|action| matches!(action, Action::Rule { .. })),
-        Predicate::Action(wanted) => step.actions.contains(&Action::named(wanted)),
+        Predicate::Delete => commit.actions.iter().any(|action| matches!(action, Action::Delete { .. })),
+        Predicate::Rule => commit.actions.iter().any(|action| matches!(action, Action::Rule { .. })),
+        Predicate::Action(wanted) => commit.actions.contains(&Action::named(wanted)),
     };
     truth == literal.positive
 }
 
-/// Whether `steps` leave `formula` unbroken, or `None` if there are no steps and its constants do not settle it.
-fn verdict(formula: &Formula, steps: &[Step], name: &str) -> Option<bool> {
-    let combine = |verdicts: Vec<Option<bool>>, decisive: bool| match verdicts.contains(&Some(decisive)) {
-        true => Some(decisive),
-        false => (!verdicts.contains(&None)).then_some(!decisive),
+/// Whether `commits` leave `formula` unbroken, or `None` if there are no commits and its constants do not settle it.
+fn verdict(formula: &Formula, commits: &[PastCommit], name: &str) -> Option<bool> {
+    // One `decisive` verdict settles the whole: `false` for `&`, and `true` for `|`.
+    let combine = |verdicts: Vec<Option<bool>>, decisive: bool| {
+        if verdicts.contains(&Some(decisive)) {
+            Some(decisive)
+        } else if verdicts.contains(&None) {
+            None
+        } else {
+            Some(!decisive)
+        }
     };
-    let of = |part| verdict(part, steps, name);
-    let from = |part, start: usize| verdict(part, &steps[start..], name) != Some(false);
+    let of = |part| verdict(part, commits, name);
+    let from = |part, start: usize| verdict(part, &commits[start..], name) != Some(false);
     Some(match &formula.kind {
         Kind::Constant(value) => *value,
         Kind::Not(body) => !of(body)?,
         Kind::And(parts) => combine(parts.iter().map(of).collect(), false)?,
         Kind::Or(parts) => combine(parts.iter().map(of).collect(), true)?,
         Kind::Implies(left, right) => combine(vec![of(left).map(|truth| !truth), of(right)], true)?,
-        _ if steps.is_empty() => return None,
-        Kind::Literal(literal) => holds(literal, &steps[0], name),
-        Kind::Box(label, body) => !label.iter().all(|literal| holds(literal, &steps[0], name)) || from(body, 1),
-        Kind::Always(body) => (0..steps.len()).all(|start| from(body, start)),
+        _ if commits.is_empty() => return None,
+        Kind::Literal(literal) => holds(literal, &commits[0], name),
+        Kind::Box(label, body) => !label.iter().all(|literal| holds(literal, &commits[0], name)) || from(body, 1),
+        Kind::Always(body) => (0..commits.len()).all(|start| from(body, start)),
         Kind::Until(left, right) => {
-            let released = (0..steps.len()).find(|start| from(right, *start)).unwrap_or(steps.len());
+            let released = (0..commits.len()).find(|start| from(right, *start)).unwrap_or(commits.len());
             (0..released).all(|start| from(left, start))
         }
         Kind::Diamond(..) | Kind::Eventually(_) => panic!("not a rule"),
@@ -108,11 +115,15 @@ fn random_rule(rng: &mut Rng, name: &str) -> Action {
 
 #[test]
 fn the_monitor_agrees_with_the_whole_history() {
-    let (mut accepted, mut refused) = (0, 0);
+    let mut accepted = 0;
+    let mut refused = 0;
     for seed in 0..600 {
         let rng = &mut Rng::with_seed(seed);
-        let (mut contract, mut state) = (Contract::default(), BTreeMap::new());
-        let (mut history, mut rules) = (Vec::new(), Vec::<(Rule, usize)>::new());
+        let mut contract = Contract::default();
+        let mut state = BTreeMap::new();
+        let mut history = Vec::new();
+        // Each rule, with the place in the history from which it binds.
+        let mut rules: Vec<(Rule, usize)> = Vec::new();
         for turn in 0..30 {
             let mut actions = common::change(rng, contract.state()).actions().to_vec();
             if turn == 0 {
@@ -123,7 +134,7 @@ fn the_monitor_agrees_with_the_whole_history() {
                 actions.push(random_rule(rng, &format!("r{turn}")));
             }
             let signers = common::signers(rng);
-            history.push(Step { before: state.clone(), actions: actions.clone(), signers: signers.clone() });
+            history.push(PastCommit { before: state.clone(), actions: actions.clone(), signers: signers.clone() });
             let broken = rules.iter().filter(|(rule, start)| {
                 let names = common::PEOPLE.iter().chain(&["stranger"]);
                 names.into_iter().any(|name| verdict(rule.formula(), &history[*start..], name) == Some(false))
@@ -153,8 +164,12 @@ fn the_monitor_agrees_with_the_whole_history() {
             accepted += 1;
             for action in actions {
                 match action {
-                    Action::Post { path, value } => drop(state.insert(path.to_string(), value)),
-                    Action::Delete { path } => drop(state.remove(path.as_str())),
+                    Action::Post { path, value } => {
+                        state.insert(path.to_string(), value);
+                    }
+                    Action::Delete { path } => {
+                        state.remove(path.as_str());
+                    }
                     Action::Rule { name, formula } => rules.push((Rule::new(&name, &formula).unwrap(), history.len())),
                     Action::Named { .. } => {}
                 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::predicate::Step;
+use crate::eval::truth::CommitInState;
 use crate::{Action, Pattern, Predicate, Type};
 use wording::printable;
 
@@ -37,7 +37,9 @@ impl Goal {
     /// Whether whatever does `other` does this too, as its path alone shows.
     pub(super) fn covers(&self, other: &Self) -> bool {
         match (self, other.path()) {
-            (Self::Doing(Predicate::Modifies(root)), Some(path)) => crate::path::is_under(path.as_str(), root.as_str()),
+            (Self::Doing(Predicate::Modifies(root)), Some(path)) => {
+                crate::syntax::path::is_under(path.as_str(), root.as_str())
+            }
             _ => false,
         }
     }
@@ -88,16 +90,16 @@ impl Deed {
         self.literals.iter().any(|(predicate, _)| predicate.has_variable())
     }
 
-    /// Whether the real commit in `step` does it, with one of `names` for the variable.
-    pub(crate) fn is_done_in(&self, step: Step<'_>, names: &[String]) -> bool {
+    /// Whether the real `commit` does it, with one of `names` for the variable.
+    pub(crate) fn is_done_in(&self, commit: CommitInState<'_>, names: &[String]) -> bool {
         let changes_a_key = |action: &Action| match action {
-            Action::Post { path, value } => path.kind() == Type::Id && step.state.get(path.as_str()) != Some(value),
+            Action::Post { path, value } => path.kind() == Type::Id && commit.state.get(path.as_str()) != Some(value),
             Action::Delete { path } => path.kind() == Type::Id,
             Action::Rule { .. } | Action::Named { .. } => false,
         };
         let holds_for =
-            |name: &str| self.literals.iter().all(|(predicate, wanted)| predicate.holds(step, name) == *wanted);
-        let keys_as_wanted = !self.changes_keys || step.change.actions().iter().any(changes_a_key);
+            |name: &str| self.literals.iter().all(|(predicate, wanted)| predicate.holds(commit, name) == *wanted);
+        let keys_as_wanted = !self.changes_keys || commit.change.actions().iter().any(changes_a_key);
         keys_as_wanted && if self.has_variable() { names.iter().any(|name| holds_for(name)) } else { holds_for("") }
     }
 }

@@ -7,18 +7,20 @@
 //! The folders are layers, and each uses only those before it: `solver`, `model`, `search`, `report`.
 
 mod goal;
+pub(crate) mod made_up_key;
 mod model;
 mod report;
 mod search;
 mod settings;
 mod solver;
 
+pub use crate::released::Witness;
 pub use goal::Goal;
 pub use model::Attempt;
 pub use report::{
     Analyst, Claim, Difference, Finding, Outcome, Power, Review, diff, diff_without_roster, review, review_with,
     sample_roster,
 };
-pub use search::{Certainty, Witness};
+pub use search::{Certainty, Evidence};
 pub use settings::{CommitKind, Options, Settings};
 pub use solver::{Exhausted, Stop};

@@ -57,45 +57,50 @@ impl<'a> Text<'a> {
             };
         };
         let usage = format!("write it like {}", quoted(example));
-        let (mut rest, _) = self.expect(rest, "(", &usage)?;
+        let mut rest = self.expect(rest, "(", &usage)?;
         let mut arguments = Vec::new();
         while symbol(")")(rest).is_err() {
             if !arguments.is_empty() {
-                rest = symbol(",")(rest).or_else(|_| fail(self.unexpected(rest, "`,` or `)`").with_help(&usage)))?.0;
+                let Ok((after_comma, _)) = symbol(",")(rest) else {
+                    return fail(self.unexpected(rest, "`,` or `)`").with_help(&usage));
+                };
+                rest = after_comma;
             }
             let (after, argument) = self.argument(rest, &usage)?;
             arguments.push(argument);
             rest = after;
         }
         let (rest, _) = symbol(")")(rest)?;
-        let Some(built) = build(&name, &arguments).transpose() else {
-            let expected = count(example.split(',').count(), "argument");
-            let message = format!("`{name}` takes {expected}, not {}", arguments.len());
-            return fail(Diagnostic::error("arguments", self.span(input, rest), message).with_help(usage));
-        };
-        built.map(|predicate| (rest, predicate)).or_else(|error| match error.help {
-            Some(_) => fail(error),
-            None => fail(error.with_help(usage)),
-        })
+        match build(&name, &arguments) {
+            Ok(Some(predicate)) => Ok((rest, predicate)),
+            Ok(None) => {
+                let expected = count(example.split(',').count(), "argument");
+                let message = format!("`{name}` takes {expected}, not {}", arguments.len());
+                fail(Diagnostic::error("arguments", self.span(input, rest), message).with_help(usage))
+            }
+            Err(error) if error.help.is_some() => fail(error),
+            Err(error) => fail(error.with_help(usage)),
+        }
     }
 
     fn argument(&self, input: &'a str, usage: &str) -> Parsed<'a, Argument<'a>> {
-        let (rest, text, quoted) = match self.string(input) {
-            Ok((rest, text)) => (rest, text, true),
+        match self.string(input) {
+            Ok((rest, text)) => Ok((rest, Argument { text, quoted: true, span: self.span(input, rest) })),
             Err(nom::Err::Error(_)) => {
                 let bare: Parsed<'a, &str> =
                     take_till1(|c: char| c.is_whitespace() || ",()[]".contains(c)).parse(skip(input));
                 let (rest, text) = bare.or_else(|_| fail(self.unexpected(input, "an argument").with_help(usage)))?;
-                (rest, text, false)
+                Ok((rest, Argument { text, quoted: false, span: self.span(input, rest) }))
             }
-            Err(fault) => return Err(fault),
-        };
-        Ok((rest, Argument { text, quoted, span: self.span(input, rest) }))
+            Err(fault) => Err(fault),
+        }
     }
 }
 
+/// The error for a word that is no predicate. It is `called` if a bracket follows it.
 fn unknown(name: &str, called: bool, span: Span) -> Diagnostic {
     let help = match closest(name, EXAMPLES.map(name_of).into_iter().chain(KEYWORDS)) {
+        // The word is an operator, which stands where one of its operands should.
         Some(close) if close == name => "put brackets around each side of it".to_owned(),
         Some(close) => format!("did you mean `{close}`?"),
         None if called => format!("the predicates with arguments are {}", EXAMPLES.map(name_of).join(", ")),
@@ -115,9 +120,10 @@ fn build(name: &str, arguments: &[Argument<'_>]) -> Result<Option<Predicate>, Di
     };
     let num = |comparison, path: &Argument<'_>, right: &Argument<'_>| -> Result<Predicate, Diagnostic> {
         let left = path.value_path(Type::Num)?;
-        let operand = match right.text.starts_with('/') {
-            true => Operand::Path(right.value_path(Type::Num)?),
-            false => Operand::Number(right.number()?),
+        let operand = if right.text.starts_with('/') {
+            Operand::Path(right.value_path(Type::Num)?)
+        } else {
+            Operand::Number(right.number()?)
         };
         Ok(Predicate::Num(comparison, left, operand))
     };
@@ -163,9 +169,11 @@ impl Argument<'_> {
     }
 
     fn number(&self) -> Result<i64, Diagnostic> {
-        let number = self.text.parse().ok().filter(|_| !self.text.starts_with('+'));
-        let exact = number.filter(|number| (-limits::MAX_INTEGER..=limits::MAX_INTEGER).contains(number));
-        exact.ok_or_else(|| self.wrong(Type::Num.description()))
+        let exact = -limits::MAX_INTEGER..=limits::MAX_INTEGER;
+        match self.text.parse() {
+            Ok(number) if exact.contains(&number) && !self.text.starts_with('+') => Ok(number),
+            _ => Err(self.wrong(Type::Num.description())),
+        }
     }
 
     fn path(&self) -> Result<Pattern, Diagnostic> {
@@ -176,6 +184,7 @@ impl Argument<'_> {
             .map_err(|error| Diagnostic::error("path", self.span, error.message).with_help(error.help))
     }
 
+    /// The path of one value of the type `kind`.
     fn value_path(&self, kind: Type) -> Result<Pattern, Diagnostic> {
         let path = self.path()?;
         if path.kind() == Some(kind) {

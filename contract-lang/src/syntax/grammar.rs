@@ -2,11 +2,11 @@
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::combinator::opt;
+use nom::combinator::{map, not, opt};
 use nom::multi::many0;
 use nom::sequence::preceded;
 
-use super::token::{Dialect, Parsed, Stop, Text, fail, mismatch, skip, symbol};
+use super::token::{Dialect, NoParse, Parsed, Text, fail, mismatch, skip, symbol};
 use super::validate::unenforceable;
 use super::{Formula, Kind, Literal};
 use crate::{Diagnostic, Span, limits};
@@ -27,31 +27,39 @@ pub fn parse_formula(all: &str) -> Result<Formula, Diagnostic> {
     if skip(rest).is_empty() { Ok(formula) } else { Err(text.leftover(rest)) }
 }
 
-fn too_deep<T>(span: Span) -> Result<T, nom::Err<Stop>> {
+fn too_deep<T>(span: Span) -> Result<T, nom::Err<NoParse>> {
     let message = format!("the rule is nested more than {} levels deep", limits::DEPTH);
     fail(Diagnostic::error("limit", span, message).with_help("remove brackets, or split it into several rules"))
 }
 
-fn tree(kind: Kind, span: Span, height: usize) -> Result<Tree, nom::Err<Stop>> {
+/// Makes a node of the tree, unless that would nest too deeply.
+fn tree(kind: Kind, span: Span, height: usize) -> Result<Tree, nom::Err<NoParse>> {
     if height > limits::DEPTH { too_deep(span) } else { Ok(Tree { formula: Formula { kind, span }, height }) }
 }
 
+fn implies(left: Formula, right: Formula) -> Kind {
+    Kind::Implies(Box::new(left), Box::new(right))
+}
+
+/// `always(φ) until ψ` is another way to write `φ until ψ`, so one `always` is dropped from the left side.
 fn until(left: Formula, right: Formula) -> Kind {
     let left = if let Kind::Always(body) = left.kind { body } else { Box::new(left) };
     Kind::Until(left, Box::new(right))
 }
 
-// `depth` is the number of levels known to lie above. It stops runaway recursion; `tree` has the exact count.
+// Each `depth` is the number of levels that are known to lie above. It only keeps the recursion from overflowing the
+// stack. The exact count is known once the operands have been read, and `tree` checks that.
 impl<'a> Text<'a> {
     pub fn formula(&self, input: &'a str) -> Parsed<'a, Formula> {
         self.implication(input, 0).map(|(rest, tree)| (rest, tree.formula))
     }
 
-    /// Says that a formula was whole before `rest`.
+    /// The error for text at `rest` that follows a whole formula.
     pub fn leftover(&self, rest: &'a str) -> Diagnostic {
-        let help = match skip(rest).starts_with([')', ']']) {
-            true => "this bracket closes nothing; remove it",
-            false => "join the parts with `&`, `|`, `->` or `until`",
+        let help = if skip(rest).starts_with([')', ']']) {
+            "this bracket closes nothing; remove it"
+        } else {
+            "join the parts with `&`, `|`, `->` or `until`"
         };
         self.unexpected(rest, "an operator or the end of the rule").with_help(help)
     }
@@ -60,46 +68,50 @@ impl<'a> Text<'a> {
         let (rest, left) = self.until(input, depth)?;
         let arrow = alt((self.symbol_like(ARROWS), self.keyword("implies")));
         let (rest, right) = opt(preceded(arrow, |input| self.implication(input, depth + 1))).parse(rest)?;
-        Ok((rest, self.pair(self.span(input, rest), left, right, |a, b| Kind::Implies(Box::new(a), Box::new(b)))?))
+        Ok((rest, self.pair(self.span(input, rest), left, right, implies)?))
     }
 
     fn until(&self, input: &'a str, depth: usize) -> Parsed<'a, Tree> {
-        let (rest, left) = self.chain(input, ("|", "or"), Kind::Or, |input| {
-            self.chain(input, ("&", "and"), Kind::And, |input| self.prefixed(input, depth))
-        })?;
+        let conjunction = |input| self.chain(input, "&", "and", Kind::And, |input| self.prefixed(input, depth));
+        let (rest, left) = self.chain(input, "|", "or", Kind::Or, conjunction)?;
         let (rest, right) = opt(preceded(self.keyword("until"), |input| self.until(input, depth + 1))).parse(rest)?;
         Ok((rest, self.pair(self.span(input, rest), left, right, until)?))
     }
 
+    /// Joins `left` and `right`. With no `right` there was no operator, and `left` is the whole.
     fn pair(
         &self,
         span: Span,
         left: Tree,
         right: Option<Tree>,
         join: fn(Formula, Formula) -> Kind,
-    ) -> Result<Tree, nom::Err<Stop>> {
+    ) -> Result<Tree, nom::Err<NoParse>> {
         match right {
             Some(right) => tree(join(left.formula, right.formula), span, left.height.max(right.height) + 1),
             None => Ok(left),
         }
     }
 
+    /// One or more operands, with an operator between them that is spelled `sign` or `keyword`.
     fn chain(
         &self,
         input: &'a str,
-        (sign, keyword): (&'static str, &'static str),
+        sign: &'static str,
+        keyword: &'static str,
         join: fn(Vec<Formula>) -> Kind,
         operand: impl Fn(&'a str) -> Parsed<'a, Tree>,
     ) -> Parsed<'a, Tree> {
         let (rest, first) = operand(input)?;
         let (rest, others) = many0(preceded(alt((symbol(sign), self.keyword(keyword))), &operand)).parse(rest)?;
-        let Some(height) = others.iter().map(|other| other.height.max(first.height)).max() else {
+        if others.is_empty() {
             return Ok((rest, first));
-        };
+        }
+        let height = others.iter().map(|other| other.height).fold(first.height, usize::max);
         let parts = std::iter::once(first).chain(others).map(|part| part.formula).collect();
         Ok((rest, tree(join(parts), self.span(input, rest), height + 1)?))
     }
 
+    /// A formula with any number of operators before it, such as `!`, `always` and `[label]`.
     fn prefixed(&self, input: &'a str, depth: usize) -> Parsed<'a, Tree> {
         if depth > limits::DEPTH {
             return too_deep(self.unexpected(input, "").span);
@@ -122,7 +134,7 @@ impl<'a> Text<'a> {
         if let Ok((rest, (boxed, _))) = (opt(symbol("[")), symbol("<")).parse(input) {
             let (mut rest, label) = self.label(rest, ">")?;
             if boxed.is_some() {
-                rest = self.expect(rest, "]", "close the `[<` with `>]`")?.0;
+                rest = self.expect(rest, "]", "close the `[<` with `>]`")?;
             }
             return wrap(self.prefixed(rest, depth + 1)?, &|body| Kind::Diamond(label.clone(), body));
         }
@@ -141,13 +153,14 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// A formula and the `)` after it. The `(` has been read.
     fn closed(&self, inside: &'a str, depth: usize) -> Parsed<'a, Tree> {
         let (rest, inner) = self.implication(inside, depth)?;
-        let (rest, _) =
-            self.expect(rest, ")", "close the bracket, or join the parts with `&`, `|`, `->` or `until`")?;
+        let rest = self.expect(rest, ")", "close the bracket, or join the parts with `&`, `|`, `->` or `until`")?;
         Ok((rest, inner))
     }
 
+    /// A formula in brackets, `until(φ, ψ)`, a constant or a literal.
     fn primary(&self, input: &'a str, depth: usize) -> Parsed<'a, Tree> {
         if let Ok((inside, _)) = symbol("(")(input) {
             let (rest, inner) = self.closed(inside, depth + 1)?;
@@ -155,16 +168,20 @@ impl<'a> Text<'a> {
         }
         if let Ok((rest, _)) = self.keyword("until")(input) {
             let usage = "write `φ until ψ` or `until(φ, ψ)`";
-            let (rest, left) = self.implication(self.expect(rest, "(", usage)?.0, depth + 1)?;
-            let (rest, right) = self.closed(self.expect(rest, ",", usage)?.0, depth + 1)?;
+            let rest = self.expect(rest, "(", usage)?;
+            let (rest, left) = self.implication(rest, depth + 1)?;
+            let rest = self.expect(rest, ",", usage)?;
+            let (rest, right) = self.closed(rest, depth + 1)?;
             return Ok((rest, self.pair(self.span(input, rest), left, Some(right), until)?));
         }
+        // Other temporal logics have these fixed-point operators, so they get a better error than an unknown word.
         if let Ok((rest, name)) = alt((self.keyword("lfp"), self.keyword("gfp"))).parse(input) {
             let help = "say what must not happen, with `always([+ACTION -signed_by(/a.id)] false)` or `φ until ψ`";
             return fail(unenforceable(&format!("`{name}`"), self.span(input, rest)).with_help(help));
         }
         let constant = alt((self.keyword("true"), self.keyword("false"))).map(|word| Kind::Constant(word == "true"));
-        match alt((constant, (|input| self.literal(input)).map(Kind::Literal))).parse(input) {
+        let literal = map(|input| self.literal(input), Kind::Literal);
+        match alt((constant, literal)).parse(input) {
             Ok((rest, kind)) => Ok((rest, tree(kind, self.span(input, rest), 0)?)),
             Err(nom::Err::Error(_)) => fail(self.unexpected(input, "a formula").with_help(
                 "a formula is `true`, `false`, a predicate, `[label] φ`, `always(φ)`, `next(φ)` or a combination",
@@ -173,12 +190,13 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// The literals of a label, and the `closing` bracket after them.
     fn label(&self, input: &'a str, closing: &'static str) -> Parsed<'a, Vec<Literal>> {
-        let unclosed = alt((self.keyword("true"), self.keyword("false")));
-        let (rest, label) =
-            many0(preceded(nom::combinator::not(unclosed), |input| self.literal(input))).parse(input)?;
+        // In `[+GO false`, the fault is the missing bracket, and not an unknown predicate named `false`.
+        let constant = alt((self.keyword("true"), self.keyword("false")));
+        let (rest, label) = many0(preceded(not(constant), |input| self.literal(input))).parse(input)?;
         let help = "a label is a list of predicates with spaces between, like `[+modifies(/team) -all_signed(/team)]`";
-        Ok((self.expect(rest, closing, help)?.0, label))
+        Ok((self.expect(rest, closing, help)?, label))
     }
 
     fn literal(&self, input: &'a str) -> Parsed<'a, Literal> {

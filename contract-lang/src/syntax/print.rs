@@ -49,6 +49,7 @@ impl Display for Formula {
     }
 }
 
+/// `formula` as an operand: in brackets, if it binds less tightly than `least`.
 fn operand(formula: &Formula, least: Binding) -> String {
     let binding = match formula.kind {
         Kind::Implies(..) => Binding::Implies,

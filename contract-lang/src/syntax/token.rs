@@ -10,15 +10,15 @@ use nom::{Offset, Parser};
 use crate::{Diagnostic, Span};
 use wording::quoted;
 
-/// Why a parser stopped.
-pub enum Stop {
+/// Why a parser gives no result.
+pub enum NoParse {
     /// The input is something else; another parser may try.
     Mismatch,
     /// The input is wrong.
     Fault(Box<Diagnostic>),
 }
 
-impl ParseError<&str> for Stop {
+impl ParseError<&str> for NoParse {
     fn from_error_kind(_: &str, _: ErrorKind) -> Self {
         Self::Mismatch
     }
@@ -28,14 +28,17 @@ impl ParseError<&str> for Stop {
     }
 }
 
-pub type Parsed<'a, T> = nom::IResult<&'a str, T, Stop>;
+/// The rest of the input and what was read, or why nothing was.
+pub type Parsed<'a, T> = nom::IResult<&'a str, T, NoParse>;
 
-pub fn fail<T>(diagnostic: Diagnostic) -> Result<T, nom::Err<Stop>> {
-    Err(nom::Err::Failure(Stop::Fault(Box::new(diagnostic))))
+/// Ends the parsing with `diagnostic`. No other parser is tried.
+pub fn fail<T>(diagnostic: Diagnostic) -> Result<T, nom::Err<NoParse>> {
+    Err(nom::Err::Failure(NoParse::Fault(Box::new(diagnostic))))
 }
 
-pub fn mismatch<T>() -> Result<T, nom::Err<Stop>> {
-    Err(nom::Err::Error(Stop::Mismatch))
+/// Lets another parser try the same input.
+pub fn mismatch<T>() -> Result<T, nom::Err<NoParse>> {
+    Err(nom::Err::Error(NoParse::Mismatch))
 }
 
 /// Which spellings are read.
@@ -97,12 +100,18 @@ impl<'a> Text<'a> {
     /// One of `spellings`. Only the first is read in a commit.
     pub fn symbol_like(self, spellings: &'static [&'static str]) -> impl Fn(&'a str) -> Parsed<'a, &'a str> {
         let known = if self.dialect == Dialect::File { spellings.len() } else { 1 };
-        move |input| spellings.iter().take(known).find_map(|text| symbol(text)(input).ok()).map_or_else(mismatch, Ok)
+        move |input| match spellings.iter().take(known).find_map(|text| symbol(text)(input).ok()) {
+            Some(parsed) => Ok(parsed),
+            None => mismatch(),
+        }
     }
 
-    /// A symbol that must come next.
-    pub fn expect(&self, input: &'a str, text: &'static str, help: &str) -> Parsed<'a, &'a str> {
-        symbol(text)(input).or_else(|_| fail(self.unexpected(input, &format!("`{text}`")).with_help(help)))
+    /// Reads a symbol that must come next, and returns the input after it.
+    pub fn expect(&self, input: &'a str, text: &'static str, help: &str) -> Result<&'a str, nom::Err<NoParse>> {
+        match symbol(text)(input) {
+            Ok((rest, _)) => Ok(rest),
+            Err(_) => fail(self.unexpected(input, &format!("`{text}`")).with_help(help)),
+        }
     }
 
     /// Says that `expected` should stand where `input` starts.
@@ -112,11 +121,12 @@ impl<'a> Text<'a> {
             Ok((_, word)) => word,
             Err(_) => &start[..start.ceil_char_boundary(1.min(start.len()))],
         };
-        let (span, found) = match token {
-            "" => (self.all.offset(input)..self.all.offset(input), "the end".to_owned()),
-            _ => (self.all.offset(start)..self.all.offset(start) + token.len(), quoted(token)),
-        };
-        Diagnostic::error("syntax", span, format!("expected {expected}, found {found}"))
+        if token.is_empty() {
+            let end = self.all.offset(input);
+            return Diagnostic::error("syntax", end..end, format!("expected {expected}, found the end"));
+        }
+        let at = self.all.offset(start);
+        Diagnostic::error("syntax", at..at + token.len(), format!("expected {expected}, found {}", quoted(token)))
     }
 
     /// A string on one line, without its quotes. There are no escapes.
@@ -133,10 +143,10 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Turns a parser's result into a caller's.
+    /// The result of a parser that started at `input`, with every failure as a diagnostic.
     pub fn finish<T>(&self, input: &'a str, result: Parsed<'a, T>) -> Result<(&'a str, T), Diagnostic> {
         result.map_err(|error| match error {
-            nom::Err::Failure(Stop::Fault(fault)) | nom::Err::Error(Stop::Fault(fault)) => *fault,
+            nom::Err::Failure(NoParse::Fault(fault)) | nom::Err::Error(NoParse::Fault(fault)) => *fault,
             _ => self.unexpected(input, "a rule"),
         })
     }

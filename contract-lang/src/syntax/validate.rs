@@ -33,11 +33,14 @@ fn temporal_operators(formula: &Formula) -> usize {
     formula.descendants().filter(|part| part.is_temporal()).count()
 }
 
+/// The number of temporal operators that lie beneath a `|`, `->` or `until`.
 fn branching_operators(formula: &Formula) -> usize {
     let branches = matches!(formula.kind, Kind::Or(_) | Kind::Implies(..) | Kind::Until(..));
-    formula.children().into_iter().map(if branches { temporal_operators } else { branching_operators }).sum()
+    let children = formula.children().into_iter();
+    if branches { children.map(temporal_operators).sum() } else { children.map(branching_operators).sum() }
 }
 
+/// The error for an operator that no commit can break.
 pub fn unenforceable(what: &str, span: Span) -> Diagnostic {
     let message = format!("{what} speaks of what could happen, so no commit can break it and it would guard nothing");
     Diagnostic::error("unenforceable", span, message)
@@ -52,9 +55,11 @@ fn enforceable(formula: &Formula) -> Result<(), Diagnostic> {
             }
             Kind::Diamond(..) => {
                 let repaired = without_diamonds(formula);
-                let help = match repaired.descendants().any(|part| matches!(part.kind, Kind::Diamond(..))) {
-                    true => "say what must not happen instead, like `always([+X -signed_by(/a.id)] false)`".to_owned(),
-                    false => format!("the form that can be enforced is `{}`", printable(&repaired.to_string())),
+                let has_diamond = repaired.descendants().any(|part| matches!(part.kind, Kind::Diamond(..)));
+                let help = if has_diamond {
+                    "say what must not happen instead, like `always([+X -signed_by(/a.id)] false)`".to_owned()
+                } else {
+                    format!("the form that can be enforced is `{}`", printable(&repaired.to_string()))
                 };
                 return Err(unenforceable("a diamond", part.span).with_help(help));
             }
@@ -98,21 +103,25 @@ fn plain_label(formula: &Formula) -> Option<&[Literal]> {
     }
 }
 
+/// Checks that only statements about one commit are negated. The left side of `->` counts as negated.
 fn negations(formula: &Formula) -> Result<(), Diagnostic> {
     for part in formula.descendants() {
-        let (negated, place, help) = match &part.kind {
-            Kind::Not(body) => (body, "after `!`", "move the `!` inside, onto the predicates"),
+        match &part.kind {
+            Kind::Not(body) => about_one_commit(body, "after `!`", "move the `!` inside, onto the predicates")?,
             Kind::Implies(left, _) => {
-                (left, "before `->`", "write the condition with predicates alone, like `+X -> φ`")
+                about_one_commit(left, "before `->`", "write the condition with predicates alone, like `+X -> φ`")?
             }
-            _ => continue,
-        };
-        if let Some(temporal) = negated.descendants().find(|inner| inner.is_temporal()) {
-            let message = format!("what stands {place} must be about one commit, and this looks further");
-            return Err(Diagnostic::error("negated-temporal", temporal.span, message).with_help(help));
+            _ => {}
         }
     }
     Ok(())
+}
+
+/// Checks that `negated` has no temporal operator. `place` says where it stands, for the error.
+fn about_one_commit(negated: &Formula, place: &str, help: &str) -> Result<(), Diagnostic> {
+    let Some(temporal) = negated.descendants().find(|inner| inner.is_temporal()) else { return Ok(()) };
+    let message = format!("what stands {place} must be about one commit, and this looks further");
+    Err(Diagnostic::error("negated-temporal", temporal.span, message).with_help(help))
 }
 
 fn one_variable(formula: &Formula) -> Result<(), Diagnostic> {

@@ -211,8 +211,8 @@ impl Contest<'_> {
             self.assert_none(&statement, row.certainty, |tried| tried.achieves(goal));
         }
         // A row with a variable names the blockers for one name only.
-        let Some(witness) = row.witness.as_ref().filter(|_| !row.goal.contains('$')) else { return };
-        let signed = |tried: &Try, name: &String| tried.signers.iter().any(|key| witness.name_of(key) == name);
+        let Some(evidence) = row.witness.as_ref().filter(|_| !row.goal.contains('$')) else { return };
+        let signed = |tried: &Try, name: &String| tried.signers.iter().any(|key| evidence.name_of(key) == name);
         self.assert_none(&statement, Certainty::Proved, |tried| {
             let no_blocker_signed = row.blocked_by.is_some() && !row.blockers.iter().any(|name| signed(tried, name));
             is_next(tried) && (no_blocker_signed || !row.essential.iter().all(|name| signed(tried, name)))
@@ -242,7 +242,8 @@ impl Contest<'_> {
             Outcome::Stands(certainty) => certainty,
             Outcome::Refuted(..) => Certainty::Unknown,
         };
-        let [no_deadlock, no_takeover] = ["no-deadlock", "no-takeover"].map(certainty_of);
+        let no_deadlock = certainty_of("no-deadlock");
+        let no_takeover = certainty_of("no-takeover");
         for (kind, certainty) in [("no-veto", no_veto), ("no-deadlock", no_deadlock), ("no-takeover", no_takeover)] {
             if certainty == Certainty::Proved {
                 note(self.tally, kind);
@@ -294,10 +295,8 @@ pub fn attack_diff(dice: &mut Dice<'_>, tally: &mut Tally) {
 pub fn attack_review(dice: &mut Dice<'_>, tally: &mut Tally) {
     let before = dice.contract();
     let adds_a_rule = dice.one_in(2);
-    let (mut draft, nothing) = match adds_a_rule {
-        true => (vec![Action::rule("new", dice.formula())], Action::rule("new", "true")),
-        false => (vec![dice.key_action()], Action::named("IDLE")),
-    };
+    let mut draft = vec![if adds_a_rule { Action::rule("new", dice.formula()) } else { dice.key_action() }];
+    let nothing = if adds_a_rule { Action::rule("new", "true") } else { Action::named("IDLE") };
     // What else the draft does may arm an old rule, or change a value that one reads.
     if dice.one_in(2) {
         let is_plain = |action: &&Action| match action {

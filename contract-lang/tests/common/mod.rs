@@ -57,8 +57,10 @@ pub fn formula(rng: &mut Rng, predicates: &[&str], depth: u32) -> String {
         return if rng.u8(..5) == 0 { rng.bool().to_string() } else { literal(rng, predicates) };
     }
     let lower = rng.u32(..depth);
-    let (a, b) = (formula(rng, predicates, depth - 1), formula(rng, predicates, lower));
-    let (p, q) = (literal(rng, predicates), literal(rng, predicates));
+    let a = formula(rng, predicates, depth - 1);
+    let b = formula(rng, predicates, lower);
+    let p = literal(rng, predicates);
+    let q = literal(rng, predicates);
     match rng.u8(..10) {
         0 | 1 => format!("[{p}] ({a})"),
         2 => format!("[{p} {q}] ({a})"),
@@ -79,7 +81,8 @@ pub fn signers(rng: &mut Rng) -> Signers {
 pub fn change(rng: &mut Rng, state: &State) -> Change {
     let mut actions: Vec<Action> = Vec::new();
     for _ in 0..rng.usize(1..4) {
-        let (name, key) = (pick(rng, &PEOPLE), key_of(pick(rng, &PEOPLE)));
+        let name = pick(rng, &PEOPLE);
+        let key = key_of(pick(rng, &PEOPLE));
         let action = match rng.u8(..10) {
             0 => Ok(Action::named(pick(rng, &["OPEN", "SHUT"]))),
             1 => Action::post(format!("/crew/{name}.id"), key),

@@ -3,8 +3,17 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+/// The most characters that [`quoted`] shows.
+const LONGEST_QUOTE: usize = 80;
+/// The most bytes in a word for which [`closest`] looks for a match. Comparing a longer one would be slow.
+const LONGEST_MISSPELLING: usize = 256;
+/// The most items in the list that [`suggest`] gives.
+const MOST_SUGGESTIONS: usize = 25;
+
 /// Whether `c` could move a cursor, restyle a terminal or reorder a line.
 pub fn is_unprintable(c: char) -> bool {
+    // Beside the control characters, these are the marks that set the direction of text, and the separators of lines
+    // and paragraphs.
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -23,7 +32,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// Someone's text for use inside a message: in backticks, printable, and cut short if it is long.
 pub fn quoted(text: &str) -> String {
-    match text.char_indices().nth(80) {
+    match text.char_indices().nth(LONGEST_QUOTE) {
         Some((end, _)) => format!("`{}…`", printable(&text[..end])),
         None => format!("`{}`", printable(text)),
     }
@@ -31,26 +40,25 @@ pub fn quoted(text: &str) -> String {
 
 /// "1 rule", "2 rules", "2 entries".
 pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
-    let consonant_y = noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u']));
-    match consonant_y {
-        _ if number == N::from(1) => format!("1 {noun}"),
-        Some(stem) => format!("{number} {stem}ies"),
-        None => format!("{number} {noun}s"),
+    if number == N::from(1) {
+        return format!("1 {noun}");
+    }
+    match noun.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{number} {stem}ies"),
+        _ => format!("{number} {noun}s"),
     }
 }
 
 /// "a", "a and b", "a, b and c", with `conjunction` in the place of "and".
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
     let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    match items.pop() {
-        Some(last) if !items.is_empty() => format!("{} {conjunction} {last}", items.join(", ")),
-        last => last.unwrap_or_default(),
-    }
+    let Some(last) = items.pop() else { return String::new() };
+    if items.is_empty() { last } else { format!("{} {conjunction} {last}", items.join(", ")) }
 }
 
 /// The candidate that `word` is most likely a misspelling of, if any is close.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    if word.len() > 256 {
+    if word.len() > LONGEST_MISSPELLING {
         return None;
     }
     let word = word.to_lowercase();
@@ -68,8 +76,8 @@ pub fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str> + C
     if let Some(close) = closest(word, candidates.clone()) {
         return format!("did you mean {}?", quoted(close));
     }
-    let mut shown: Vec<String> = candidates.into_iter().take(25).map(quoted).collect();
-    if let Some(last) = shown.get_mut(24) {
+    let mut shown: Vec<String> = candidates.into_iter().take(MOST_SUGGESTIONS).map(quoted).collect();
+    if let Some(last) = shown.get_mut(MOST_SUGGESTIONS - 1) {
         *last = "another".into();
     }
     if shown.is_empty() { "there is none yet".into() } else { format!("use {}", list(shown, "or")) }
@@ -86,6 +94,8 @@ mod tests {
 
     #[test]
     fn plurals() {
-        assert_eq!([count(1, "entry"), count(2, "entry"), count(0, "key")], ["1 entry", "2 entries", "0 keys"]);
+        assert_eq!(count(1, "entry"), "1 entry");
+        assert_eq!(count(2, "entry"), "2 entries");
+        assert_eq!(count(0, "key"), "0 keys");
     }
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::analysis::made_up_key::key_of;
 use crate::analysis::solver::{Budget, Exhausted};
-use crate::made_up_key::key_of;
 use crate::{Contract, Path, Pattern, Predicate, Signers, State};
 
 /// The most new names that an example brings in.

@@ -11,8 +11,8 @@ use super::progression::{self, Leftovers};
 use super::slice::Slice;
 use crate::analysis::goal::Deed;
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted, FALSE};
-use crate::program::Test;
-use crate::remainder::Duties;
+use crate::eval::program::Test;
+use crate::eval::remainder::Duties;
 use crate::{Pattern, Predicate, Rule};
 
 pub struct Monitors {
@@ -83,10 +83,9 @@ impl Monitors {
     fn add_rule(&mut self, slice: &Slice, place: usize, budget: &Budget) -> Result<(), Exhausted> {
         let running = &slice.baseline.contract.running()[place];
         let program = running.rule.program();
-        let names: Vec<Option<usize>> = match program.predicates.iter().any(Predicate::has_variable) {
-            true => (0..self.names.len()).map(Some).collect(),
-            false => vec![None],
-        };
+        let has_variable = program.predicates.iter().any(Predicate::has_variable);
+        let names: Vec<Option<usize>> =
+            if has_variable { (0..self.names.len()).map(Some).collect() } else { vec![None] };
         let left_for = |name: &Option<usize>| running.monitor.remainder(&self.names[name.unwrap_or(0)]).clauses();
         budget.spend_on_texts(names.iter().map(|name| 1 + left_for(name).count()).sum())?;
         let clauses = progression::reachable_clauses(program, names.iter().flat_map(left_for), budget)?;

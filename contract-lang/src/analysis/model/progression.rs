@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted, FALSE, TRUE};
-use crate::program::{Node, Program, Test};
-use crate::remainder::Duties;
+use crate::eval::program::{Node, Program, Test};
+use crate::eval::remainder::Duties;
 
 /// Clauses, each with the condition under which a commit leaves it. To leave the empty clause is to be refused.
 pub type Leftovers = BTreeMap<Duties, Bit>;

@@ -8,8 +8,8 @@ use super::symmetry::{self, Classes};
 use super::vocabulary::Vocabulary;
 use crate::analysis::goal::Deed;
 use crate::analysis::solver::{Budget, Exhausted};
-use crate::predicate::Subject;
-use crate::program::Program;
+use crate::eval::program::Program;
+use crate::syntax::predicate::Subject;
 use crate::{Path, Pattern, Predicate, State};
 
 /// For each path at which a draft changes a key, the key that was there before, if there was one.

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::baseline::Baseline;
 use crate::analysis::solver::{Budget, Exhausted};
-use crate::remainder::Remainder;
+use crate::eval::remainder::Remainder;
 use crate::{Path, Pattern, Predicate, State, Type};
 
 pub struct Classes {

@@ -7,8 +7,8 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::solver::{Budget, Exhausted};
-use crate::predicate::Subject;
-use crate::program::{Node, Program};
+use crate::eval::program::{Node, Program};
+use crate::syntax::predicate::Subject;
 use crate::{Contract, Pattern, Predicate};
 
 /// What the commits of a question may do.
@@ -25,7 +25,9 @@ impl Vocabulary {
     /// Lets commits do what `predicate` speaks of, or change what it reads.
     pub fn add(&mut self, predicate: &Predicate) {
         match predicate {
-            Predicate::Action(_) | Predicate::Rule => drop(self.words.insert(predicate.clone())),
+            Predicate::Action(_) | Predicate::Rule => {
+                self.words.insert(predicate.clone());
+            }
             Predicate::Post | Predicate::Delete => self.add_pattern(&Pattern::everything()),
             _ => predicate.patterns().for_each(|pattern| self.add_pattern(pattern)),
         }
@@ -54,7 +56,7 @@ impl Vocabulary {
         let found = self
             .patterns
             .iter()
-            .position(|pattern| crate::path::is_under(path, pattern.root()) && pattern.covers(path));
+            .position(|pattern| crate::syntax::path::is_under(path, pattern.root()) && pattern.covers(path));
         budget.spend(4 + found.unwrap_or(self.patterns.len()))?;
         Ok(found.is_some())
     }

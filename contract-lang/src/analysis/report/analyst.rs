@@ -39,7 +39,7 @@ impl Analyst {
 
     /// The `[state]` table with which a test file starts from this contract's values.
     pub fn state_table(&self) -> String {
-        self.searcher.replay().into_witness().state_table(self.contract().state())
+        self.searcher.replay().into_evidence().state_table(self.contract().state())
     }
 
     /// Whether the work has run out or the analysis was stopped. If so, findings may be missing.

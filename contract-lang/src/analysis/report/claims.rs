@@ -6,7 +6,7 @@ use super::analyst::{Analyst, some_of};
 use super::topics::Topic;
 use crate::analysis::goal::{Deed, Goal};
 use crate::analysis::model::Focus;
-use crate::analysis::search::{Certainty, Question, Target, Witness};
+use crate::analysis::search::{Certainty, Evidence, Question, Target};
 use wording::count;
 
 /// A statement that the analysis can confirm or refute.
@@ -32,7 +32,7 @@ pub enum Outcome {
     /// Nothing refutes it, as surely as this.
     Stands(Certainty),
     /// It is untrue: what is so instead, and the commits that show it.
-    Refuted(String, Option<Box<Witness>>),
+    Refuted(String, Option<Box<Evidence>>),
 }
 
 impl Claim {
@@ -72,7 +72,7 @@ impl fmt::Display for Claim {
 }
 
 /// What is so instead of a claim, and the commits that show it; or how sure it is that the claim stands.
-type Refutation = Result<(String, Option<Witness>), Certainty>;
+type Refutation = Result<(String, Option<Evidence>), Certainty>;
 
 impl Analyst {
     /// Checks a claim.
@@ -90,13 +90,13 @@ impl Analyst {
             Claim::NeverBlockedBy(_, most) => self.refute_by_blocking(deed, *most),
             Claim::NoDeadlock => {
                 let finding = self.deadlock();
-                finding.witness.map(|witness| (finding.message, Some(witness))).ok_or(finding.certainty)
+                finding.witness.map(|evidence| (finding.message, Some(evidence))).ok_or(finding.certainty)
             }
         };
         match refutation {
-            Ok((instead, witness)) => {
-                let witness = witness.map(|witness| witness.named(format!("against \"{claim}\": {instead}")));
-                Outcome::Refuted(instead, witness.map(Box::new))
+            Ok((instead, evidence)) => {
+                let evidence = evidence.map(|evidence| evidence.named(format!("against \"{claim}\": {instead}")));
+                Outcome::Refuted(instead, evidence.map(Box::new))
             }
             Err(certainty) => Outcome::Stands(certainty),
         }

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::analyst::Analyst;
-use crate::analysis::search::{Certainty, Question, Witness};
+use crate::analysis::made_up_key::key_of;
+use crate::analysis::search::{Certainty, Evidence, Question};
 use crate::analysis::settings::Options;
 use crate::analysis::solver::Exhausted;
-use crate::made_up_key::key_of;
-use crate::predicate::Subject;
+use crate::syntax::predicate::Subject;
 use crate::{Contract, Path, Predicate, Rule, State};
 
 /// The most members that a made-up roster has in one folder.
@@ -22,7 +22,7 @@ const LARGEST_MADE_UP_FOLDER: u64 = 300;
 pub struct Difference {
     /// Such a history, with the verdicts of the rules that refuse its last commit.
     #[serde(rename = "scenario")]
-    pub witness: Option<Witness>,
+    pub witness: Option<Evidence>,
     /// If there is none, how sure that is.
     pub certainty: Certainty,
 }
@@ -50,7 +50,8 @@ pub fn diff(
             joined.len() - 1
         })
     };
-    let [old, new] = [old, new].map(|rules| Side { rules, places: rules.iter().map(&mut place_of).collect() });
+    let old = Side { rules: old, places: old.iter().map(&mut place_of).collect() };
+    let new = Side { rules: new, places: new.iter().map(&mut place_of).collect() };
     let both = Analyst::new(&Contract::founded(state.clone(), &joined), &[], options)?;
     Ok([
         both.difference(&old, &new, "the old rules accept the last commit, and the new ones refuse it"),
@@ -98,8 +99,9 @@ impl Analyst {
         };
         let under_strict = Rc::new(Contract::founded(self.contract().state().clone(), strict.rules));
         let refused = example.there.repeated_on(under_strict).and_then(|there| there.refuses(&example.shown[0]));
-        let witness = refused.map(|refused| refused.into_witness().named(name));
-        Difference { certainty: if witness.is_some() { Certainty::Proved } else { Certainty::Unknown }, witness }
+        let evidence = refused.map(|refused| refused.into_evidence().named(name));
+        let certainty = if evidence.is_some() { Certainty::Proved } else { Certainty::Unknown };
+        Difference { witness: evidence, certainty }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::analysis::search::{Certainty, Witness};
+use crate::analysis::search::{Certainty, Evidence};
 use crate::{Rule, Severity, Span};
 use wording::printable;
 
@@ -26,7 +26,7 @@ pub struct Finding {
     pub certainty: Certainty,
     /// The commits that show it. There are none where the finding is that none exist.
     #[serde(rename = "scenario")]
-    pub witness: Option<Witness>,
+    pub witness: Option<Evidence>,
 }
 
 impl Finding {
@@ -71,7 +71,7 @@ impl Finding {
     }
 
     /// Adds the commits that show it, under its message as their name.
-    pub(super) fn shown_by(self, witness: Option<Witness>) -> Self {
-        Self { witness: witness.map(|witness| witness.named(&self.message)), ..self }
+    pub(super) fn shown_by(self, evidence: Option<Evidence>) -> Self {
+        Self { witness: evidence.map(|evidence| evidence.named(&self.message)), ..self }
     }
 }

@@ -5,7 +5,7 @@ use super::finding::Finding;
 use super::topics::Topic;
 use crate::analysis::goal::{Deed, Goal};
 use crate::analysis::model::{Attempt, Focus};
-use crate::analysis::search::{Certainty, Example, Question, Replay, Target, Witness};
+use crate::analysis::search::{Certainty, Evidence, Example, Question, Replay, Target};
 use crate::{Action, Pattern, Predicate, Severity, Signers};
 use wording::count;
 
@@ -33,9 +33,9 @@ impl Analyst {
     }
 
     /// The commits of `there`, and then one that is refused though all keys but `except` sign it.
-    fn refused_anyway(&self, there: Replay, except: &Signers) -> Option<Witness> {
+    fn refused_anyway(&self, there: Replay, except: &Signers) -> Option<Evidence> {
         let idle = [Action::named(&self.baseline().idle_action)];
-        there.refuses_to_all_but(except, &idle).map(Replay::into_witness)
+        there.refuses_to_all_but(except, &idle).map(Replay::into_evidence)
     }
 
     pub(super) fn deadlock(&self) -> Finding {
@@ -48,9 +48,9 @@ impl Analyst {
             0 => "no commit can be accepted".into(),
             commits => format!("after {} by {party}, no commit can be accepted", count(commits, "commit")),
         };
-        let witness = self.refused_anyway(example.there, &Signers::new());
-        let certainty = if witness.is_some() { Certainty::Proved } else { Certainty::Unknown };
-        Finding::warning("deadlock", message).with_certainty(certainty).shown_by(witness)
+        let evidence = self.refused_anyway(example.there, &Signers::new());
+        let certainty = if evidence.is_some() { Certainty::Proved } else { Certainty::Unknown };
+        Finding::warning("deadlock", message).with_certainty(certainty).shown_by(evidence)
     }
 
     /// A finding about the smallest coalition that was found. `certainty` says how sure it is that none is smaller.
@@ -60,11 +60,11 @@ impl Analyst {
         message: String,
         example: &Example,
         certainty: Certainty,
-        witness: Option<Witness>,
+        evidence: Option<Evidence>,
     ) -> Finding {
         // One member, or a stranger, who can take over a contract that has others is worth a warning.
         let severity = if example.party.len() < self.members().min(2) { Severity::Warning } else { Severity::Note };
-        let mut finding = Finding::new(code, severity, message).with_certainty(certainty).shown_by(witness);
+        let mut finding = Finding::new(code, severity, message).with_certainty(certainty).shown_by(evidence);
         if certainty != Certainty::Proved {
             finding.message += &format!("; fewer might ({certainty})");
         }
@@ -109,23 +109,23 @@ impl Analyst {
             ("deadlock-by-rule", "stops the contract for good", self.show_deadlock_by_rule(&example)),
         ];
         let mut findings = Vec::new();
-        for (code, what, witness) in outcomes.into_iter().filter(|(.., witness)| witness.is_some()) {
+        for (code, what, evidence) in outcomes.into_iter().filter(|(.., evidence)| evidence.is_some()) {
             findings.push(self.by_coalition(
                 code,
                 format!("{who} can add a rule that {what}"),
                 &example,
                 certainty,
-                witness,
+                evidence,
             ));
         }
         if findings.is_empty() { none_found(Certainty::Unknown) } else { findings }
     }
 
-    fn show_deadlock_by_rule(&self, example: &Example) -> Option<Witness> {
+    fn show_deadlock_by_rule(&self, example: &Example) -> Option<Evidence> {
         self.refused_anyway(adding_rule(example, "always(false)")?, &Signers::new())
     }
 
-    fn show_takeover_by_rule(&self, example: &Example) -> Option<Witness> {
+    fn show_takeover_by_rule(&self, example: &Example) -> Option<Evidence> {
         // The key must be in the state once the rule is added. It is a signer's, if there is such a key.
         let after = adding_rule(example, "true")?;
         let keys = after.contract.state().keys_under("/");

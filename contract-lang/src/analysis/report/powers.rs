@@ -9,7 +9,7 @@ use super::topics::Topic;
 use crate::Path;
 use crate::analysis::goal::Goal;
 use crate::analysis::model::{Attempt, NamedKey};
-use crate::analysis::search::{Certainty, Question, Rights, Witness};
+use crate::analysis::search::{Certainty, Evidence, Question, Rights};
 use crate::analysis::solver::Exhausted;
 use wording::count;
 
@@ -42,7 +42,7 @@ pub struct Power {
     pub certainty: Certainty,
     /// The commits that show it.
     #[serde(rename = "scenario")]
-    pub witness: Option<Witness>,
+    pub witness: Option<Evidence>,
 }
 
 impl Power {
@@ -117,7 +117,7 @@ impl Analyst {
             self.look_ahead(topic, &mut power);
         }
         let name = format!("to {}, it takes {}", power.goal, power.takes);
-        power.witness = power.witness.map(|witness| witness.named(name));
+        power.witness = power.witness.map(|evidence| evidence.named(name));
         power
     }
 
@@ -210,9 +210,9 @@ impl Analyst {
     }
 
     /// The commit refused without its blockers, refused with one signer fewer, and then accepted.
-    fn show(&self, attempt: &Attempt, rights: &Rights) -> Option<Witness> {
+    fn show(&self, attempt: &Attempt, rights: &Rights) -> Option<Evidence> {
         let mut replay = rights.start.clone();
-        let Some(coalition) = &rights.coalition else { return Some(replay.refuses(attempt)?.into_witness()) };
+        let Some(coalition) = &rights.coalition else { return Some(replay.refuses(attempt)?.into_evidence()) };
         if let (Some(blockers), Some(last)) = (&rights.blockers, coalition.last()) {
             replay = replay.refuses_to_all_but(&self.baseline().keys_of(blockers), &attempt.actions)?;
             let fewer = Attempt { signers: &attempt.signers - &self.baseline().keys_of(&[*last]), ..attempt.clone() };

@@ -8,7 +8,7 @@ use crate::analysis::goal::{Deed, Goal};
 use crate::analysis::model::Focus;
 use crate::analysis::settings::CommitKind;
 use crate::analysis::solver::Exhausted;
-use crate::predicate::Subject;
+use crate::syntax::predicate::Subject;
 
 /// How many classes of names that are no member's are looked at for a path with a variable.
 const OTHER_CLASSES: usize = 6;

@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use super::evidence::Evidence;
 use super::question::{Posed, Question, Scene, some_members};
 use super::replay::Replay;
-use super::witness::Witness;
 use crate::Signers;
 use crate::analysis::model::{Attempt, Commit, KeyAccess, Model, NamedKey, SampleModel};
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted, TRUE};
@@ -40,7 +40,7 @@ impl Example {
     }
 
     /// For a target with blockers: the history, the deed refused to everyone else, and the deed done with their help.
-    pub fn shows_the_block(&self) -> Option<Witness> {
+    pub fn shows_the_block(&self) -> Option<Evidence> {
         let refused = self.there.clone().refuses_to_all_but(&self.blocking_keys(), &self.shown[0].actions)?;
         refused.ends_by_accepting(&self.shown[0])
     }

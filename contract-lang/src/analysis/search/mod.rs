@@ -2,6 +2,7 @@
 
 mod certainty;
 mod confirm;
+mod evidence;
 mod examples;
 mod frames;
 mod frozen;
@@ -10,12 +11,12 @@ mod question;
 mod replay;
 mod searcher;
 mod sighting;
-mod witness;
+mod toml_form;
 
 pub use certainty::Certainty;
+pub use evidence::Evidence;
 pub use examples::Example;
 pub use next_commit::Rights;
 pub use question::{Question, Target};
 pub use replay::Replay;
 pub use searcher::Searcher;
-pub use witness::Witness;

@@ -5,7 +5,7 @@
 use crate::analysis::goal::Deed;
 use crate::analysis::model::{Commit, Focus, KeyAccess, Model, Slice, Verdict, some_members_in_order};
 use crate::analysis::solver::{Bit, Circuit, Exhausted, FALSE, TRUE};
-use crate::program::Program;
+use crate::eval::program::Program;
 
 /// A kind of state. "The deed" is that of the question's focus. A *coalition* is some of today's members, who alone
 /// of those sign on the way there, with any keys that they bring in.

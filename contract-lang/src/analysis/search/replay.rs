@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::witness::Witness;
+use super::evidence::Evidence;
 use crate::analysis::goal::Deed;
 use crate::analysis::model::{Attempt, Baseline, NamedKey};
 use crate::analysis::solver::Budget;
-use crate::predicate::Step;
+use crate::eval::truth::CommitInState;
 use crate::{Action, Change, Contract, Denial, Signers};
 
 /// Commits that the real checker has judged, and the contract after them.
@@ -16,7 +16,7 @@ use crate::{Action, Change, Contract, Denial, Signers};
 #[derive(Clone)]
 pub struct Replay {
     pub contract: Rc<Contract>,
-    witness: Witness,
+    evidence: Evidence,
     budget: Budget,
 }
 
@@ -24,7 +24,7 @@ impl Replay {
     pub fn new(baseline: &Baseline, budget: &Budget) -> Self {
         Self {
             contract: baseline.contract.clone(),
-            witness: Witness::empty(baseline.names.clone()),
+            evidence: Evidence::empty(baseline.names.clone()),
             budget: budget.clone(),
         }
     }
@@ -32,7 +32,7 @@ impl Replay {
     /// The same commits, which must all have been accepted, run on another contract.
     pub fn repeated_on(mut self, contract: Rc<Contract>) -> Option<Self> {
         self.contract = contract;
-        let commits = std::mem::take(&mut self.witness.commits);
+        let commits = std::mem::take(&mut self.evidence.commits);
         commits.iter().try_fold(self, |replay, (attempt, _)| replay.accepts(attempt))
     }
 
@@ -47,27 +47,27 @@ impl Replay {
             }));
         }
         let named = keys.iter().filter(|named| used.contains(named.key.as_str()));
-        self.witness
+        self.evidence
             .learn_names(named.map(|named| (named.key.clone(), named.name.clone())).collect::<BTreeMap<_, _>>());
         self
     }
 
     /// How many commits it has.
     pub fn commit_count(&self) -> usize {
-        self.witness.commits.len()
+        self.evidence.commits.len()
     }
 
     /// Whether `attempt` is one of its commits.
     pub fn has(&self, attempt: &Attempt) -> bool {
-        self.witness.commits.iter().any(|(judged, _)| judged == attempt)
+        self.evidence.commits.iter().any(|(judged, _)| judged == attempt)
     }
 
     pub fn name_of<'a>(&'a self, key: &'a str) -> &'a str {
-        self.witness.name_of(key)
+        self.evidence.name_of(key)
     }
 
-    pub fn into_witness(self) -> Witness {
-        self.witness
+    pub fn into_evidence(self) -> Evidence {
+        self.evidence
     }
 
     /// The actions of `attempt`, with any rule among them renamed until its name is new. It pays for one verdict.
@@ -86,7 +86,9 @@ impl Replay {
     }
 
     fn record(&mut self, change: &Change, signers: &Signers, refusing: Vec<String>) {
-        self.witness.commits.push((Attempt { actions: change.actions().to_vec(), signers: signers.clone() }, refusing));
+        self.evidence
+            .commits
+            .push((Attempt { actions: change.actions().to_vec(), signers: signers.clone() }, refusing));
     }
 
     pub fn accepts(mut self, attempt: &Attempt) -> Option<Self> {
@@ -106,11 +108,11 @@ impl Replay {
     }
 
     /// Like [`Self::accepts`] for the last commit of a scenario. It spares a copy of the contract.
-    pub fn ends_by_accepting(mut self, attempt: &Attempt) -> Option<Witness> {
+    pub fn ends_by_accepting(mut self, attempt: &Attempt) -> Option<Evidence> {
         let change = self.change_of(attempt)?;
         self.contract.judge(&change, &attempt.signers).ok()?;
         self.record(&change, &attempt.signers, Vec::new());
-        Some(self.witness)
+        Some(self.evidence)
     }
 
     pub fn refuses(mut self, attempt: &Attempt) -> Option<Self> {
@@ -130,8 +132,8 @@ impl Replay {
     /// Whether `attempt` would be accepted now and would do `deed`, with one of `names` for its variable.
     pub fn would_do(&self, deed: &Deed, attempt: &Attempt, names: &[String]) -> bool {
         self.change_of(attempt).is_some_and(|change| {
-            let step = Step { state: self.contract.state(), change: &change, signers: &attempt.signers };
-            deed.is_done_in(step, names) && self.contract.judge(&change, &attempt.signers).is_ok()
+            let commit = CommitInState { state: self.contract.state(), change: &change, signers: &attempt.signers };
+            deed.is_done_in(commit, names) && self.contract.judge(&change, &attempt.signers).is_ok()
         })
     }
 }

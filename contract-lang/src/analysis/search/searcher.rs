@@ -17,8 +17,8 @@ use crate::analysis::goal::Deed;
 use crate::analysis::model::{Baseline, Focus, KeyAccess, Model, ProofModel, SampleModel, Slice};
 use crate::analysis::settings::Settings;
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted};
-use crate::predicate::Subject;
 use crate::syntax::Formula;
+use crate::syntax::predicate::Subject;
 use crate::{Contract, Predicate, Signers};
 
 /// The longest histories that are tried unless more are asked for.

@@ -9,7 +9,7 @@ use super::layout::{Meaning, OPEN_NAMES, ProofModel};
 use super::places::ANY_NAME_MARK;
 use crate::analysis::model::machine::{Commit, Model};
 use crate::analysis::solver::{Bit, Circuit, Exhausted, FALSE, TRUE};
-use crate::predicate::Subject;
+use crate::syntax::predicate::Subject;
 
 impl ProofModel {
     /// Any commit that can really be made, and that no rule outside the slice refuses.

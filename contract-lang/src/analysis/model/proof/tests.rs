@@ -11,7 +11,7 @@ use crate::adversary::{Dice, describe, everyone, keys_in};
 use crate::analysis::goal::{Deed, Goal};
 use crate::analysis::model::{Baseline, Focus, Model, Slice};
 use crate::analysis::solver::{Bit, Budget, Circuit, Stop};
-use crate::predicate::Step;
+use crate::eval::truth::CommitInState;
 use crate::{Change, Contract, Predicate, Signers};
 
 /// A real contract, and the state of the model that stands for it.
@@ -54,7 +54,7 @@ impl Pair {
     /// Whether the real checker accepts the commit, and `None` if the model cannot follow.
     fn step(&mut self, change: &Change, signers: &Signers) -> Option<bool> {
         let before = self.real.clone();
-        let real_step = Step { state: before.state(), change, signers };
+        let real_commit = CommitInState { state: before.state(), change, signers };
         let is_accepted = self.real.commit(change, signers).is_ok();
         if is_accepted {
             self.written.extend(change.paths().map(ToString::to_string));
@@ -68,11 +68,11 @@ impl Pair {
         commit.actions = Bit::constants(&model.bits_of_change(change));
         let verdict = model.judge(&mut circuit, &state, &commit).unwrap();
         let atoms = model.monitors.atoms.iter().zip(&verdict.truths);
-        let mut facts: Vec<Bit> = atoms.map(|(atom, truth)| truth.is(atom.holds(real_step, ""))).collect();
+        let mut facts: Vec<Bit> = atoms.map(|(atom, truth)| truth.is(atom.holds(real_commit, ""))).collect();
         facts.push(verdict.well_formed);
         let holders = keys_in(&before).intersection(signers).count();
         facts.push(model.fewer_sign(&mut circuit, holders + 1, &state, &commit, &verdict));
-        if Deed::from(&Goal::Roster).is_done_in(real_step, &[]) {
+        if Deed::from(&Goal::Roster).is_done_in(real_commit, &[]) {
             facts.push(model.changes_keys(&mut circuit, &state, &commit));
         }
 
@@ -80,7 +80,7 @@ impl Pair {
             // A rule that really refuses, for a name that the model has, must refuse in the model too.
             for rule in &model.slice.rules {
                 let running = &before.running()[*rule];
-                let Err(name) = running.monitor.judge(running.rule.program(), real_step) else { continue };
+                let Err(name) = running.monitor.judge(running.rule.program(), real_commit) else { continue };
                 if model.monitors.names.contains(&name)
                     || !running.rule.program().predicates.iter().any(Predicate::has_variable)
                 {

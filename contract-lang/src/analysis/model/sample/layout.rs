@@ -13,7 +13,7 @@ use crate::analysis::model::machine::{Commit, range_under};
 use crate::analysis::model::monitors::Monitors;
 use crate::analysis::model::slice::Slice;
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted};
-use crate::monitor::UNSEEN;
+use crate::eval::monitor::UNSEEN;
 use crate::{Action, Comparison, Operand, Predicate, Signers, Type};
 
 /// A commit that a search came up with.

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::values::{compares_paths, constants, samples};
+use crate::analysis::made_up_key::key_of;
 use crate::analysis::model::baseline::{NamedKey, unused};
 use crate::analysis::model::slice::Slice;
 use crate::analysis::solver::{Budget, Exhausted};
-use crate::made_up_key::key_of;
-use crate::path::is_under;
-use crate::predicate::Subject;
+use crate::syntax::path::is_under;
+use crate::syntax::predicate::Subject;
 use crate::{Path, Predicate, Type};
 
 /// Up to this many members, any path can be given any member's key, and each member's folder has room for many keys.

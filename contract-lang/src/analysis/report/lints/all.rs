@@ -39,7 +39,9 @@ impl Analyst {
             needed.remove(&place);
             match self.has_no_effect(place, &needed.iter().copied().collect::<Vec<_>>()) {
                 Some(finding) => found.push(finding),
-                None => drop(needed.insert(place)),
+                None => {
+                    needed.insert(place);
+                }
             }
         }
         let mut findings = findings.concat();

@@ -8,7 +8,7 @@ use crate::analysis::model::Focus;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::search::{Example, Question};
-use crate::predicate::Subject;
+use crate::syntax::predicate::Subject;
 use crate::{Pattern, Predicate};
 use wording::count;
 
@@ -39,8 +39,8 @@ impl Analyst {
                 let help =
                     format!("guard those keys as strongly, or lock them with `always(-modifies({}))`", keys.root());
                 let finding = Finding::warning("replaceable-approvers", message).with_help(help);
-                let witness = example.there.ends_by_accepting(&example.shown[0]);
-                return Some(finding.at(rule, span_of(rule, approval)).shown_by(witness));
+                let evidence = example.there.ends_by_accepting(&example.shown[0]);
+                return Some(finding.at(rule, span_of(rule, approval)).shown_by(evidence));
             }
         }
         None

@@ -3,14 +3,14 @@
 use crate::analysis::goal::Deed;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
-use crate::analysis::search::{Question, Target, Witness};
+use crate::analysis::search::{Evidence, Question, Target};
 
 impl Analyst {
     /// A scenario whose last commit the rule at `place` refuses.
-    pub(super) fn a_refusal_by(&self, place: usize, signed_by_all: bool) -> Option<Witness> {
+    pub(super) fn a_refusal_by(&self, place: usize, signed_by_all: bool) -> Option<Evidence> {
         let target = Target::Refused { passed: Vec::new(), refusing: vec![place], signed_by_all };
         let example = self.searcher.find(&Question { target, ..Question::refused(&[], &[place]) }).ok()?;
-        Some(example.there.refuses(&example.shown[0])?.into_witness())
+        Some(example.there.refuses(&example.shown[0])?.into_evidence())
     }
 
     /// Whether it is proved that the rule at `place` refuses nothing that `others` accept.
@@ -33,14 +33,15 @@ impl Analyst {
         {
             return None;
         }
-        let witness = self.a_refusal_by(place, false);
-        let also_refusing = witness.as_ref().and_then(|witness| witness.commits.last()).map_or(&[][..], |(_, by)| by);
+        let evidence = self.a_refusal_by(place, false);
+        let also_refusing =
+            evidence.as_ref().and_then(|evidence| evidence.commits.last()).map_or(&[][..], |(_, by)| by);
         let suspects = others.iter().filter(|other| also_refusing.iter().any(|name| name == self.rule(**other).name()));
         let stricter = suspects.copied().find(|other| self.searcher.rules_out(&Question::refused(&[*other], &[place])));
         let by = stricter.map_or("the other rules", |other| self.rule(other).name());
         let finding = Finding::warning("implied", format!("{} is implied by {by} (proved)", rule.name()));
         let help = "it does nothing: every rule must pass, so a new rule cannot loosen another; remove or tighten it";
-        Some(finding.with_help(help).at(rule, rule.formula().span).shown_by(witness))
+        Some(finding.with_help(help).at(rule, rule.formula().span).shown_by(evidence))
     }
 
     pub(super) fn refuses_everything(&self, place: usize) -> Option<Finding> {

@@ -2,7 +2,7 @@
 
 use crate::Predicate;
 use crate::analysis::goal::Deed;
-use crate::program::{Node, Program};
+use crate::eval::program::{Node, Program};
 
 /// The most guards that are read from one rule.
 const MOST_GUARDS: usize = 256;

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use crate::analysis::goal::Deed;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
-use crate::analysis::search::Witness;
-use crate::predicate::Subject;
+use crate::analysis::search::Evidence;
+use crate::syntax::predicate::Subject;
 use crate::{Path, Pattern, Predicate};
 use wording::{closest, count};
 
@@ -78,7 +78,7 @@ impl Analyst {
         Some(finding.with_help(did_you_mean(pattern, near)).shown_by(self.a_change_to(near)))
     }
 
-    fn a_change_to(&self, path: &str) -> Option<Witness> {
+    fn a_change_to(&self, path: &str) -> Option<Evidence> {
         let rights = self.searcher.rights(&Deed::all_of([Predicate::Modifies(Pattern::new(path).ok()?)])).ok()?;
         rights.start.ends_by_accepting(&rights.attempt?)
     }
@@ -88,7 +88,7 @@ impl Analyst {
         predicate: &Predicate,
         pattern: &Pattern,
         known: &KnownPaths<'_>,
-        refusal: &dyn Fn() -> Option<Witness>,
+        refusal: &dyn Fn() -> Option<Evidence>,
     ) -> Option<Finding> {
         let keys = self.keys_matching(pattern);
         let needed = signatures_asked(predicate, keys);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::analysis::model::Focus;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
-use crate::analysis::search::{Question, Target, Witness};
+use crate::analysis::search::{Evidence, Question, Target};
 use crate::syntax::Kind;
 use crate::{Contract, Rule};
 use wording::list;
@@ -30,7 +30,7 @@ impl Analyst {
     }
 
     /// A scenario that the contract accepts, and whose last commit the rule `meant` would have refused.
-    fn accepted_against(&self, meant: &str) -> Option<Witness> {
+    fn accepted_against(&self, meant: &str) -> Option<Evidence> {
         let budget = &self.searcher.budget;
         let state = self.contract().state();
         budget
@@ -57,7 +57,9 @@ impl Analyst {
         let message =
             format!("{} is met by leaving a signature off: what it refuses passes without {left_off}", rule.name());
         let help = "whoever sends a commit can drop signatures, so tie the condition to what the commit does";
-        let witness = example.there.refuses(refused).and_then(|there| there.ends_by_accepting(accepted));
-        Some(Finding::warning("signature-off", message).with_help(help).at(rule, rule.formula().span).shown_by(witness))
+        let evidence = example.there.refuses(refused).and_then(|there| there.ends_by_accepting(accepted));
+        Some(
+            Finding::warning("signature-off", message).with_help(help).at(rule, rule.formula().span).shown_by(evidence),
+        )
     }
 }

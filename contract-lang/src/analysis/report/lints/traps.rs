@@ -7,7 +7,7 @@ use crate::analysis::model::Focus;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::search::{Question, Target};
-use crate::predicate::Subject;
+use crate::syntax::predicate::Subject;
 use crate::{Pattern, Predicate, Rule, Span};
 
 /// Where `predicate` first stands in `rule`.

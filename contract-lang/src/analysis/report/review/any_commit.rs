@@ -7,8 +7,9 @@ use crate::analysis::model::{Attempt, Focus, FormerKeys, NamedKey};
 use crate::analysis::report::analyst::some_of;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::report::topics::Topic;
-use crate::analysis::search::{Example, Question, Replay, Target, Witness};
-use crate::predicate::{Step, Subject};
+use crate::analysis::search::{Evidence, Example, Question, Replay, Target};
+use crate::eval::truth::CommitInState;
+use crate::syntax::predicate::Subject;
 use crate::{Action, Pattern, Predicate, State, Type};
 use wording::{count, list};
 
@@ -142,7 +143,9 @@ impl Reviewer<'_> {
         let change = example.there.change_of(commit);
         let is_done = |topic: &Topic| {
             let state = example.there.contract.state();
-            change.iter().any(|change| topic.deed().is_done_in(Step { state, change, signers: &commit.signers }, &[]))
+            change
+                .iter()
+                .any(|change| topic.deed().is_done_in(CommitInState { state, change, signers: &commit.signers }, &[]))
         };
         let blockers = example.party_keys();
         let is_blocked =
@@ -176,7 +179,7 @@ pub fn later(example: &Example) -> String {
 }
 
 /// The history, and the commit refused to all but the blockers.
-fn refusal_of(example: &Example) -> Option<Witness> {
+fn refusal_of(example: &Example) -> Option<Evidence> {
     let refused = example.there.clone().refuses_to_all_but(&example.party_keys(), &example.shown[0].actions)?;
-    Some(refused.into_witness())
+    Some(refused.into_evidence())
 }

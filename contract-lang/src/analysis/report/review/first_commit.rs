@@ -32,7 +32,7 @@ impl Reviewer<'_> {
                 self.doubt(Certainty::Unknown);
                 continue;
             };
-            let row = Row { topic, witness: power.witness };
+            let row = Row { topic, evidence: power.witness };
             if !all_are_alike && rights.essential.len() < after.members() {
                 losses.add_vetoes(&row, &rights.essential, false);
             }

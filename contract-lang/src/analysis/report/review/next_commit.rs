@@ -8,13 +8,13 @@ use crate::analysis::report::analyst::{Analyst, some_of};
 use crate::analysis::report::finding::Finding;
 use crate::analysis::report::powers::Power;
 use crate::analysis::report::topics::Topic;
-use crate::analysis::search::{Certainty, Witness};
+use crate::analysis::search::{Certainty, Evidence};
 
 /// A topic that the draft makes harder, and the commits that show it.
 #[derive(Clone)]
 pub(super) struct Row {
     pub topic: Topic,
-    pub witness: Option<Witness>,
+    pub evidence: Option<Evidence>,
 }
 
 /// What a draft makes harder for the next commit.
@@ -52,7 +52,7 @@ impl Reviewer<'_> {
             let could_block = before.baseline().keys_of(&old_rights.essential);
             let is_new = |member: &usize| !could_block.contains(&self.after.baseline().members[*member].key);
             let gained: Vec<usize> = rights.essential.iter().copied().filter(is_new).collect();
-            let row = Row { topic, witness: is.witness.clone() };
+            let row = Row { topic, evidence: is.witness.clone() };
             losses.add_vetoes(&row, &gained, rights.essential.len() == self.after.members());
 
             let answer = [was.needs, was.blocked_by, is.needs, is.blocked_by];
@@ -80,23 +80,27 @@ impl Reviewer<'_> {
     }
 
     pub fn report(&mut self, losses: Losses) {
-        let mut members_by_veto: BTreeMap<String, (Vec<usize>, Option<Witness>)> = BTreeMap::new();
+        let mut members_by_veto: BTreeMap<String, (Vec<usize>, Option<Evidence>)> = BTreeMap::new();
         for (member, rows) in losses.vetoes {
             let (members, _) =
-                members_by_veto.entry(self.every_row(&rows)).or_insert((Vec::new(), rows[0].witness.clone()));
+                members_by_veto.entry(self.every_row(&rows)).or_insert((Vec::new(), rows[0].evidence.clone()));
             members.push(member);
             self.vetoes_reported.insert(member);
         }
-        for (what, (members, witness)) in members_by_veto {
-            self.warn("veto", &self.can_block(&members, &what), witness);
+        for (what, (members, evidence)) in members_by_veto {
+            self.warn("veto", &self.can_block(&members, &what), evidence);
         }
         if let Some(first) = losses.unanimous.first().filter(|_| self.after.members() > 1) {
             let everyone: Vec<usize> = (0..self.after.members()).collect();
-            self.warn(UNANIMITY, &self.can_block(&everyone, &self.every_row(&losses.unanimous)), first.witness.clone());
+            self.warn(
+                UNANIMITY,
+                &self.can_block(&everyone, &self.every_row(&losses.unanimous)),
+                first.evidence.clone(),
+            );
         }
         if let Some(first) = losses.impossible.first() {
             let message = format!("{} is refused, whoever signs", self.every_row(&losses.impossible));
-            self.warn("impossible", &message, first.witness.clone());
+            self.warn("impossible", &message, first.evidence.clone());
             self.loss_reported = true;
         }
     }

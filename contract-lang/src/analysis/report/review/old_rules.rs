@@ -6,7 +6,7 @@ use super::reviewer::Reviewer;
 use crate::analysis::model::{Focus, FormerKeys};
 use crate::analysis::search::{Certainty, Example, Question, Target};
 use crate::contract::Running;
-use crate::predicate::Subject;
+use crate::syntax::predicate::Subject;
 use crate::{Change, Contract, Path, Type};
 
 /// The places of the old rules that the draft disturbs. `without` is the contract after a commit that does nothing, in

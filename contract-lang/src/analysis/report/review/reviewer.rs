@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::report::topics::Topic;
-use crate::analysis::search::{Certainty, Witness};
+use crate::analysis::search::{Certainty, Evidence};
 use crate::{Change, Severity, Type};
 use wording::list;
 
@@ -49,8 +49,8 @@ pub(super) struct Reviewer<'a> {
 }
 
 impl Reviewer<'_> {
-    pub fn warn(&mut self, code: &'static str, message: &str, witness: Option<Witness>) {
-        self.review.findings.push(Finding::warning(code, format!("after this, {message}")).shown_by(witness));
+    pub fn warn(&mut self, code: &'static str, message: &str, evidence: Option<Evidence>) {
+        self.review.findings.push(Finding::warning(code, format!("after this, {message}")).shown_by(evidence));
     }
 
     /// Lowers the review's certainty to `certainty`, if it is higher.

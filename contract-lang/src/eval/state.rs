@@ -14,15 +14,21 @@ pub struct State {
     values: BTreeMap<Path, Value>,
     /// The `.id` values again, so that walking the keys of a folder skips everything else in it.
     keys: BTreeMap<Path, String>,
+    /// The paths that hold each key.
     holders: BTreeMap<String, BTreeSet<Path>>,
+    /// The sum of the [`weight`] of every value.
     bytes: usize,
 }
 
 /// What a value counts towards [`crate::limits::STATE_BYTES`].
 pub(crate) fn weight(path: &Path, value: &Value) -> usize {
-    let unescaped =
-        value.as_str().filter(|text| !text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\'));
-    path.as_str().len() + unescaped.map_or_else(|| value.to_string().len(), |text| text.len() + 2)
+    let needs_escape = |byte: u8| byte < b' ' || byte == b'"' || byte == b'\\';
+    let json_bytes = match value.as_str() {
+        // Most values are plain text, whose JSON is the text and two quotes. That spares writing them out.
+        Some(text) if !text.bytes().any(needs_escape) => text.len() + 2,
+        _ => value.to_string().len(),
+    };
+    path.as_str().len() + json_bytes
 }
 
 impl State {
@@ -58,7 +64,8 @@ impl State {
 
     /// The paths under `root` that hold `key`.
     pub fn paths_of<'a>(&'a self, key: &str, root: &str) -> impl Iterator<Item = &'a Path> + use<'a> {
-        self.holders.get(key).map(|paths| paths.range::<str, _>(Below::new(root).bounds())).into_iter().flatten()
+        let under_root = self.holders.get(key).map(|paths| paths.range::<str, _>(Below::new(root).bounds()));
+        under_root.into_iter().flatten()
     }
 
     /// What the holder of `key` is called: the last part of the first path that holds it.
@@ -84,11 +91,15 @@ impl State {
             self.holders.entry(key.to_owned()).or_default().insert(path.clone());
         }
         self.bytes += weight(path, value);
-        self.bytes -= self.values.insert(path.clone(), value.clone()).map_or(0, |old| weight(path, &old));
+        if let Some(old) = self.values.insert(path.clone(), value.clone()) {
+            self.bytes -= weight(path, &old);
+        }
     }
 
     pub(crate) fn delete(&mut self, path: &Path) {
-        self.bytes -= self.values.remove(path).map_or(0, |old| weight(path, &old));
+        if let Some(old) = self.values.remove(path) {
+            self.bytes -= weight(path, &old);
+        }
         if let Some(key) = self.keys.remove(path)
             && let Some(paths) = self.holders.get_mut(&key)
         {
@@ -100,7 +111,7 @@ impl State {
     }
 }
 
-/// The range of texts that lie under a root.
+/// The paths that lie under a root, as a range in their sorted order.
 enum Below<'a> {
     Everything,
     Value(&'a str),
@@ -112,7 +123,7 @@ impl<'a> Below<'a> {
         match root {
             "/" => Self::Everything,
             _ if root.contains('.') => Self::Value(root),
-            // `0` is the character after `/`.
+            // `0` is the character after `/`, so exactly the texts that start with `root/` sort between these two.
             _ => Self::Folder([root, "/"].concat(), [root, "0"].concat()),
         }
     }

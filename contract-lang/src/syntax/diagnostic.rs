@@ -4,23 +4,8 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::Source;
+use crate::{Source, Span};
 use wording::printable;
-
-/// A range of bytes in a text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Span {
-    /// The first byte.
-    pub start: usize,
-    /// The byte after the last.
-    pub end: usize,
-}
-
-impl From<std::ops::Range<usize>> for Span {
-    fn from(range: std::ops::Range<usize>) -> Self {
-        Self { start: range.start, end: range.end }
-    }
-}
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -68,7 +53,8 @@ impl Diagnostic {
 
     /// The message, the line with carets under the fault, and the suggestion. `styled` adds terminal colours.
     pub fn render(&self, source: &Source, styled: bool) -> String {
-        // A control character's stand-in has its length in bytes, so spans keep their meaning.
+        // The renderer would pass these control characters on to the terminal. `¿` takes two bytes, as each of them
+        // does, so the spans still point at the right place.
         let stand_in = |c: char| match c {
             '\u{80}'..='\u{9f}' => '¿',
             _ => c,

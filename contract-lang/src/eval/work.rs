@@ -2,8 +2,8 @@
 //!
 //! The unit is the step of the analysis's budget. Whatever takes memory counts too.
 
-use crate::program::{Node, Program};
-use crate::remainder::{Duty, Remainder};
+use crate::eval::program::{Node, Program};
+use crate::eval::remainder::{Duties, Duty, Remainder};
 
 /// The steps for keeping one clause of a remainder.
 const STEPS_PER_CLAUSE: usize = 4;
@@ -30,15 +30,16 @@ impl Workload {
 
     /// The steps for advancing `remainder` over one commit, for one name.
     pub fn to_advance(&self, remainder: &Remainder) -> usize {
+        // Advancing a choice gives a clause for each way to pick one clause from each of its duties.
         let of_duty = |duty: Duty| self.clauses[duty].max(1);
-        let of_clauses = remainder.clauses().map(|clause| clause.iter().map(of_duty).fold(1, usize::saturating_mul));
-        let clauses = of_clauses.fold(0, usize::saturating_add);
+        let of_clause = |clause: Duties| clause.iter().map(of_duty).fold(1, usize::saturating_mul);
+        let clauses = remainder.clauses().map(of_clause).fold(0, usize::saturating_add);
         let per_clause = STEPS_PER_CLAUSE + clauses / COMPARISONS_PER_STEP;
         self.size.saturating_add(clauses.saturating_mul(per_clause))
     }
 }
 
-/// `of_duties` has the answer for each duty inside `node`.
+/// The most clauses that one commit can leave of `node`. `of_duties` has the answer for each duty inside it.
 fn most_clauses(node: &Node, of_duties: &[usize]) -> usize {
     match node {
         Node::Constant(_) | Node::Test(_) => 0,

@@ -14,6 +14,7 @@ pub struct Source {
 impl Source {
     /// Wraps text that is already decoded.
     pub fn new(name: impl Into<String>, text: &str) -> Self {
+        // Some editors start a file with a byte order mark, and some old ones end it with Ctrl-Z.
         let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
         Self { name: name.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") }
     }
@@ -22,12 +23,14 @@ impl Source {
     pub fn decode(name: impl Into<String>, bytes: &[u8]) -> Self {
         let encoding = match (Encoding::for_bom(bytes), bytes) {
             (Some((marked, _)), _) => marked,
+            // Without a mark, UTF-16 shows in the zero byte that goes with each ASCII character.
             (None, [1..=255, 0, 1..=255, 0, ..]) => UTF_16LE,
             (None, [0, 1..=255, 0, 1..=255, ..]) => UTF_16BE,
             (None, _) if std::str::from_utf8(bytes).is_ok() => UTF_8,
             (None, _) => WINDOWS_1252,
         };
-        Self::new(name, &encoding.decode(bytes).0)
+        let (text, _, _) = encoding.decode(bytes);
+        Self::new(name, &text)
     }
 
     /// The name shown in diagnostics: usually the file's path.
@@ -42,14 +45,8 @@ impl Source {
 
     /// The line and column, both from 1, at which `span` starts.
     pub fn position(&self, span: Span) -> (usize, usize) {
-        position(&self.text, span)
+        span.position_in(&self.text)
     }
-}
-
-pub(crate) fn position(text: &str, span: Span) -> (usize, usize) {
-    let before = &text[..text.floor_char_boundary(span.start)];
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    (before.matches('\n').count() + 1, line.chars().count() + 1)
 }
 
 #[cfg(test)]

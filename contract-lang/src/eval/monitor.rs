@@ -9,21 +9,25 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::predicate::{Step, Subject};
-use crate::program::Program;
-use crate::remainder::Remainder;
-use crate::work::Workload;
-use crate::{Change, Pattern, Predicate, State};
+use crate::eval::program::Program;
+use crate::eval::remainder::Remainder;
+use crate::eval::run::Run;
+use crate::eval::truth::CommitInState;
+use crate::syntax::predicate::Subject;
+use crate::{Change, Path, Pattern, Predicate, State};
 
 /// Stands for every name in no group. No path can hold it.
 pub const UNSEEN: &str = "*";
 
+/// What is left of one rule for each name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Monitor {
+    /// What is left for every name that is in no group.
     unseen: Remainder,
     groups: Vec<Group>,
 }
 
+/// Names that behave alike under any commit that touches none of them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Group {
     remainder: Remainder,
@@ -35,9 +39,11 @@ struct Group {
 /// What a commit leaves of a rule that it does not break.
 #[derive(Clone, Debug)]
 pub struct Advance {
+    /// For every name that is in no group and is not touched.
     unseen: Remainder,
     /// For the untouched names of each group, in the monitor's order.
     groups: Vec<Remainder>,
+    /// For each name that the commit touches.
     touched: BTreeMap<String, Remainder>,
     /// How many names then differ from one never seen.
     pub kept_apart: usize,
@@ -55,63 +61,39 @@ impl Monitor {
 
     /// What is left of the rule for `name`.
     pub fn remainder(&self, name: &str) -> &Remainder {
-        self.groups.iter().find(|group| group.names.contains(name)).map_or(&self.unseen, |group| &group.remainder)
-    }
-
-    /// The names that do not behave as one never seen.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.groups.iter().flat_map(|group| &group.names).map(String::as_str)
-    }
-
-    /// Whether the same is left of the rule here and in `other`, for every name.
-    pub fn demands_the_same_as(&self, other: &Self) -> bool {
-        self.unseen == other.unseen
-            && self.names().chain(other.names()).all(|name| self.remainder(name) == other.remainder(name))
-    }
-
-    /// A bound on the steps that judging and applying `step` take.
-    pub fn work_for(&self, program: &Program, step: Step<'_>) -> usize {
-        let workload = Workload::of(program);
-        let remainders = self.groups.iter().map(|group| &group.remainder).chain([&self.unseen]);
-        let per_run = remainders.map(|remainder| workload.to_advance(remainder)).max().unwrap_or(0);
-        let mut names = touched_names(program, step).len();
-        for (_, predicate) in state_predicates(program) {
-            names += names_with_new_facts(predicate, step.state, step.change).len();
+        match self.groups.iter().find(|group| group.names.contains(name)) {
+            Some(group) => &group.remainder,
+            None => &self.unseen,
         }
-        let per_name = per_run.saturating_add(self.groups.len() + program.predicates.len() * step.signers.len() / 8);
-        (1 + self.groups.len() + names).saturating_mul(per_name)
     }
 
-    /// The advance that leaves everything as it is.
-    pub fn standstill(&self) -> Advance {
-        let groups = self.groups.iter().map(|group| group.remainder.clone()).collect();
-        Advance { unseen: self.unseen.clone(), groups, touched: BTreeMap::new(), kept_apart: 0 }
-    }
-
-    /// What `step` would leave, or a name for which it breaks the rule.
-    pub fn judge(&self, program: &Program, step: Step<'_>) -> Result<Advance, String> {
-        let advance = |remainder, name: &str| program.advance(remainder, step, name).ok_or_else(|| name.to_owned());
+    /// What `commit` would leave, or a name for which it breaks the rule.
+    pub fn judge(&self, program: &Program, commit: CommitInState<'_>) -> Result<Advance, String> {
+        let advance =
+            |remainder, name: &str| Run::new(program, commit, name).advance(remainder).ok_or_else(|| name.to_owned());
         let mut touched = BTreeMap::new();
-        for name in touched_names(program, step) {
+        for name in touched_names(program, commit) {
             touched.insert(name.to_owned(), advance(self.remainder(name), name)?);
         }
         let unseen = advance(&self.unseen, UNSEEN)?;
         let mut kept_apart = touched.values().filter(|left| **left != unseen).count();
         let mut groups = Vec::with_capacity(self.groups.len());
         for group in &self.groups {
+            // Any one untouched name stands for them all. With none, `apply` empties the group.
             let left = match group.names.iter().find(|name| !touched.contains_key(*name)) {
                 Some(name) => advance(&group.remainder, name)?,
                 None => unseen.clone(),
             };
             if left != unseen {
-                kept_apart += group.names.len() - touched.keys().filter(|name| group.names.contains(*name)).count();
+                let touched_here = touched.keys().filter(|name| group.names.contains(*name)).count();
+                kept_apart += group.names.len() - touched_here;
             }
             groups.push(left);
         }
         Ok(Advance { unseen, groups, touched, kept_apart })
     }
 
-    /// Takes the step that [`Self::judge`] worked out. `state` already holds `change`.
+    /// Keeps what [`Self::judge`] worked out. `state` already holds `change`.
     pub fn apply(&mut self, program: &Program, advance: Advance, state: &State, change: &Change) {
         self.unseen = advance.unseen;
         for (group, remainder) in self.groups.iter_mut().zip(advance.groups) {
@@ -151,6 +133,40 @@ impl Monitor {
     }
 }
 
+#[cfg(feature = "analysis")]
+impl Monitor {
+    /// The names that do not behave as one never seen.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.groups.iter().flat_map(|group| &group.names).map(String::as_str)
+    }
+
+    /// Whether the same is left of the rule here and in `other`, for every name.
+    pub fn demands_the_same_as(&self, other: &Self) -> bool {
+        self.unseen == other.unseen
+            && self.names().chain(other.names()).all(|name| self.remainder(name) == other.remainder(name))
+    }
+
+    /// A bound on the steps that judging and applying `commit` take.
+    pub fn work_for(&self, program: &Program, commit: CommitInState<'_>) -> usize {
+        let workload = super::work::Workload::of(program);
+        let remainders = self.groups.iter().map(|group| &group.remainder).chain([&self.unseen]);
+        let per_run = remainders.map(|remainder| workload.to_advance(remainder)).max().unwrap_or(0);
+        let mut names = touched_names(program, commit).len();
+        for (_, predicate) in state_predicates(program) {
+            names += names_with_new_facts(predicate, commit.state, commit.change).len();
+        }
+        let per_name = per_run.saturating_add(self.groups.len() + program.predicates.len() * commit.signers.len() / 8);
+        (1 + self.groups.len() + names).saturating_mul(per_name)
+    }
+
+    /// The advance that leaves everything as it is.
+    pub fn standstill(&self) -> Advance {
+        let groups = self.groups.iter().map(|group| group.remainder.clone()).collect();
+        Advance { unseen: self.unseen.clone(), groups, touched: BTreeMap::new(), kept_apart: 0 }
+    }
+}
+
+/// The predicates that are about the state and mention the variable, each with its index in the program.
 fn state_predicates(program: &Program) -> impl Iterator<Item = (usize, &Predicate)> {
     let predicates = program.predicates.iter().enumerate();
     predicates.filter(|(_, predicate)| predicate.subject() == Subject::State && predicate.has_variable())
@@ -159,18 +175,16 @@ fn state_predicates(program: &Program) -> impl Iterator<Item = (usize, &Predicat
 /// The names for which `change` might alter the truth of a predicate about the state.
 fn names_with_new_facts<'a>(predicate: &'a Predicate, state: &'a State, change: &'a Change) -> Vec<&'a str> {
     let mut names: Vec<&str> = named_by(predicate, change.paths()).collect();
-    // A limit that every name is compared with may change the facts of them all.
-    if predicate.patterns().any(|fixed| change.paths().any(|path| path.as_str() == fixed.as_str())) {
+    // In `num_gt(/spent/$k.num, /cap.num)`, a change to `/cap.num` may change the truth for every name.
+    let is_changed = |pattern: &Pattern| change.paths().any(|path| path.as_str() == pattern.as_str());
+    if predicate.patterns().any(is_changed) {
         names.extend(names_in(predicate, state));
     }
     names
 }
 
 /// The names under which `paths` might matter to `predicate`.
-fn named_by<'a>(
-    predicate: &'a Predicate,
-    paths: impl Iterator<Item = &'a crate::Path>,
-) -> impl Iterator<Item = &'a str> {
+fn named_by<'a>(predicate: &'a Predicate, paths: impl Iterator<Item = &'a Path>) -> impl Iterator<Item = &'a str> {
     paths.flat_map(|path| predicate.patterns().filter_map(move |pattern| pattern.name_in(path)))
 }
 
@@ -181,13 +195,13 @@ fn names_in<'a>(predicate: &'a Predicate, state: &'a State) -> impl Iterator<Ite
 }
 
 /// The names of which the commit's actions or signers might say something that they do not say of every name.
-fn touched_names<'a>(program: &'a Program, step: Step<'a>) -> BTreeSet<&'a str> {
+fn touched_names<'a>(program: &'a Program, commit: CommitInState<'a>) -> BTreeSet<&'a str> {
     let mut names = BTreeSet::new();
     for predicate in program.predicates.iter().filter(|predicate| predicate.has_variable()) {
         match (predicate.subject(), predicate.path()) {
-            (Subject::Actions, _) => names.extend(named_by(predicate, step.change.paths())),
+            (Subject::Actions, _) => names.extend(named_by(predicate, commit.change.paths())),
             (Subject::Signers, Some(pattern)) => {
-                let held = step.signers.iter().flat_map(|key| step.state.paths_of(key, pattern.root()));
+                let held = commit.signers.iter().flat_map(|key| commit.state.paths_of(key, pattern.root()));
                 names.extend(named_by(predicate, held));
             }
             _ => {}

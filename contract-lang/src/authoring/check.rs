@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::analysis::{Analyst, Certainty, Finding, Options, Outcome, Power, Settings, Witness};
+use crate::analysis::{Analyst, Certainty, Evidence, Finding, Options, Outcome, Power, Settings};
 use crate::testfile::{Assertion, TestFile};
 use crate::{Contract, Diagnostic, RuleFile, Severity, Source, State, toml_reader};
 
@@ -24,7 +24,7 @@ pub struct TestResult {
     pub certainty: Option<Certainty>,
     /// For a claim that fell, the commits that refute it.
     #[serde(rename = "scenario", skip_serializing_if = "Option::is_none")]
-    pub witness: Option<Witness>,
+    pub witness: Option<Evidence>,
 }
 
 /// The outcome of a check.
@@ -58,7 +58,8 @@ impl Check {
 
     /// [`Self::run`], with all that a caller can tell the analysis.
     pub fn run_with(rules: Source, tests: Option<&Source>, state: Option<&State>, settings: &Settings) -> Self {
-        let sources = [rules].into_iter().chain(tests.map(toml_reader::repaired)).collect();
+        let mut sources = vec![rules];
+        sources.extend(tests.map(toml_reader::repaired));
         let mut check = Self { sources, ..Self::default() };
         let Some((file, tests)) = check.read_sources() else { return check };
         let start = Contract::founded(tests.state.clone(), file.rules());
@@ -73,7 +74,10 @@ impl Check {
             });
             check.diagnostics.extend(failure.map(|failure| (TEST_FILE, failure)));
         }
-        let contract = state.map_or(start, |state| Contract::founded(state.clone(), file.rules()));
+        let contract = match state {
+            Some(state) => Contract::founded(state.clone(), file.rules()),
+            None => start,
+        };
         check.analyse(&contract, &tests.claims, &tests.settings(settings), state.is_some());
         check.findings.retain(|finding| !file.allows(finding.rule.as_deref(), finding.code));
         check.point_at_rules(|_| Some(RULE_FILE));
@@ -97,17 +101,17 @@ impl Check {
 
     /// Parses both files and reports what is wrong with them. It is `None` if either cannot be used.
     fn read_sources(&mut self) -> Option<(RuleFile, TestFile)> {
-        let file = match RuleFile::parse(&self.sources[RULE_FILE]) {
-            Ok(file) if file.rules().is_empty() => {
-                let help = "write one like `roster_locked: always([+modifies(/team)] false)`";
-                Err(vec![Diagnostic::error("empty", 0..0, "the file has no rule").with_help(help)])
+        let file = self.read_rules();
+        let Some(source) = self.sources.get(TEST_FILE) else { return Some((file?, TestFile::default())) };
+        // The test file is read even if the rules are wrong, so that one run reports the errors of both.
+        let tests = match TestFile::parse(source) {
+            Ok(tests) => tests,
+            Err(error) => {
+                self.diagnostics.push((TEST_FILE, error));
+                return None;
             }
-            parsed => parsed,
         };
-        let file = file.map_err(|errors| self.diagnostics.extend(errors.into_iter().map(|error| (RULE_FILE, error))));
-        let Some(source) = self.sources.get(TEST_FILE) else { return Some((file.ok()?, TestFile::default())) };
-        let tests = TestFile::parse(source).map_err(|error| self.diagnostics.push((TEST_FILE, error))).ok()?;
-        let file = file.ok()?;
+        let file = file?;
         if tests.scenarios.is_empty() && tests.claims.is_empty() {
             let error = Diagnostic::error("empty", 0..0, "the test file runs nothing");
             self.diagnostics.push((TEST_FILE, error.with_help("add a `[[scenario]]` or a `[[claim]]`")));
@@ -116,18 +120,39 @@ impl Check {
         Some((file, tests))
     }
 
+    /// Parses the rule file, or reports why it cannot be used.
+    fn read_rules(&mut self) -> Option<RuleFile> {
+        match RuleFile::parse(&self.sources[RULE_FILE]) {
+            Ok(file) if file.rules().is_empty() => {
+                let help = "write one like `roster_locked: always([+modifies(/team)] false)`";
+                let error = Diagnostic::error("empty", 0..0, "the file has no rule").with_help(help);
+                self.diagnostics.push((RULE_FILE, error));
+                None
+            }
+            Ok(file) => Some(file),
+            Err(errors) => {
+                self.diagnostics.extend(errors.into_iter().map(|error| (RULE_FILE, error)));
+                None
+            }
+        }
+    }
+
     /// Asks what matters most first, since all questions draw on one budget.
     fn analyse(&mut self, contract: &Contract, claims: &[Assertion], settings: &Settings, is_live: bool) {
         self.rules = contract.rules().len();
         let Ok(analyst) = Analyst::with_settings(contract, settings) else {
-            claims.iter().for_each(|assertion| self.claim(assertion, Outcome::Stands(Certainty::Unknown)));
-            return self.findings.push(Finding::not_analysed());
+            for assertion in claims {
+                self.record_claim(assertion, Outcome::Stands(Certainty::Unknown));
+            }
+            self.findings.push(Finding::not_analysed());
+            return;
         };
         self.members = analyst.members();
         self.state_table = is_live.then(|| analyst.state_table());
         for assertion in claims {
-            self.claim(assertion, analyst.check(&assertion.claim));
+            self.record_claim(assertion, analyst.check(&assertion.claim));
         }
+        // The hazards are worked out before the lints, but listed after them.
         let hazards = if self.members > 0 { analyst.hazards() } else { Vec::new() };
         self.findings = analyst.lints();
         self.findings.extend(hazards);
@@ -149,11 +174,12 @@ impl Check {
         }
     }
 
-    fn claim(&mut self, Assertion { claim, span, bounded }: &Assertion, outcome: Outcome) {
+    /// Records the result of a claim, with a diagnostic if it fell or is not proved.
+    fn record_claim(&mut self, Assertion { claim, span, bounded }: &Assertion, outcome: Outcome) {
         let mut result = TestResult { name: claim.to_string(), failure: None, certainty: None, witness: None };
         let diagnostic = match outcome {
-            Outcome::Refuted(instead, witness) => {
-                result.witness = witness.map(|witness| *witness);
+            Outcome::Refuted(instead, evidence) => {
+                result.witness = evidence.map(|evidence| *evidence);
                 Some(Diagnostic::error("claim", *span, format!("this claim is not true: {claim}")).with_help(instead))
             }
             Outcome::Stands(certainty) => {
@@ -182,23 +208,18 @@ impl Check {
 
     /// How many errors, or warnings, there are.
     pub fn count(&self, severity: Severity) -> usize {
-        let unlocated = self.findings.iter().filter(|finding| finding.rule.is_none()).map(|finding| finding.severity);
-        self.diagnostics
-            .iter()
-            .map(|(_, diagnostic)| diagnostic.severity)
-            .chain(unlocated)
-            .filter(|found| *found == severity)
-            .count()
+        let diagnostics = self.diagnostics.iter().filter(|(_, diagnostic)| diagnostic.severity == severity);
+        // A finding about one rule is among the diagnostics already.
+        let findings = self.findings.iter().filter(|finding| finding.rule.is_none() && finding.severity == severity);
+        diagnostics.count() + findings.count()
     }
 
     /// Every scenario that shows something, each once.
-    pub fn evidence(&self) -> Vec<&Witness> {
+    pub fn evidence(&self) -> Vec<&Evidence> {
         let claims = self.claims.iter().map(|claim| &claim.witness);
-        claims
-            .chain(self.findings.iter().map(|finding| &finding.witness))
-            .chain(self.powers.iter().map(|power| &power.witness))
-            .flatten()
-            .collect()
+        let findings = self.findings.iter().map(|finding| &finding.witness);
+        let powers = self.powers.iter().map(|power| &power.witness);
+        claims.chain(findings).chain(powers).flatten().collect()
     }
 
     /// All of it, for programs.
@@ -206,8 +227,15 @@ impl Check {
         let diagnostics: Value =
             self.diagnostics.iter().map(|(source, diagnostic)| diagnostic.to_json(&self.sources[*source])).collect();
         json!({
-            "errors": self.count(Severity::Error), "warnings": self.count(Severity::Warning), "rules": self.rules, "members": self.members,
-            "diagnostics": diagnostics, "scenarios": self.scenarios, "claims": self.claims, "powers": self.powers, "findings": self.findings,
+            "errors": self.count(Severity::Error),
+            "warnings": self.count(Severity::Warning),
+            "rules": self.rules,
+            "members": self.members,
+            "diagnostics": diagnostics,
+            "scenarios": self.scenarios,
+            "claims": self.claims,
+            "powers": self.powers,
+            "findings": self.findings,
             "state": self.state_table,
         })
     }

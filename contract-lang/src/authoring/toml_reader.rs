@@ -1,6 +1,6 @@
 //! Reads TOML that people wrote, with errors that point at the place and name the fix.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -60,14 +60,17 @@ impl<'a> Item<'a> {
         Diagnostic::error("value", self.span(), format!("expected {expected}, found {found}"))
     }
 
-    /// It as text.
+    /// Reads it as text.
     pub fn text(self) -> Result<&'a str, Diagnostic> {
         self.0.get_ref().as_str().ok_or_else(|| self.wrong("text in quotes"))
     }
 
-    /// It as `true` or `false`.
+    /// Reads it as `true` or `false`, with or without quotes.
     pub fn flag(self) -> Result<bool, Diagnostic> {
-        self.0.get_ref().as_bool().map_or_else(|| self.choice(&["true", "false"]).map(|word| word == "true"), Ok)
+        match self.0.get_ref().as_bool() {
+            Some(flag) => Ok(flag),
+            None => Ok(self.choice(&["true", "false"])? == "true"),
+        }
     }
 
     /// The one of `choices` that it spells, in any letter case.
@@ -82,7 +85,10 @@ impl<'a> Item<'a> {
 
     /// Its items if it is a list; otherwise itself, since a list of one is often written without brackets.
     pub fn items(self) -> Vec<Item<'a>> {
-        self.0.get_ref().as_array().map_or_else(|| vec![self], |items| items.iter().map(Item).collect())
+        match self.0.get_ref().as_array() {
+            Some(items) => items.iter().map(Item).collect(),
+            None => vec![self],
+        }
     }
 
     /// Its keys and values, in the file's order.
@@ -96,7 +102,7 @@ impl<'a> Item<'a> {
         Ok(entries)
     }
 
-    /// It as a table whose keys, in any letter case, are all among `known`.
+    /// Reads it as a table whose keys, in any letter case, are all among `known`.
     pub fn fields(self, known: &[&'static str]) -> Result<Fields<'a>, Diagnostic> {
         let mut fields = Fields { span: self.span(), found: Vec::new() };
         for (key, value) in self.entries()? {
@@ -115,7 +121,7 @@ impl<'a> Item<'a> {
         Ok(fields)
     }
 
-    /// It as JSON. Dates become text.
+    /// Reads it as JSON. Dates become text.
     pub fn json(self) -> Result<Value, Diagnostic> {
         Ok(match self.0.get_ref() {
             DeValue::String(text) => text.as_ref().into(),
@@ -127,8 +133,11 @@ impl<'a> Item<'a> {
             DeValue::Float(digits) => digits.as_str().parse::<f64>().map_err(|_| self.wrong("a number"))?.into(),
             DeValue::Array(_) => Value::Array(self.items().into_iter().map(Item::json).collect::<Result<_, _>>()?),
             DeValue::Table(_) => {
-                let members = self.entries()?.into_iter().map(|(key, value)| Ok((key.text.to_owned(), value.json()?)));
-                Value::Object(members.collect::<Result<_, Diagnostic>>()?)
+                let mut members = Map::new();
+                for (key, value) in self.entries()? {
+                    members.insert(key.text.to_owned(), value.json()?);
+                }
+                Value::Object(members)
             }
         })
     }

@@ -1,16 +1,9 @@
-//! Test files: the members and state that a contract starts with, and what its author expects of it.
-
-mod claim;
-mod read;
-mod scenario;
+//! What a test file holds, and what the analysis can learn from it.
 
 use std::collections::BTreeSet;
 
-pub use claim::Assertion;
-pub use scenario::{Commit, Expectation, Scenario};
-
+use super::{Assertion, Expectation, Scenario};
 use crate::analysis::{Goal, Options, Settings};
-pub use crate::made_up_key::key_of;
 use crate::{Diagnostic, Predicate, State};
 
 /// A parsed test file.
@@ -24,7 +17,7 @@ pub struct TestFile {
     pub warnings: Vec<Diagnostic>,
     /// The claims, in the file's order.
     pub claims: Vec<Assertion>,
-    /// The names whose keys it puts somewhere.
+    /// Every name whose key the file posts or starts with.
     pub names: BTreeSet<String>,
 }
 

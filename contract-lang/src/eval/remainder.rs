@@ -1,8 +1,11 @@
 //! What is left of a rule, in a normal form.
 //!
-//! Progression only ever leaves a combination, by `&` and `|`, of a rule's *duties*: the bodies of its boxes, its
-//! `always` and its `until`. A [`Remainder`] is that combination in minimal conjunctive form, which is unique. The
-//! language's limits keep it small: a duty can stand in a choice only beneath a `|`, `->` or `until`.
+//! A commit only ever leaves a combination, by `&` and `|`, of a rule's *duties*: the bodies of its boxes, its
+//! `always` and its `until`. A [`Remainder`] writes that combination as a list of *clauses*. A clause is a set of
+//! duties, one of which must be met, and a clause of several duties is a *choice*. No clause is kept that another
+//! implies, so equal combinations have one form.
+//!
+//! The language's limits keep the list short: a duty can stand in a choice only beneath a `|`, `->` or `until`.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +14,10 @@ use crate::limits;
 /// The index of a duty in its program.
 pub type Duty = usize;
 
-/// One duty for each temporal operator, and one for the whole rule.
+/// The 64-bit words in a set of duties. There is one duty for each temporal operator, and one for the whole rule.
 const WORDS: usize = (limits::TEMPORAL_OPERATORS + 1).div_ceil(64);
 
-/// A set of duties.
+/// A set of duties, with one bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Duties([u64; WORDS]);
 
@@ -27,7 +30,7 @@ impl Duties {
         Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 
-    fn meets(self, other: Self) -> bool {
+    fn overlaps(self, other: Self) -> bool {
         self.0.iter().zip(other.0).any(|(mine, theirs)| mine & theirs != 0)
     }
 
@@ -35,13 +38,22 @@ impl Duties {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
+    /// Its duties, in ascending order.
     pub fn iter(self) -> impl Iterator<Item = Duty> {
-        self.0.into_iter().enumerate().flat_map(|(index, word)| {
-            let lowest_cleared = |bits: &u64| Some(bits & (bits - 1)).filter(|rest| *rest != 0);
-            std::iter::successors((word != 0).then_some(word), lowest_cleared)
-                .map(move |bits| index * 64 + bits.trailing_zeros() as usize)
-        })
+        self.0.into_iter().enumerate().flat_map(|(index, word)| set_bits(word).map(move |bit| index * 64 + bit))
     }
+}
+
+/// The positions of the bits that are set in `word`, lowest first.
+fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        if word == 0 {
+            return None;
+        }
+        let lowest = word.trailing_zeros();
+        word ^= 1 << lowest;
+        Some(lowest as usize)
+    })
 }
 
 /// All of some duties, and at least one from each of some choices. With neither, it is `true`.
@@ -50,15 +62,17 @@ impl Duties {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Remainder {
     required: Duties,
-    /// Sorted. None is a single duty, holds a required duty, or holds another choice.
+    /// They are sorted. Each has at least two duties, none of them required, and does not include another choice.
     choices: Vec<Duties>,
 }
 
 impl Remainder {
+    /// The demand that this one duty be met.
     pub fn duty(duty: Duty) -> Self {
         Self { required: Duties::one(duty), choices: Vec::new() }
     }
 
+    /// Whether it demands nothing.
     pub fn is_true(&self) -> bool {
         *self == Self::default()
     }
@@ -89,6 +103,7 @@ impl Remainder {
             sum = Some(match sum {
                 None => part,
                 Some(sum) => {
+                    // `|` is distributed over `&`: each clause of one side is joined with each clause of the other.
                     let choices =
                         sum.clauses().flat_map(|one| part.clauses().map(move |other| one.union(other))).collect();
                     Self { required: Duties::default(), choices }.minimal()
@@ -98,6 +113,7 @@ impl Remainder {
         sum
     }
 
+    /// Drops each choice that another clause implies. Small choices go first, since only they can imply larger ones.
     fn minimal(mut self) -> Self {
         let mut candidates = std::mem::take(&mut self.choices);
         candidates.sort_unstable_by_key(|choice| (choice.len(), *choice));
@@ -105,7 +121,7 @@ impl Remainder {
         for choice in candidates {
             if choice.len() == 1 {
                 self.required = self.required.union(choice);
-            } else if !choice.meets(self.required) && !self.choices.iter().any(|kept| kept.union(choice) == choice) {
+            } else if !choice.overlaps(self.required) && !self.choices.iter().any(|kept| kept.union(choice) == choice) {
                 self.choices.push(choice);
             }
         }

@@ -2,20 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use crate::english::{relation, statement};
-use crate::monitor::UNSEEN;
-use crate::predicate::{Step, Subject};
-use crate::program::{Node, Program, Run, Test};
-use crate::remainder::Remainder;
+use super::statement::{relation, statement};
+use crate::eval::monitor::UNSEEN;
+use crate::eval::program::{Node, Program, Test};
+use crate::eval::remainder::Remainder;
+use crate::eval::run::Run;
+use crate::eval::truth::CommitInState;
+use crate::syntax::predicate::Subject;
 use crate::{Operand, Predicate};
 use wording::{list, printable};
 
-/// Enough to act on; a rule can have hundreds.
+/// The most facts in one explanation. So many are enough to act on, and a rule can have hundreds.
 const MOST_FACTS: usize = 8;
 
-/// Explains why `step` makes `remainder` false for `name`.
-pub fn explain(program: &Program, remainder: &Remainder, step: Step<'_>, name: &str) -> String {
-    let mut run = Run::new(program, step, name);
+/// Explains why `commit` makes `remainder` false for `name`.
+pub fn explain(program: &Program, remainder: &Remainder, commit: CommitInState<'_>, name: &str) -> String {
+    let mut run = Run::new(program, commit, name);
+    // A remainder is false when every duty of one of its clauses is.
     let broken = remainder.clauses().find(|clause| clause.iter().all(|duty| run.after(&Node::Now(duty)).is_none()));
     let mut failed = Vec::new();
     let mut inherited = false;
@@ -31,15 +34,18 @@ pub fn explain(program: &Program, remainder: &Remainder, step: Step<'_>, name: &
     // A test that wanted `false` failed on something that is so; one that wanted `true`, on something missing.
     let phrases = |wanted: bool| -> String {
         let tests = failed.iter().filter(|test| test.wanted == wanted);
-        list(tests.map(|test| fact(&program.predicates[test.predicate], !wanted, step, name)), "and")
+        list(tests.map(|test| fact(&program.predicates[test.predicate], !wanted, commit, name)), "and")
     };
-    let sentence = match (phrases(false), phrases(true)) {
-        (present, missing) if present.is_empty() && missing.is_empty() => {
-            "this rule allows no further commit".to_owned()
-        }
-        (present, missing) if missing.is_empty() => format!("{present}, which this rule forbids"),
-        (present, missing) if present.is_empty() => missing,
-        (present, missing) => format!("{present}, but {missing}"),
+    let present = phrases(false);
+    let missing = phrases(true);
+    let sentence = if present.is_empty() && missing.is_empty() {
+        "this rule allows no further commit".to_owned()
+    } else if missing.is_empty() {
+        format!("{present}, which this rule forbids")
+    } else if present.is_empty() {
+        missing
+    } else {
+        format!("{present}, but {missing}")
     };
     if inherited { format!("{sentence} (because of an earlier commit)") } else { sentence }
 }
@@ -61,37 +67,42 @@ fn blame(program: &Program, run: &mut Run<'_>, node: &Node, failed: &mut Vec<Tes
 }
 
 /// The clause that says that `predicate` is `truth` of this commit, with the numbers and names that make it so.
-fn fact(predicate: &Predicate, truth: bool, step: Step<'_>, name: &str) -> String {
+fn fact(predicate: &Predicate, truth: bool, commit: CommitInState<'_>, name: &str) -> String {
     let path = predicate.path().map(|pattern| pattern.resolve(name)).unwrap_or_default();
-    let (is, unset) = (if truth { "is" } else { "is not" }, step.state.get(&path).is_none());
+    let is = if truth { "is" } else { "is not" };
+    let unset = commit.state.get(&path).is_none();
     let clause = match (predicate, truth) {
         (Predicate::SignedBy(_), false) if unset => format!("there is no key at {path} to sign"),
         (Predicate::SignedBy(_), false) => format!("the signature of {path} is missing"),
-        (Predicate::AllSigned(_), false) => unsigned(step, &path),
+        (Predicate::AllSigned(_), false) => unsigned(commit, &path),
         (Predicate::Threshold(needed @ 2.., _), false) => {
-            format!("it has only {} of the {needed} signatures needed from {path}", step.signed_under(&path))
+            format!("it has only {} of the {needed} signatures needed from {path}", commit.signed_under(&path))
         }
         (Predicate::StateExists(_), _) => statement(predicate, truth, Some(name)),
         _ if unset && predicate.subject() == Subject::State => format!("{path} is not set"),
         (Predicate::Num(comparison, _, operand), _) => {
             let right = match operand {
                 Operand::Number(number) => number.to_string(),
-                Operand::Path(other) => with_value(step, &other.resolve(name)),
+                Operand::Path(other) => with_value(commit, &other.resolve(name)),
             };
-            format!("{} {is} {} {right}", with_value(step, &path), relation(*comparison))
+            format!("{} {is} {} {right}", with_value(commit, &path), relation(*comparison))
         }
-        (Predicate::InRange(_, low, high), _) => format!("{} {is} between {low} and {high}", with_value(step, &path)),
+        (Predicate::InRange(_, low, high), _) => format!("{} {is} between {low} and {high}", with_value(commit, &path)),
         _ => statement(predicate, truth, Some(name)),
     };
     printable(&clause).into_owned()
 }
 
-fn with_value(step: Step<'_>, path: &str) -> String {
-    step.state.get(path).map_or_else(|| format!("{path} (not set)"), |value| format!("{path} ({value})"))
+fn with_value(commit: CommitInState<'_>, path: &str) -> String {
+    match commit.state.get(path) {
+        Some(value) => format!("{path} ({value})"),
+        None => format!("{path} (not set)"),
+    }
 }
 
-fn unsigned(step: Step<'_>, root: &str) -> String {
-    let absent = step.state.keys_under(root).filter(|(_, key)| !step.signers.contains(*key));
+/// Says which of the keys under `root` did not sign.
+fn unsigned(commit: CommitInState<'_>, root: &str) -> String {
+    let absent = commit.state.keys_under(root).filter(|(_, key)| !commit.signers.contains(*key));
     let mut names: Vec<&str> = absent.map(|(path, _)| path.stem()).take(MOST_FACTS + 1).collect();
     if let Some(last) = names.get_mut(MOST_FACTS) {
         *last = "others";

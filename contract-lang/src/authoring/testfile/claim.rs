@@ -22,18 +22,22 @@ const STATEMENTS: [&str; 6] = ["needs", "blocked_by", "always_needs", "withstand
 /// Reads one `[[claim]]`, which may make several statements about its subject.
 pub(super) fn read(item: Item<'_>) -> Result<Vec<Assertion>, Diagnostic> {
     let fields = item.fields(&[&SUBJECTS[..], &STATEMENTS, &["bounded"]].concat())?;
-    let bounded = fields.get("bounded").map(Item::flag).transpose()?.unwrap_or(false);
+    let bounded = match fields.get("bounded") {
+        Some(flag) => flag.flag()?,
+        None => false,
+    };
     let goal = || subject(&fields, item.span());
     let mut assertions = Vec::new();
-    for (name, value) in STATEMENTS.into_iter().filter_map(|name| Some((name, fields.get(name)?))) {
-        let some = || size(value)?.ok_or_else(|| value.wrong("a number of members"));
+    for name in STATEMENTS {
+        let Some(value) = fields.get(name) else { continue };
+        let number = || size(value)?.ok_or_else(|| value.wrong("a number of members"));
         let claim = match name {
             "needs" => Claim::Needs(goal()?, size(value)?),
             "blocked_by" => Claim::BlockedBy(goal()?, size(value)?),
             "always_needs" => Claim::AlwaysNeeds(goal()?, size(value)?),
-            "withstands" => Claim::Withstands(goal()?, some()?),
-            "never_blocked_by" => Claim::NeverBlockedBy(goal()?, some()?),
-            _ if value.flag()? => {
+            "withstands" => Claim::Withstands(goal()?, number()?),
+            "never_blocked_by" => Claim::NeverBlockedBy(goal()?, number()?),
+            "deadlock" if value.flag()? => {
                 return Err(value.wrong("`false`").with_help("only the absence of deadlock can be claimed"));
             }
             _ => Claim::NoDeadlock,
@@ -43,23 +47,27 @@ pub(super) fn read(item: Item<'_>) -> Result<Vec<Assertion>, Diagnostic> {
         }
         assertions.push(Assertion { claim, span: value.span(), bounded });
     }
-    let empty = || {
-        Diagnostic::error("empty", item.span(), "this claim states nothing")
-            .with_help(format!("add one of {}", STATEMENTS.join(", ")))
-    };
-    if assertions.is_empty() { Err(empty()) } else { Ok(assertions) }
+    if assertions.is_empty() {
+        let help = format!("add one of {}", STATEMENTS.join(", "));
+        return Err(Diagnostic::error("empty", item.span(), "this claim states nothing").with_help(help));
+    }
+    Ok(assertions)
 }
 
 /// A number of members, or `None` for "nobody".
 fn size(item: Item<'_>) -> Result<Option<usize>, Diagnostic> {
     let text = item.text().unwrap_or_default().trim();
-    let number = item.json()?.as_u64().or(text.parse().ok()).filter(|number| *number <= crate::limits::VALUES as u64);
-    match number {
-        None if !text.eq_ignore_ascii_case("nobody") => Err(item.wrong("a number of members, or \"nobody\"")),
-        _ => Ok(number.map(|number| number as usize)),
+    if text.eq_ignore_ascii_case("nobody") {
+        return Ok(None);
+    }
+    // The number may be written with quotes or without.
+    match item.json()?.as_u64().or(text.parse().ok()) {
+        Some(number) if number <= crate::limits::VALUES as u64 => Ok(Some(number as usize)),
+        _ => Err(item.wrong("a number of members, or \"nobody\"")),
     }
 }
 
+/// What a claim is about. An error points at the `whole` claim if it has no subject, or several.
 fn subject(fields: &Fields<'_>, whole: Span) -> Result<Goal, Diagnostic> {
     let given: Vec<_> = SUBJECTS.into_iter().filter_map(|name| Some((name, fields.get(name)?))).collect();
     let [(name, item)] = given[..] else {

@@ -1,5 +1,7 @@
 //! The TOML form of a test file.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::{Commit, Expectation, Scenario, TestFile, key_of};
@@ -25,6 +27,7 @@ impl TestFile {
     }
 }
 
+/// Fills in a [`TestFile`], one table after another.
 #[derive(Default)]
 struct Reader {
     file: TestFile,
@@ -35,9 +38,12 @@ fn path(text: &str, span: Span) -> Result<Path, Diagnostic> {
 }
 
 impl Reader {
+    /// Reads `[members]` and `[state]`, which make the starting state.
     fn start(&mut self, top: &Fields<'_>) -> Result<(), Diagnostic> {
         for (folder, names) in top.entries("members")? {
-            if !Pattern::new(folder.text).is_ok_and(|pattern| pattern.kind().is_none() && !pattern.has_variable()) {
+            let is_folder =
+                Pattern::new(folder.text).is_ok_and(|pattern| pattern.kind().is_none() && !pattern.has_variable());
+            if !is_folder {
                 let help = "write the folder that holds the keys, like `\"/team\" = [\"alice\", \"bob\"]`";
                 return Err(Diagnostic::error("path", folder.span, format!("{} is not a folder", quoted(folder.text)))
                     .with_help(help));
@@ -68,11 +74,13 @@ impl Reader {
         Ok(())
     }
 
+    /// The key of `name`, who from now on counts as a member.
     fn key(&mut self, name: &str) -> Value {
         self.file.names.insert(name.to_owned());
         key_of(name).into()
     }
 
+    /// Reads `"/path" = value`.
     fn post(&mut self, key: Key<'_>, item: Item<'_>) -> Result<(Path, Value), Diagnostic> {
         let path = path(key.text, key.span)?;
         let value = match (path.kind(), item.text().ok().and_then(|text| text.strip_prefix('@'))) {
@@ -109,21 +117,23 @@ impl Reader {
         let change = self.change(&fields, item.span())?;
         let signed = fields.items("signed").into_iter().map(|name| self.signer(name)).collect::<Result<_, _>>()?;
         let expect = fields.require("expect", "\"accepted\"` or `expect = \"refused\"")?;
-        let (expectation, span) = match (expect.choice(&["accepted", "refused"])?, fields.get("by")) {
-            ("accepted", None) => (Expectation::Accepted, expect.span()),
-            (_, None) => (Expectation::Refused, expect.span()),
-            ("refused", Some(by)) if !by.items().is_empty() => {
-                let names = by.items().into_iter().map(|name| Ok(name.text()?.trim().to_owned()));
-                (Expectation::RefusedBy(names.collect::<Result<_, Diagnostic>>()?), by.span())
-            }
-            (_, Some(by)) => {
-                let message = "`by` names one or more rules that refuse a refused commit";
-                return Err(Diagnostic::error("value", by.span(), message).with_help("remove it"));
-            }
+        let is_accepted = expect.choice(&["accepted", "refused"])? == "accepted";
+        let Some(by) = fields.get("by") else {
+            let expectation = if is_accepted { Expectation::Accepted } else { Expectation::Refused };
+            return Ok(Commit { change, signed, expect: expectation, span: expect.span() });
         };
-        Ok(Commit { change, signed, expect: expectation, span })
+        if is_accepted || by.items().is_empty() {
+            let message = "`by` names one or more rules that refuse a refused commit";
+            return Err(Diagnostic::error("value", by.span(), message).with_help("remove it"));
+        }
+        let mut refusing = BTreeSet::new();
+        for name in by.items() {
+            refusing.insert(name.text()?.trim().to_owned());
+        }
+        Ok(Commit { change, signed, expect: Expectation::RefusedBy(refusing), span: by.span() })
     }
 
+    /// Reads the actions of a commit. An error about no one action points at the `whole` commit.
     fn change(&mut self, fields: &Fields<'_>, whole: Span) -> Result<Change, Diagnostic> {
         let mut actions = Vec::new();
         for (key, item) in fields.entries("post")? {

@@ -1,63 +1,27 @@
 //! A state and the rules that guard it.
 
-use std::fmt;
+pub mod denial;
+#[cfg(feature = "analysis")]
+mod what_if;
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::monitor::{Advance, Monitor};
-use crate::predicate::Step;
-use crate::state::weight;
-use crate::{Action, Change, Rule, Signers, State, limits, why};
-use wording::list;
+use crate::eval::monitor::{Advance, Monitor};
+use crate::eval::state::weight;
+use crate::eval::truth::CommitInState;
+use crate::explain::refusal;
+use crate::{Action, Change, Denial, Refusal, Rule, Signers, State, limits};
 
-/// One rule's reason for refusing a commit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Refusal {
-    /// The rule.
-    pub name: String,
-    /// What is missing or forbidden, in words.
-    pub why: String,
-}
-
-impl Refusal {
-    /// "refused by a (why) and b (why)".
-    pub fn summary(refusals: &[Self]) -> String {
-        format!(
-            "refused by {}",
-            list(refusals.iter().map(|refusal| format!("{} ({})", refusal.name, refusal.why)), "and")
-        )
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.name, self.why)
-    }
-}
-
-/// Why a contract does not take a commit.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Denial {
-    /// The commit makes no sense in this state.
-    #[error("{0}")]
-    Malformed(String),
-    /// The contract would grow past a limit.
-    #[error("the contract would have more than {limit} {what}")]
-    TooLarge {
-        /// What there would be too many of.
-        what: &'static str,
-        /// The most that there may be.
-        limit: usize,
-    },
-    /// Every rule that refuses, in the order in which they were added.
-    #[error("{}", Refusal::summary(.0))]
-    Refused(Vec<Refusal>),
-}
-
-/// What an accepted commit leaves of each rule. It is good only for the contract, in the state, that made it.
+/// What an accepted commit leaves of each rule.
+///
+/// Give it to [`Contract::apply`] of the contract that judged the commit, before anything else changes that contract.
 #[derive(Clone, Debug)]
-pub struct Progress(Vec<Advance>);
+pub struct RulesAfter {
+    /// One for each rule, oldest first.
+    advances: Vec<Advance>,
+}
 
 /// A state, its rules, and what is left of each.
 ///
@@ -68,6 +32,7 @@ pub struct Contract {
     rules: Vec<Running>,
 }
 
+/// A rule of a contract, with what the commits so far have left of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Running {
     #[serde(serialize_with = "save_rule", deserialize_with = "load_rule")]
@@ -75,6 +40,7 @@ pub(crate) struct Running {
     pub monitor: Monitor,
 }
 
+/// A snapshot holds only the name and the text of a rule, which is compiled again when it is loaded.
 fn save_rule<S: Serializer>(rule: &Arc<Rule>, serializer: S) -> Result<S::Ok, S::Error> {
     (rule.name(), rule.text()).serialize(serializer)
 }
@@ -104,13 +70,16 @@ impl Contract {
 
     /// Checks what makes `change` malformed or too large in this state, whoever signs it.
     pub fn admit(&self, change: &Change) -> Result<(), Denial> {
-        let (mut values, mut bytes) = (self.state.len(), self.state.bytes());
+        let mut values = self.state.len();
+        let mut bytes = self.state.bytes();
         for action in change.actions() {
             match action {
                 Action::Post { path, value } => {
-                    let old = self.state.get(path.as_str());
-                    values += usize::from(old.is_none());
-                    bytes = bytes + weight(path, value) - old.map_or(0, |old| weight(path, old));
+                    bytes += weight(path, value);
+                    match self.state.get(path.as_str()) {
+                        Some(old) => bytes -= weight(path, old),
+                        None => values += 1,
+                    }
                 }
                 Action::Delete { path } if let Some(old) = self.state.get(path.as_str()) => {
                     values -= 1;
@@ -135,16 +104,17 @@ impl Contract {
     }
 
     /// The verdict on `change` when `signers` have signed it. Nothing changes.
-    pub fn judge(&self, change: &Change, signers: &Signers) -> Result<Progress, Denial> {
+    pub fn judge(&self, change: &Change, signers: &Signers) -> Result<RulesAfter, Denial> {
         self.admit(change)?;
-        let step = Step { state: &self.state, change, signers };
-        let (mut advances, mut refusals) = (Vec::with_capacity(self.rules.len()), Vec::new());
+        let commit = CommitInState { state: &self.state, change, signers };
+        let mut advances = Vec::with_capacity(self.rules.len());
+        let mut refusals = Vec::new();
         for Running { rule, monitor } in &self.rules {
-            match monitor.judge(rule.program(), step) {
+            match monitor.judge(rule.program(), commit) {
                 Ok(advance) => advances.push(advance),
                 Err(name) => refusals.push(Refusal {
                     name: rule.name().to_owned(),
-                    why: why::explain(rule.program(), monitor.remainder(&name), step, &name),
+                    why: refusal::explain(rule.program(), monitor.remainder(&name), commit, &name),
                 }),
             }
         }
@@ -153,11 +123,11 @@ impl Contract {
         }
         let kept_apart = advances.iter().map(|advance| advance.kept_apart).max().unwrap_or(0);
         within(kept_apart, limits::NAMES, "names for one rule to keep apart")?;
-        Ok(Progress(advances))
+        Ok(RulesAfter { advances })
     }
 
     /// Carries out a change that [`Self::judge`] has just accepted.
-    pub fn apply(&mut self, change: &Change, progress: Progress) {
+    pub fn apply(&mut self, change: &Change, rules_after: RulesAfter) {
         for action in change.actions() {
             match action {
                 Action::Post { path, value } => self.state.post(path, value),
@@ -165,7 +135,7 @@ impl Contract {
                 Action::Rule { .. } | Action::Named { .. } => {}
             }
         }
-        for (Running { rule, monitor }, advance) in self.rules.iter_mut().zip(progress.0) {
+        for (Running { rule, monitor }, advance) in self.rules.iter_mut().zip(rules_after.advances) {
             monitor.apply(rule.program(), advance, &self.state, change);
         }
         self.bind(change.rules());
@@ -173,52 +143,17 @@ impl Contract {
 
     /// Judges `change`, and carries it out if it is accepted.
     pub fn commit(&mut self, change: &Change, signers: &Signers) -> Result<(), Denial> {
-        let progress = self.judge(change, signers)?;
-        self.apply(change, progress);
+        let rules_after = self.judge(change, signers)?;
+        self.apply(change, rules_after);
         Ok(())
     }
 
-    /// The contract as it would be if `change` were accepted. A rule that refuses it stays as it is.
-    pub(crate) fn assuming(&self, change: &Change, signers: &Signers) -> Self {
-        let step = Step { state: &self.state, change, signers };
-        let advance = |Running { rule, monitor }: &Running| {
-            monitor.judge(rule.program(), step).unwrap_or_else(|_| monitor.standstill())
-        };
-        let mut after = self.clone();
-        after.apply(change, Progress(self.rules.iter().map(advance).collect()));
-        after
-    }
-
-    /// The contract with the values that `change` leaves, and with every rule where it stands now.
-    pub(crate) fn with_values_of(&self, change: &Change) -> Self {
-        let mut changed = self.clone();
-        changed.apply(change, Progress(self.rules.iter().map(|running| running.monitor.standstill()).collect()));
-        changed
-    }
-
-    /// A bound on the steps that [`Self::commit`] takes.
-    pub(crate) fn work_for(&self, change: &Change, signers: &Signers) -> usize {
-        let step = Step { state: &self.state, change, signers };
-        let of_rules = self.rules.iter().map(|running| running.monitor.work_for(running.rule.program(), step));
-        let new_predicates = change.rules().iter().flat_map(|rule| &rule.program().predicates);
-        let of_new_rules = 8 * self.state.len() * new_predicates.filter(|one| one.has_variable()).count();
-        of_rules.fold(of_new_rules, usize::saturating_add)
-    }
-
-    /// Whether the rule at `place` refuses `change`.
-    pub(crate) fn rule_refuses(&self, place: usize, change: &Change, signers: &Signers) -> bool {
-        let Running { rule, monitor } = &self.rules[place];
-        monitor.judge(rule.program(), Step { state: &self.state, change, signers }).is_err()
-    }
-
-    pub(crate) fn running(&self) -> &[Running] {
-        &self.rules
-    }
-
+    /// Adds `rules`, which bind from the next commit on.
     fn bind(&mut self, rules: &[Arc<Rule>]) {
-        let start =
-            |rule: &Arc<Rule>| Running { rule: rule.clone(), monitor: Monitor::new(rule.program(), &self.state) };
-        self.rules.extend(rules.iter().map(start));
+        for rule in rules {
+            let monitor = Monitor::new(rule.program(), &self.state);
+            self.rules.push(Running { rule: rule.clone(), monitor });
+        }
     }
 }
 
@@ -237,9 +172,12 @@ mod tests {
         // The path has 10 bytes, and the quotes 2.
         let post =
             |number: usize, bytes: usize| Action::post(format!("/{number:04}.text"), "x".repeat(bytes - 12)).unwrap();
-        (0..1024).for_each(|number| commit(vec![post(number, limits::STATE_BYTES / 1024)]).unwrap());
+        for number in 0..1024 {
+            commit(vec![post(number, limits::STATE_BYTES / 1024)]).unwrap();
+        }
         let full = Err(Denial::TooLarge { what: "bytes of state", limit: limits::STATE_BYTES });
-        assert_eq!([commit(vec![post(0, 16_385)]), commit(vec![post(1024, 12)])], [full.clone(), full]);
+        assert_eq!(commit(vec![post(0, 16_385)]), full);
+        assert_eq!(commit(vec![post(1024, 12)]), full);
         let delete = Action::Delete { path: crate::Path::new("/0001.text").unwrap() };
         commit(vec![post(0, 32_768), delete]).unwrap();
         assert_eq!(contract.state().bytes(), limits::STATE_BYTES);

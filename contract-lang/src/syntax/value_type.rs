@@ -6,7 +6,7 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::take_while_m_n;
 use nom::character::complete::{char, digit1, one_of};
-use nom::combinator::{all_consuming, opt};
+use nom::combinator::{all_consuming, opt, recognize};
 use serde_json::Value;
 
 use crate::limits::MAX_INTEGER;
@@ -106,11 +106,13 @@ fn numbers_are_exact(value: &Value) -> bool {
 // Date libraries differ in what else they accept, and a verdict must not change with a library's version. So the
 // grammar of RFC 3339 is spelled out here.
 
+/// A number of exactly `width` digits, from `least` to `most`.
 fn field<'a>(width: usize, least: u32, most: u32) -> impl Parser<&'a str, Output = u32, Error = ()> {
     take_while_m_n(width, width, |c: char| c.is_ascii_digit())
         .map_opt(move |digits: &str| digits.parse().ok().filter(|number| (least..=most).contains(number)))
 }
 
+/// A date such as `2026-01-31`, which the calendar must have.
 fn date(input: &str) -> nom::IResult<&str, u32, ()> {
     let (input, (year, _, month, _)) = (field(4, 0, 9999), char('-'), field(2, 1, 12), char('-')).parse(input)?;
     let days = match month {
@@ -122,10 +124,13 @@ fn date(input: &str) -> nom::IResult<&str, u32, ()> {
     field(2, 1, days).parse(input)
 }
 
-fn time(input: &str) -> nom::IResult<&str, (), ()> {
+/// A time of day with its zone, such as `12:00:00.5+01:00`. The 60th second is a leap second.
+fn time(input: &str) -> nom::IResult<&str, &str, ()> {
     let hour_and_minute = || (field(2, 0, 23), char(':'), field(2, 0, 59));
-    let zone = alt((one_of("Zz").map(drop), (one_of("+-"), hour_and_minute()).map(drop)));
-    (hour_and_minute(), char(':'), field(2, 0, 60), opt((char('.'), digit1)), zone).map(drop).parse(input)
+    let fraction = (char('.'), digit1);
+    let offset = (one_of("+-"), hour_and_minute());
+    let zone = alt((recognize(one_of("Zz")), recognize(offset)));
+    recognize((hour_and_minute(), char(':'), field(2, 0, 60), opt(fraction), zone)).parse(input)
 }
 
 #[cfg(test)]

@@ -45,7 +45,8 @@ impl Scenario {
         self.run_within(start, &mut |_| true)
     }
 
-    /// The same, but `can_afford` is first told the steps that each commit may take. It fails where that says no.
+    /// [`Self::run`] within a budget. Before each commit, `can_afford` is told the most steps that the commit takes.
+    /// If it says no, the scenario fails there.
     pub(crate) fn run_within(
         &self,
         start: &Contract,
@@ -61,7 +62,7 @@ impl Scenario {
                 );
             }
             let verdict = contract.commit(&commit.change, &signers);
-            if let Some((fault, help)) = mismatch(&contract, &commit.expect, verdict) {
+            if let Some(Mismatch { fault, help }) = mismatch(&contract, &commit.expect, verdict) {
                 let message = format!("scenario {}: commit {} {fault}", quoted(&self.name), index + 1);
                 return Err(Diagnostic::error("scenario", commit.span, message).with_help(help));
             }
@@ -70,17 +71,31 @@ impl Scenario {
     }
 }
 
-fn mismatch(contract: &Contract, expected: &Expectation, verdict: Result<(), Denial>) -> Option<(String, String)> {
+/// How a verdict differs from the expected one.
+struct Mismatch {
+    /// The words that follow "commit 3".
+    fault: String,
+    help: String,
+}
+
+impl Mismatch {
+    fn new(fault: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { fault: fault.into(), help: help.into() }
+    }
+}
+
+/// It is `None` if `verdict` is as expected.
+fn mismatch(contract: &Contract, expected: &Expectation, verdict: Result<(), Denial>) -> Option<Mismatch> {
     let refusals = match verdict {
         Ok(()) if *expected == Expectation::Accepted => return None,
-        Ok(()) => return Some(("is accepted, but should be refused".into(), "no rule refuses it".into())),
+        Ok(()) => return Some(Mismatch::new("is accepted, but should be refused", "no rule refuses it")),
         Err(Denial::Refused(refusals)) => refusals,
-        Err(other) => return Some(("never reaches the rules".into(), other.to_string())),
+        Err(other) => return Some(Mismatch::new("never reaches the rules", other.to_string())),
     };
     let reasons = refusals.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
     let refusing: BTreeSet<String> = refusals.into_iter().map(|refusal| refusal.name).collect();
     match expected {
-        Expectation::Accepted => Some(("is refused, but should be accepted".into(), reasons)),
+        Expectation::Accepted => Some(Mismatch::new("is refused, but should be accepted", reasons)),
         Expectation::RefusedBy(named) if *named != refusing => {
             let known: Vec<&str> = contract.rules().map(|rule| rule.name()).collect();
             let help = match named.iter().find(|name| !known.contains(&name.as_str())) {
@@ -89,15 +104,13 @@ fn mismatch(contract: &Contract, expected: &Expectation, verdict: Result<(), Den
                 }
                 None => reasons,
             };
-            let named = list(named.iter().map(|name| quoted(name)), "and");
-            Some((
-                format!(
-                    "is refused by {}, but should be by {named}",
-                    list(refusing.iter().map(|name| quoted(name)), "and")
-                ),
-                help,
-            ))
+            let fault = format!("is refused by {}, but should be by {}", quoted_list(&refusing), quoted_list(named));
+            Some(Mismatch::new(fault, help))
         }
-        _ => None,
+        Expectation::RefusedBy(_) | Expectation::Refused => None,
     }
+}
+
+fn quoted_list(names: &BTreeSet<String>) -> String {
+    list(names.iter().map(|name| quoted(name)), "and")
 }

@@ -1,93 +1,17 @@
-//! What a commit does.
+//! The actions of one commit, checked as far as is possible without a contract.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::source::position;
-use crate::{Path, PathError, Predicate, Rule, Verbatim, limits, rule};
+use super::rule;
+use crate::{Action, Path, Predicate, Rule, Span, limits};
 use wording::quoted;
 
 /// The keys that signed a commit, as they are written in `.id` values.
 pub type Signers = BTreeSet<String>;
-
-/// One action of a commit, in its JSON form.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "op", rename_all = "lowercase", deny_unknown_fields)]
-pub enum Action {
-    /// Sets a value.
-    Post {
-        /// Where.
-        path: Path,
-        /// What; it must be of the path's type.
-        #[serde(deserialize_with = "Verbatim::value")]
-        value: Value,
-    },
-    /// Removes one existing value.
-    Delete {
-        /// Which.
-        path: Path,
-    },
-    /// Adds a rule, which binds from the next commit on.
-    Rule {
-        /// A name that the contract does not use yet.
-        name: String,
-        /// The rule's text.
-        formula: String,
-    },
-    /// A named action, which leaves no trace in the state.
-    #[serde(rename = "action")]
-    Named {
-        /// An `UPPER_CASE` word.
-        name: String,
-    },
-}
-
-impl Action {
-    /// A post.
-    pub fn post(path: impl Into<String>, value: impl Into<Value>) -> Result<Self, PathError> {
-        Ok(Self::Post { path: Path::new(path)?, value: value.into() })
-    }
-
-    /// A delete.
-    pub fn delete(path: impl Into<String>) -> Result<Self, PathError> {
-        Ok(Self::Delete { path: Path::new(path)? })
-    }
-
-    /// A new rule.
-    pub fn rule(name: impl Into<String>, formula: impl Into<String>) -> Self {
-        Self::Rule { name: name.into(), formula: formula.into() }
-    }
-
-    /// A named action.
-    pub fn named(name: impl Into<String>) -> Self {
-        Self::Named { name: name.into() }
-    }
-
-    /// The path that it posts or deletes.
-    pub fn path(&self) -> Option<&Path> {
-        match self {
-            Self::Post { path, .. } | Self::Delete { path } => Some(path),
-            Self::Rule { .. } | Self::Named { .. } => None,
-        }
-    }
-}
-
-/// One line for a person, in full and safe to print.
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = match self {
-            Self::Post { path, value } => format!("post {path} = {value}"),
-            Self::Delete { path } => format!("delete {path}"),
-            Self::Rule { name, formula } => format!("rule {name}: {formula}"),
-            Self::Named { name } => format!("action {name}"),
-        };
-        f.write_str(&wording::printable(&line))
-    }
-}
 
 /// Why a list of actions is no commit, whatever the contract.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -117,12 +41,15 @@ impl Change {
         let mut rules: Vec<Arc<Rule>> = Vec::new();
         for (index, action) in actions.iter().enumerate() {
             let fault = |message| Malformed { action: Some(index), message };
-            if let Some(path) = action.path().filter(|path| !paths.insert(*path)) {
+            if let Some(path) = action.path()
+                && !paths.insert(path)
+            {
                 return Err(fault(format!("{path} is changed twice; keep one of the two actions")));
             }
             match action {
                 Action::Post { path, value } if !path.kind().admits(value) => {
-                    let (expected, found) = (path.kind().description(), quoted(&value.to_string()));
+                    let expected = path.kind().description();
+                    let found = quoted(&value.to_string());
                     return Err(fault(format!("{path} takes {expected}, not {found}")));
                 }
                 Action::Named { name } if !matches!(Predicate::from_word(name), Some(Predicate::Action(_))) => {
@@ -134,12 +61,12 @@ impl Change {
                     )));
                 }
                 Action::Rule { name, formula } => {
-                    rule::check_name(name, Default::default()).map_err(|error| fault(error.to_string()))?;
+                    rule::check_name(name, Span::default()).map_err(|error| fault(error.to_string()))?;
                     if rules.iter().any(|rule| rule.name() == name) {
                         return Err(fault(format!("two rules are named {name}; rename one")));
                     }
                     let rule = Rule::new(name, formula).map_err(|error| {
-                        let (line, column) = position(formula, error.span);
+                        let (line, column) = error.span.position_in(formula);
                         fault(format!("rule {name}, line {line}, column {column}: {error}"))
                     })?;
                     rules.push(Arc::new(rule));

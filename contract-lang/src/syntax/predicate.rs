@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
-use crate::{Action, Change, Pattern, Signers, State, limits};
+use crate::{Pattern, limits};
 
 /// How two numbers are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -114,28 +112,12 @@ pub enum Predicate {
 /// What a predicate looks at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Subject {
+    /// Who signed the commit.
     Signers,
+    /// What the commit does.
     Actions,
+    /// The values before the commit.
     State,
-}
-
-/// A commit, with the state before it.
-#[derive(Clone, Copy)]
-pub(crate) struct Step<'a> {
-    pub state: &'a State,
-    pub change: &'a Change,
-    pub signers: &'a Signers,
-}
-
-impl Step<'_> {
-    /// How many distinct keys under `root` signed.
-    pub fn signed_under(&self, root: &str) -> u64 {
-        self.signers.iter().filter(|key| self.state.paths_of(key, root).next().is_some()).count() as u64
-    }
-
-    fn is_signer(&self, value: Option<&Value>) -> bool {
-        value.and_then(Value::as_str).is_some_and(|key| self.signers.contains(key))
-    }
 }
 
 impl Predicate {
@@ -147,7 +129,8 @@ impl Predicate {
             "POST" => Some(Self::Post),
             "DELETE" => Some(Self::Delete),
             "RULE" => Some(Self::Rule),
-            _ => (upper_case && word.len() <= limits::NAME_LENGTH).then(|| Self::Action(word.into())),
+            _ if upper_case && word.len() <= limits::NAME_LENGTH => Some(Self::Action(word.into())),
+            _ => None,
         }
     }
 
@@ -216,6 +199,7 @@ impl Predicate {
     }
 
     /// The same statement about `name`, with no variable left in it.
+    #[cfg(feature = "analysis")]
     pub(crate) fn for_name(&self, name: &str) -> Self {
         let mut named = self.clone();
         match &mut named {
@@ -257,60 +241,6 @@ impl Predicate {
             | Self::InRange(..)
             | Self::Bool(..) => Subject::State,
             _ => Subject::Actions,
-        }
-    }
-
-    /// Whether it is true of `step`, with `name` for the variable.
-    pub(crate) fn holds(&self, step: Step<'_>, name: &str) -> bool {
-        let path = self.path().map(|pattern| pattern.resolve(name)).unwrap_or_default();
-        let Step { state, change, signers } = step;
-        match self {
-            Self::SignedBy(_) => step.is_signer(state.get(&path)),
-            Self::AnySigned(_) => step.signed_under(&path) > 0,
-            Self::AllSigned(_) => {
-                let mut keys = state.keys_under(&path).peekable();
-                keys.peek().is_some() && keys.all(|(_, key)| signers.contains(key))
-            }
-            Self::Threshold(needed, _) => step.signed_under(&path) >= *needed,
-            Self::Modifies(_) => change.paths().any(|changed| changed.is_under(&path)),
-            Self::PostsUnder(_) => change.posts().any(|(posted, _)| posted.is_under(&path)),
-            Self::Sets(_, text) => change.posted(&path).is_some_and(|value| value == text),
-            Self::PostsOwnKey(_) => step.is_signer(change.posted(&path)),
-            Self::Post => change.posts().next().is_some(),
-            Self::Delete => change.actions().iter().any(|action| matches!(action, Action::Delete { .. })),
-            Self::Rule => !change.rules().is_empty(),
-            Self::Action(wanted) => change.named().any(|named| named == wanted),
-            _ => self.holds_in(state, name),
-        }
-    }
-
-    /// Whether a predicate about the state is true of `state`. Any other is false.
-    pub(crate) fn holds_in(&self, state: &State, name: &str) -> bool {
-        let value = |pattern: &Pattern| state.get(&pattern.resolve(name));
-        let number = |pattern: &Pattern| value(pattern).and_then(Value::as_i64);
-        match self {
-            Self::StateExists(path) => state.under(&path.resolve(name)).next().is_some(),
-            Self::Num(comparison, path, Operand::Path(other)) => {
-                number(path).zip(number(other)).is_some_and(|(left, right)| comparison.holds(left, right))
-            }
-            _ => self.path().and_then(value).is_some_and(|value| self.holds_of(value)),
-        }
-    }
-
-    /// Whether a predicate about one stored value is true when that is `value`. Any other is false.
-    pub(crate) fn holds_of(&self, value: &Value) -> bool {
-        match self {
-            Self::StateExists(_) => true,
-            Self::HasProperty(_, member) => {
-                member.split('.').try_fold(value, |inner, key| inner.as_object()?.get(key)).is_some()
-            }
-            Self::Text(test, _, constant) => value.as_str().is_some_and(|text| test.holds(text, constant)),
-            Self::Num(comparison, _, Operand::Number(right)) => {
-                value.as_i64().is_some_and(|left| comparison.holds(left, *right))
-            }
-            Self::InRange(_, low, high) => value.as_i64().is_some_and(|number| (*low..=*high).contains(&number)),
-            Self::Bool(wanted, _) => value == wanted,
-            _ => false,
         }
     }
 }

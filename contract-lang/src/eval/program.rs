@@ -1,8 +1,10 @@
-//! A formula compiled for progression: negations pushed to the predicates, constants folded, duties numbered.
+//! A formula, compiled so that it can be run over one commit at a time.
+//!
+//! Negations are pushed down to the predicates, and constants are folded. Each part that can be left over for later
+//! commits gets a number, and is called a *duty*: the body of a box, an `always`, an `until`, or the whole rule.
 
 use crate::Predicate;
-use crate::predicate::{Step, Subject};
-use crate::remainder::{Duty, Remainder};
+use crate::eval::remainder::Duty;
 use crate::syntax::{Formula, Kind, Literal};
 
 /// A predicate of the program, by index, and the truth value wanted of it.
@@ -19,15 +21,18 @@ pub enum Node {
     Test(Test),
     All(Vec<Node>),
     Any(Vec<Node>),
-    /// Nothing now; the duty from the commit after.
+    /// Demands nothing of this commit. The duty binds from the commit after it.
     Later(Duty),
-    /// The duty, from this commit on.
+    /// The duty binds from this commit on.
     Now(Duty),
 }
 
+/// A compiled rule.
 #[derive(Debug)]
 pub struct Program {
+    /// Each different predicate of the rule. A [`Test`] refers to one by its index.
     pub predicates: Vec<Predicate>,
+    /// What each duty demands, by its number.
     pub duties: Vec<Node>,
     /// The duty that the rule is when it is added.
     pub start: Duty,
@@ -42,6 +47,7 @@ impl Program {
         program
     }
 
+    /// Compiles the demand that `formula` be `wanted`. Validation lets only formulas about one commit be negated.
     fn node(&mut self, formula: &Formula, wanted: bool) -> Node {
         match &formula.kind {
             Kind::Constant(value) => Node::Constant(*value == wanted),
@@ -51,36 +57,46 @@ impl Program {
             Kind::Or(parts) => join(!wanted, parts.iter().map(|part| self.node(part, wanted)).collect()),
             Kind::Implies(left, right) => join(!wanted, vec![self.node(left, !wanted), self.node(right, wanted)]),
             Kind::Box(label, body) => {
+                // A box is met if the commit does not match its label, or else if its body holds afterwards.
                 let mut escapes: Vec<Node> = label.iter().map(|literal| self.test(literal, false)).collect();
-                escapes.push(match self.node(body, true) {
+                let afterwards = match self.node(body, true) {
                     constant @ Node::Constant(_) => constant,
                     body => Node::Later(self.duty(body)),
-                });
-                // Not joined: `next(false)` is not `false` until a commit has come.
+                };
+                escapes.push(afterwards);
+                // `join` would fold `next(false)` to `false`, but it is only broken once a commit has come.
                 Node::Any(escapes)
             }
             Kind::Always(body) => {
                 let body = self.node(body, true);
+                // The duty that is added next is this `always` itself, which so renews itself at every commit.
                 let again = Node::Later(self.duties.len());
                 Node::Now(self.duty(Node::All(vec![body, again])))
             }
             Kind::Until(left, right) => {
-                let (left, right) = (self.node(left, true), self.node(right, true));
+                let left = self.node(left, true);
+                let right = self.node(right, true);
+                // As for `always`, the duty refers to itself by the number that it is about to get.
                 let again = Node::Later(self.duties.len());
                 Node::Now(self.duty(Node::Any(vec![right, Node::All(vec![left, again])])))
             }
+            // Validation refuses these two, so they never get here.
             Kind::Diamond(..) | Kind::Eventually(_) => Node::Constant(false),
         }
     }
 
     fn test(&mut self, literal: &Literal, wanted: bool) -> Node {
-        let predicate = self.predicates.iter().position(|known| *known == literal.predicate).unwrap_or_else(|| {
-            self.predicates.push(literal.predicate.clone());
-            self.predicates.len() - 1
-        });
+        let predicate = match self.predicates.iter().position(|known| *known == literal.predicate) {
+            Some(index) => index,
+            None => {
+                self.predicates.push(literal.predicate.clone());
+                self.predicates.len() - 1
+            }
+        };
         Node::Test(Test { predicate, wanted: literal.positive == wanted })
     }
 
+    /// Makes a duty of `node`, unless it is one already, and returns its number.
     fn duty(&mut self, node: Node) -> Duty {
         if let Node::Now(duty) = node {
             return duty;
@@ -100,7 +116,10 @@ impl Program {
         }
         reaches(self, &Node::Now(self.start), duty)
     }
+}
 
+#[cfg(feature = "analysis")]
+impl Program {
     /// Every test in the program. One that stands twice comes twice.
     pub fn tests(&self) -> impl Iterator<Item = Test> {
         let mut waiting: Vec<&Node> = self.duties.iter().collect();
@@ -117,21 +136,15 @@ impl Program {
 
     /// Whether one more signature can count against a commit.
     pub fn signing_can_hurt(&self) -> bool {
+        use crate::syntax::predicate::Subject;
+
         let sees_signers =
             |one: &Predicate| one.subject() == Subject::Signers || matches!(one, Predicate::PostsOwnKey(_));
         self.tests().any(|test| !test.wanted && sees_signers(&self.predicates[test.predicate]))
     }
-
-    /// What is left of `remainder` after `step`, with `name` for the variable. `None` is `false`.
-    pub fn advance(&self, remainder: &Remainder, step: Step<'_>, name: &str) -> Option<Remainder> {
-        let mut run = Run::new(self, step, name);
-        Remainder::all(
-            remainder.clauses().map(|clause| Remainder::any(clause.iter().map(|duty| run.after(&Node::Now(duty))))),
-        )
-    }
 }
 
-/// A conjunction or a disjunction, without constants.
+/// The conjunction of `parts`, or else their disjunction. Constants among them are folded away.
 fn join(conjunction: bool, mut parts: Vec<Node>) -> Node {
     if parts.iter().any(|part| matches!(part, Node::Constant(value) if *value != conjunction)) {
         return Node::Constant(!conjunction);
@@ -142,50 +155,5 @@ fn join(conjunction: bool, mut parts: Vec<Node>) -> Node {
         1 => parts.remove(0),
         _ if conjunction => Node::All(parts),
         _ => Node::Any(parts),
-    }
-}
-
-/// One program against one commit and one name. Each predicate and duty is worked out once at most.
-pub struct Run<'a> {
-    program: &'a Program,
-    step: Step<'a>,
-    name: &'a str,
-    truths: Vec<Option<bool>>,
-    outcomes: Vec<Option<Option<Remainder>>>,
-}
-
-impl<'a> Run<'a> {
-    pub fn new(program: &'a Program, step: Step<'a>, name: &'a str) -> Self {
-        Self {
-            program,
-            step,
-            name,
-            truths: vec![None; program.predicates.len()],
-            outcomes: vec![None; program.duties.len()],
-        }
-    }
-
-    /// What is left of `node` after the commit.
-    pub fn after(&mut self, node: &Node) -> Option<Remainder> {
-        let program = self.program;
-        match node {
-            Node::Constant(value) => value.then(Remainder::default),
-            Node::Test(Test { predicate, wanted }) => {
-                let truth = self.truths[*predicate]
-                    .get_or_insert_with(|| program.predicates[*predicate].holds(self.step, self.name));
-                (truth == wanted).then(Remainder::default)
-            }
-            Node::All(parts) => Remainder::all(parts.iter().map(|part| self.after(part))),
-            Node::Any(parts) => Remainder::any(parts.iter().map(|part| self.after(part))),
-            Node::Later(duty) => Some(Remainder::duty(*duty)),
-            Node::Now(duty) => {
-                if let Some(known) = &self.outcomes[*duty] {
-                    return known.clone();
-                }
-                let outcome = self.after(&program.duties[*duty]);
-                self.outcomes[*duty] = Some(outcome.clone());
-                outcome
-            }
-        }
     }
 }

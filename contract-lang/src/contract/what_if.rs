@@ -1,0 +1,47 @@
+//! What the analysis asks of a contract, beyond verdicts. No verdict depends on any of it.
+
+use super::{Contract, RulesAfter, Running};
+use crate::eval::truth::CommitInState;
+use crate::{Change, Signers};
+
+impl Contract {
+    /// The contract as it would be if `change` were accepted. A rule that refuses it stays as it is.
+    pub(crate) fn assuming(&self, change: &Change, signers: &Signers) -> Self {
+        let commit = CommitInState { state: &self.state, change, signers };
+        let advance = |Running { rule, monitor }: &Running| {
+            monitor.judge(rule.program(), commit).unwrap_or_else(|_| monitor.standstill())
+        };
+        let mut after = self.clone();
+        let advances = self.rules.iter().map(advance).collect();
+        after.apply(change, RulesAfter { advances });
+        after
+    }
+
+    /// The contract with the values that `change` leaves, and with every rule where it stands now.
+    pub(crate) fn with_values_of(&self, change: &Change) -> Self {
+        let mut changed = self.clone();
+        let advances = self.rules.iter().map(|running| running.monitor.standstill()).collect();
+        changed.apply(change, RulesAfter { advances });
+        changed
+    }
+
+    /// A bound on the steps that [`Self::commit`] takes.
+    pub(crate) fn work_for(&self, change: &Change, signers: &Signers) -> usize {
+        let commit = CommitInState { state: &self.state, change, signers };
+        let of_rules = self.rules.iter().map(|running| running.monitor.work_for(running.rule.program(), commit));
+        let new_predicates = change.rules().iter().flat_map(|rule| &rule.program().predicates);
+        let of_new_rules = 8 * self.state.len() * new_predicates.filter(|one| one.has_variable()).count();
+        of_rules.fold(of_new_rules, usize::saturating_add)
+    }
+
+    /// Whether the rule at `place` refuses `change`.
+    pub(crate) fn rule_refuses(&self, place: usize, change: &Change, signers: &Signers) -> bool {
+        let Running { rule, monitor } = &self.rules[place];
+        monitor.judge(rule.program(), CommitInState { state: &self.state, change, signers }).is_err()
+    }
+
+    /// Its rules with their monitors, oldest first.
+    pub(crate) fn running(&self) -> &[Running] {
+        &self.rules
+    }
+}

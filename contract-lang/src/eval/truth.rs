@@ -1,0 +1,82 @@
+//! Whether a predicate is true of one commit.
+
+use serde_json::Value;
+
+use crate::{Action, Change, Operand, Pattern, Predicate, Signers, State};
+
+/// All that a predicate can see: what a commit does, who signed it, and the state before it.
+#[derive(Clone, Copy)]
+pub(crate) struct CommitInState<'a> {
+    pub state: &'a State,
+    pub change: &'a Change,
+    pub signers: &'a Signers,
+}
+
+impl CommitInState<'_> {
+    /// How many distinct keys under `root` signed.
+    pub fn signed_under(&self, root: &str) -> u64 {
+        self.signers.iter().filter(|key| self.state.paths_of(key, root).next().is_some()).count() as u64
+    }
+
+    /// Whether `value` is the key of a signer.
+    fn is_signer(&self, value: Option<&Value>) -> bool {
+        value.and_then(Value::as_str).is_some_and(|key| self.signers.contains(key))
+    }
+}
+
+impl Predicate {
+    /// Whether it is true of `commit`, with `name` for the variable.
+    pub(crate) fn holds(&self, commit: CommitInState<'_>, name: &str) -> bool {
+        let path = self.path().map(|pattern| pattern.resolve(name)).unwrap_or_default();
+        let CommitInState { state, change, signers } = commit;
+        match self {
+            Self::SignedBy(_) => commit.is_signer(state.get(&path)),
+            Self::AnySigned(_) => commit.signed_under(&path) > 0,
+            Self::AllSigned(_) => {
+                let mut keys = state.keys_under(&path).peekable();
+                keys.peek().is_some() && keys.all(|(_, key)| signers.contains(key))
+            }
+            Self::Threshold(needed, _) => commit.signed_under(&path) >= *needed,
+            Self::Modifies(_) => change.paths().any(|changed| changed.is_under(&path)),
+            Self::PostsUnder(_) => change.posts().any(|(posted, _)| posted.is_under(&path)),
+            Self::Sets(_, text) => change.posted(&path).is_some_and(|value| value == text),
+            Self::PostsOwnKey(_) => commit.is_signer(change.posted(&path)),
+            Self::Post => change.posts().next().is_some(),
+            Self::Delete => change.actions().iter().any(|action| matches!(action, Action::Delete { .. })),
+            Self::Rule => !change.rules().is_empty(),
+            Self::Action(wanted) => change.named().any(|named| named == wanted),
+            _ => self.holds_in(state, name),
+        }
+    }
+
+    /// Whether a predicate about the state is true of `state`. Any other is false.
+    pub(crate) fn holds_in(&self, state: &State, name: &str) -> bool {
+        let value = |pattern: &Pattern| state.get(&pattern.resolve(name));
+        let number = |pattern: &Pattern| value(pattern).and_then(Value::as_i64);
+        match self {
+            Self::StateExists(path) => state.under(&path.resolve(name)).next().is_some(),
+            Self::Num(comparison, path, Operand::Path(other)) => match (number(path), number(other)) {
+                (Some(left), Some(right)) => comparison.holds(left, right),
+                _ => false,
+            },
+            _ => self.path().and_then(value).is_some_and(|value| self.holds_of(value)),
+        }
+    }
+
+    /// Whether a predicate about one stored value is true when that is `value`. Any other is false.
+    pub(crate) fn holds_of(&self, value: &Value) -> bool {
+        match self {
+            Self::StateExists(_) => true,
+            Self::HasProperty(_, member) => {
+                member.split('.').try_fold(value, |inner, key| inner.as_object()?.get(key)).is_some()
+            }
+            Self::Text(test, _, constant) => value.as_str().is_some_and(|text| test.holds(text, constant)),
+            Self::Num(comparison, _, Operand::Number(right)) => {
+                value.as_i64().is_some_and(|left| comparison.holds(left, *right))
+            }
+            Self::InRange(_, low, high) => value.as_i64().is_some_and(|number| (*low..=*high).contains(&number)),
+            Self::Bool(wanted, _) => value == wanted,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Words for people: what a rule demands, and why it refuses a commit.
+
+mod english;
+pub mod refusal;
+mod statement;
