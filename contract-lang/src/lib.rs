@@ -72,9 +72,11 @@ pub use syntax::span::Span;
 pub use syntax::value_type::Type;
 
 // The unit tests share the adversary of the property tests, which knows this crate by its name.
-#[cfg(all(test, feature = "analysis"))]
+#[cfg(test)]
+#[cfg(feature = "analysis")]
 extern crate self as contract_lang;
-#[cfg(all(test, feature = "analysis"))]
+#[cfg(test)]
+#[cfg(feature = "analysis")]
 #[allow(dead_code)]
 #[path = "../tests/adversary/mod.rs"]
 mod adversary;
