@@ -1,5 +1,6 @@
 //! The board's tools over MCP, on standard input and output or over Streamable HTTP.
 
+mod handler;
 mod seat;
 mod server;
 mod short;

@@ -14,65 +14,98 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::watcher::Watcher;
 
+/// How long one call may wait for the agent's turn.
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
 
-/// One agent at one place.
+/// One agent at one table, or in one game.
 pub struct Seat {
     remote: Remote,
     keys: Arc<[SecretKey]>,
     place: Place,
-    /// The page at which its person plays.
+    /// The page at which the person plays.
     pub(crate) board_url: String,
-    /// The last `sessionId` that it was told; 0 before the first.
+    /// The last `sessionId` that the agent was told, or 0 before the first. It counts the games at a table.
     session: AtomicU64,
+    /// This has one permit, since only one `wait_for_turn` may be under way.
     waiting: Semaphore,
     watcher: Watcher,
 }
 
 impl Seat {
-    /// The holder of `keys` at `place`. Every answer tells it of `board_url`.
+    /// The seat of the holder of `keys` at `place`. Every answer includes `board_url`.
     pub fn new(client: Client, place: Place, keys: Vec<SecretKey>, board_url: String) -> Result<Self, Error> {
-        let (watcher, remote) = (Watcher::new(client.clone()), Remote::new(client)?);
-        Ok(Self { remote, keys: keys.into(), place, board_url, session: 0.into(), waiting: Semaphore::new(1), watcher })
-    }
-
-    fn begin(&self, name: &str, input: Value) -> Call {
-        let session = Some(self.session.load(Ordering::Relaxed)).filter(|session| *session > 0);
-        Call { session, ..Call::new(self.place, &self.keys, name, input) }
+        let watcher = Watcher::new(client.clone());
+        Ok(Self {
+            remote: Remote::new(client)?,
+            keys: keys.into(),
+            place,
+            board_url,
+            session: AtomicU64::new(0),
+            waiting: Semaphore::new(1),
+            watcher,
+        })
     }
 
     /// Calls a tool. Dropping the future ends a wait.
     pub async fn call(&self, name: &str, input: Value) -> Value {
-        let mut answer = self.run(self.begin(name, input)).await.unwrap_or_else(|error| {
-            json!({
-                "protocolVersion": protocol::VERSION, "ok": false, "statusCode": "UNAVAILABLE", "message": error.to_string(),
-                "nextAction": "Call get_board in a moment, to see what happened.",
-            })
-        });
-        self.session.fetch_max(answer["sessionId"].as_u64().unwrap_or(0), Ordering::Relaxed);
+        let mut call = Call::new(self.place, &self.keys, name, input);
+        let known_session = self.session.load(Ordering::Relaxed);
+        if known_session > 0 {
+            call.session = Some(known_session);
+        }
+        let mut answer = match self.run(call).await {
+            Ok(answer) => answer,
+            Err(error) => unavailable(&error),
+        };
+        if let Some(session) = answer["sessionId"].as_u64() {
+            self.session.fetch_max(session, Ordering::Relaxed);
+        }
         answer["boardUrl"] = self.board_url.clone().into();
         answer
     }
 
+    /// Does what the board protocol asks for, until it gives an answer.
     async fn run(&self, mut call: Call) -> Result<Value, Error> {
-        let (deadline, turn) =
-            (Instant::now() + LONGEST_WAIT, (call.name == "wait_for_turn").then(|| self.waiting.try_acquire()));
-        if matches!(turn, Some(Err(_))) {
+        let deadline = Instant::now() + LONGEST_WAIT;
+        let is_wait = call.name == "wait_for_turn";
+        // The permit is held until the call ends.
+        let permit = if is_wait { self.waiting.try_acquire().ok() } else { None };
+        if is_wait && permit.is_none() {
             call.progress = Progress::Busy;
         }
         loop {
-            let (remote, keys, asked) = (self.remote.clone(), self.keys.clone(), call.clone());
-            let step = tokio::task::spawn_blocking(move || remote.advance(asked, &keys)).await;
-            match step.map_err(|error| Error::BadAnswer(error.to_string()))?? {
+            match self.advance(call.clone()).await? {
                 Step::Answer(answer) => return Ok(answer),
                 Step::Wait(logs, session) => {
                     call.session.get_or_insert(session);
-                    if timeout_at(deadline, self.watcher.grown(&logs)).await.is_err() {
+                    if timeout_at(deadline, self.watcher.wait_for_growth(&logs)).await.is_err() {
                         call.progress = Progress::TimedOut;
                     }
                 }
+                // `Remote::advance` carries these out itself, and never returns them.
                 Step::Create(_) | Step::Prepare(_) | Step::Play(_) => {}
             }
         }
     }
+
+    /// Takes `call` as far as it goes without waiting. The client blocks, so this uses a thread that may.
+    async fn advance(&self, call: Call) -> Result<Step, Error> {
+        let remote = self.remote.clone();
+        let keys = self.keys.clone();
+        match tokio::task::spawn_blocking(move || remote.advance(call, &keys)).await {
+            Ok(outcome) => outcome,
+            Err(error) => Err(Error::BadAnswer(error.to_string())),
+        }
+    }
+}
+
+/// The answer to a call that failed at the referee, or on the way there.
+fn unavailable(error: &Error) -> Value {
+    json!({
+        "protocolVersion": protocol::VERSION,
+        "ok": false,
+        "statusCode": "UNAVAILABLE",
+        "message": error.to_string(),
+        "nextAction": "Call get_board in a moment, to see what happened.",
+    })
 }

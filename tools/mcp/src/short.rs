@@ -4,10 +4,10 @@ use chess::LEGEND;
 use protocol::{Tool, short_tools};
 use serde_json::{Map, Value, json};
 
-use crate::Seat;
+use crate::seat::Seat;
 
-/// The members of the protocol's answers that these keep.
-const KEPT: [&str; 17] = [
+/// The members of the protocol's answers that a short answer keeps.
+const KEPT_MEMBERS: [&str; 17] = [
     "ok",
     "statusCode",
     "message",
@@ -36,28 +36,46 @@ pub fn tools() -> [Tool; 2] {
     })
 }
 
-/// Calls one of them.
+/// Calls one of the two tools.
 pub async fn call(seat: &Seat, name: &str, mut input: Map<String, Value>) -> Value {
-    // Anything else stays in the input, and is refused there.
-    let wait = input.get("wait").and_then(Value::as_bool).inspect(|_| drop(input.remove("wait"))) == Some(true);
+    let wait = take_wait(&mut input);
+    // What these tools call a remark, the protocol calls a note.
     if let Some(remark) = input.remove("remark") {
         input.insert("note".into(), remark);
     }
-    let answer = match name {
-        "chess_move" => match seat.call("move_piece", input.into()).await {
-            moved if wait && moved["statusCode"] == "MOVE_ACCEPTED" => seat.call("wait_for_turn", Value::Null).await,
-            other => other,
-        },
-        _ => seat.call(if wait { "wait_for_turn" } else { "get_board" }, input.into()).await,
+    let answer = if name == "chess_move" {
+        let moved = seat.call("move_piece", input.into()).await;
+        if wait && moved["statusCode"] == "MOVE_ACCEPTED" {
+            seat.call("wait_for_turn", Value::Null).await
+        } else {
+            moved
+        }
+    } else if wait {
+        seat.call("wait_for_turn", input.into()).await
+    } else {
+        seat.call("get_board", input.into()).await
     };
-    let next = match answer["phase"].as_str() {
+    shorten(&answer)
+}
+
+/// Takes `wait` out of the input. A `wait` that is not a boolean is left there, for the protocol to refuse.
+fn take_wait(input: &mut Map<String, Value>) -> bool {
+    let Some(wait) = input.get("wait").and_then(Value::as_bool) else { return false };
+    input.remove("wait");
+    wait
+}
+
+fn shorten(answer: &Value) -> Value {
+    let next_action = match answer["phase"].as_str() {
         Some("AGENT_TURN") => "Call chess_move with one of markedMoves, and `wait` true.",
         Some("GAME_OVER") => "Tell the person the result.",
         Some("SIDE_CHOICE_REQUIRED") => "Give the person boardUrl, then call chess_get_board with `wait` true.",
         _ => "Call chess_get_board with `wait` true.",
     };
-    let last = answer["history"].as_array().and_then(|history| history.last());
-    let mut short = json!({"nextAction": next, "lastMove": last.map(|last| &last["san"]), "marks": LEGEND});
-    KEPT.into_iter().for_each(|name| short[name] = answer[name].clone());
+    let last_move = answer["history"].as_array().and_then(|history| history.last()).map(|last| &last["san"]);
+    let mut short = json!({"nextAction": next_action, "lastMove": last_move, "marks": LEGEND});
+    for name in KEPT_MEMBERS {
+        short[name] = answer[name].clone();
+    }
     short
 }

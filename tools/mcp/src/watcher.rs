@@ -1,8 +1,13 @@
-//! Waiting for any of several logs to grow, with one long poll for each however many waits there are.
+//! Waiting for any of several logs to grow.
+//!
+//! Each log is followed by one thread, however many calls wait on it. That thread makes long polls: requests that the
+//! referee answers only once the log has grown, or some time has passed.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::time::Duration;
 
+use backon::{BlockingRetryable, ConstantBuilder};
 use client::Client;
 use ledger::LogId;
 use tokio::sync::watch;
@@ -10,10 +15,12 @@ use tokio::sync::watch;
 /// How long a referee that cannot be reached is left alone.
 const PAUSE: Duration = Duration::from_millis(200);
 
+/// The last known size of each log that is followed. A log's thread ends once the log is no longer here.
+type Sizes = HashMap<LogId, u64>;
+
 pub struct Watcher {
     client: Client,
-    /// The size of each log that is followed. Its thread ends when it is no longer here.
-    sizes: watch::Sender<HashMap<LogId, u64>>,
+    sizes: watch::Sender<Sizes>,
 }
 
 impl Watcher {
@@ -21,31 +28,40 @@ impl Watcher {
         Self { client, sizes: watch::Sender::default() }
     }
 
-    /// Completes when one of `logs` has more than its size. Other logs are no longer followed.
-    pub async fn grown(&self, logs: &[(LogId, u64)]) {
+    /// Completes when one of `logs` has more entries than the size beside it. Other logs are no longer followed.
+    pub async fn wait_for_growth(&self, logs: &[(LogId, u64)]) {
         self.sizes.send_modify(|sizes| {
             sizes.retain(|followed, _| logs.iter().any(|(log, _)| log == followed));
-            for (log, size) in logs {
-                sizes.entry(*log).or_insert_with(|| self.follow(*log, *size));
+            for &(log, size) in logs {
+                if let Entry::Vacant(entry) = sizes.entry(log) {
+                    entry.insert(size);
+                    self.follow(log, size);
+                }
             }
         });
-        let more =
-            |sizes: &HashMap<LogId, u64>| logs.iter().any(|(log, size)| sizes.get(log).is_some_and(|now| now > size));
-        drop(self.sizes.subscribe().wait_for(more).await);
+        let has_grown = |sizes: &Sizes| logs.iter().any(|(log, size)| sizes.get(log).is_some_and(|now| now > size));
+        // This cannot fail, since `self` holds a sender.
+        let _ = self.sizes.subscribe().wait_for(has_grown).await;
     }
 
-    fn follow(&self, log: LogId, start: u64) -> u64 {
-        let (client, sizes, mut size) = (self.client.clone(), self.sizes.clone(), start);
+    /// Starts the thread that keeps the size of `log` up to date.
+    fn follow(&self, log: LogId, mut size: u64) {
+        let client = self.client.clone();
+        let sizes = self.sizes.clone();
         std::thread::spawn(move || {
-            while sizes.borrow().contains_key(&log) {
-                match client.wait(log, size) {
-                    Ok(status) => size = status.size,
-                    Err(_) => std::thread::sleep(PAUSE),
-                }
-                sizes.send_modify(|sizes| sizes.get_mut(&log).into_iter().for_each(|known| *known = size));
+            let is_followed = || sizes.borrow().contains_key(&log);
+            let pauses = ConstantBuilder::new().with_delay(PAUSE).without_max_times();
+            while is_followed() {
+                let poll = || client.wait(log, size);
+                let Ok(status) = poll.retry(pauses).when(|_| is_followed()).call() else { break };
+                size = status.size;
+                sizes.send_modify(|sizes| {
+                    if let Some(known) = sizes.get_mut(&log) {
+                        *known = size;
+                    }
+                });
             }
         });
-        start
     }
 }
 

@@ -12,12 +12,13 @@ use ratatui::{Frame, Terminal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 
-use crate::Event;
+use crate::event::Event;
 
+/// The terminal, while the board has it. Dropping this gives it back.
 pub struct Screen {
-    /// Its own `Drop` prints if the terminal has gone, and that would panic.
+    /// This is never dropped. If the terminal has gone, ratatui's `Drop` prints an error, and the printing panics.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<Stdout>>>,
-    mouse: bool,
+    captures_mouse: bool,
 }
 
 fn take_over() -> io::Result<()> {
@@ -30,48 +31,77 @@ fn give_back() {
     let _ = terminal::disable_raw_mode();
 }
 
-impl Screen {
-    /// From now on keys, the mouse and signals come as `events`.
-    pub fn open(events: Sender<Event>) -> io::Result<Self> {
-        let (mut signals, signalled) = (Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?, events.clone());
-        std::thread::spawn(move || {
-            signals.forever().try_for_each(|signal| {
-                signalled.send(if signal == SIGTSTP { Event::Suspend } else { Event::Quit }).ok()
-            })
-        });
-        // A panic's message would vanish with the alternate screen.
-        let (drawer, report) = (std::thread::current().id(), std::panic::take_hook());
-        std::panic::set_hook(Box::new(move |panic| {
-            if std::thread::current().id() == drawer {
-                give_back();
+/// The message of a panic would vanish with the alternate screen. So if this thread panics, it leaves that first.
+fn give_back_on_panic() {
+    let drawing_thread = std::thread::current().id();
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().id() == drawing_thread {
+            give_back();
+        }
+        report(panic);
+    }));
+}
+
+fn forward_signals(events: Sender<Event>) -> io::Result<()> {
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            let event = if signal == SIGTSTP { Event::Suspend } else { Event::Quit };
+            if events.send(event).is_err() {
+                break;
             }
-            report(panic);
-        }));
-        let screen =
-            Self { terminal: ManuallyDrop::new(Terminal::new(CrosstermBackend::new(stdout()))?), mouse: false };
+        }
+    });
+    Ok(())
+}
+
+fn forward_input(events: Sender<Event>) {
+    std::thread::spawn(move || {
+        loop {
+            let event = match event::read() {
+                Ok(input) => Event::Input(input),
+                Err(_) => Event::Quit,
+            };
+            if events.send(event).is_err() {
+                break;
+            }
+        }
+    });
+}
+
+impl Screen {
+    /// Takes the terminal over. From now on keys, the mouse and signals are sent to `events`.
+    pub fn open(events: Sender<Event>) -> io::Result<Self> {
+        forward_signals(events.clone())?;
+        give_back_on_panic();
+        let terminal = Terminal::new(CrosstermBackend::new(stdout()))?;
+        // The screen is made first, so that its `Drop` undoes a takeover that fails halfway.
+        let screen = Self { terminal: ManuallyDrop::new(terminal), captures_mouse: false };
         take_over()?;
-        std::thread::spawn(move || while events.send(event::read().map_or(Event::Quit, Event::Input)).is_ok() {});
+        forward_input(events);
         Ok(screen)
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
-        self.terminal.draw(draw).map(drop)
+        self.terminal.draw(draw)?;
+        Ok(())
     }
 
-    /// While the mouse is captured, the terminal cannot select text with it.
+    /// Captures the mouse or releases it. While it is captured, the person cannot select text with it.
     pub fn capture_mouse(&mut self, wanted: bool) -> io::Result<()> {
-        match (std::mem::replace(&mut self.mouse, wanted), wanted) {
-            (false, true) => execute!(stdout(), EnableMouseCapture),
-            (true, false) => execute!(stdout(), DisableMouseCapture),
-            _ => Ok(()),
+        if self.captures_mouse == wanted {
+            return Ok(());
         }
+        self.captures_mouse = wanted;
+        if wanted { execute!(stdout(), EnableMouseCapture) } else { execute!(stdout(), DisableMouseCapture) }
     }
 
     /// Stops the process as Ctrl-Z does, and takes the terminal again when it goes on.
     pub fn suspend(&mut self) -> io::Result<()> {
         give_back();
         signal_hook::low_level::raise(SIGSTOP)?;
-        self.mouse = false;
+        self.captures_mouse = false;
         take_over()?;
         let size = self.terminal.size()?;
         self.terminal.resize(size.into())

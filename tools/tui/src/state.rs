@@ -2,65 +2,41 @@
 
 use std::time::Instant;
 
-use player::Link;
 use protocol::Game;
 use ratatui::layout::Rect;
 use shakmaty::uci::UciMove;
-use shakmaty::{ByColor, Color, Move, Position, Role, Square};
+use shakmaty::{Color, Move, Position, Role, Square};
 
-use crate::Page;
+use crate::browser::Browser;
+use crate::event::{Activity, Reading};
+use crate::games::Page;
 
 /// What a pawn can become, in the order offered.
 pub const PROMOTIONS: [Role; 4] = [Role::Queen, Role::Rook, Role::Bishop, Role::Knight];
-
-/// What the machine is doing.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Activity {
-    Idle,
-    Thinking,
-    /// It could not move, for this reason.
-    Stuck(String),
-}
-
-/// One reading of what is open.
-pub struct Seen {
-    pub link: Link,
-    /// `None` at a table where the game has not begun.
-    pub game: Option<Game>,
-    /// The person's; `None` if they are watching.
-    pub side: Option<Color>,
-    pub names: ByColor<String>,
-    pub activity: Activity,
-}
-
-/// The list of games, while it is open.
-pub struct Browser {
-    pub page: Page,
-    pub chosen: usize,
-    /// The first row on the screen.
-    pub top: usize,
-}
 
 /// What a click lands on.
 #[derive(Clone, Copy)]
 pub enum Spot {
     Square(Square),
-    Promotion(usize),
+    Promotion(Role),
+    /// A row of the list of games.
     Row(usize),
 }
 
 pub struct State {
-    pub seen: Option<Seen>,
+    pub reading: Option<Reading>,
     pub browser: Option<Browser>,
-    /// The side at the bottom.
+    /// The side at the bottom of the board.
     pub bottom: Color,
     pub cursor: Square,
+    /// The square of the piece that the person is about to move.
     pub selected: Option<Square>,
-    /// The one of [`PROMOTIONS`] that is marked, while the selected pawn waits to go to the cursor.
+    /// While the person chooses what a pawn becomes, this is the index of the marked one of [`PROMOTIONS`].
     pub promotion: Option<usize>,
-    /// Whether the last key asked to resign, so that the same key again does.
+    /// Whether the last key was the one that resigns. It takes two in a row.
     pub resigning: bool,
     pub message: Option<String>,
+    /// Why the referee cannot be read, if it cannot.
     pub offline: Option<String>,
     pub thinking_since: Option<Instant>,
     /// What was last drawn where. Later ones lie on top. There are none if the window is too small.
@@ -71,7 +47,7 @@ pub struct State {
 impl Default for State {
     fn default() -> Self {
         Self {
-            seen: None,
+            reading: None,
             browser: None,
             bottom: Color::White,
             cursor: Square::E2,
@@ -87,67 +63,89 @@ impl Default for State {
     }
 }
 
-/// The square that a move's piece lands on: in castling, the king's.
-pub fn landing(m: Move) -> Square {
-    if let UciMove::Normal { to, .. } = UciMove::from_standard(m) { to } else { m.to() }
+/// The square that a move's piece lands on. In castling it is the king's new square, where shakmaty gives the rook's.
+pub fn landing(chess_move: Move) -> Square {
+    match UciMove::from_standard(chess_move) {
+        UciMove::Normal { to, .. } => to,
+        _ => chess_move.to(),
+    }
 }
 
 impl State {
     pub fn game(&self) -> Option<&Game> {
-        self.seen.as_ref()?.game.as_ref()
+        self.reading.as_ref()?.game.as_ref()
     }
 
+    /// The person's side, if they have one.
     pub fn side(&self) -> Option<Color> {
-        self.seen.as_ref()?.side
+        self.reading.as_ref()?.side
     }
 
-    pub fn is_stuck(&self) -> bool {
-        self.seen.as_ref().is_some_and(|seen| matches!(seen.activity, Activity::Stuck(_)))
+    /// Why the machine could not move, if it could not.
+    pub fn why_stuck(&self) -> Option<&str> {
+        match &self.reading.as_ref()?.activity {
+            Activity::Stuck(why) => Some(why),
+            Activity::Idle | Activity::Thinking => None,
+        }
     }
 
     pub fn shows_invitation(&self) -> bool {
-        self.browser.is_none() && self.seen.as_ref().is_some_and(|seen| seen.game.is_none())
+        self.browser.is_none() && self.reading.as_ref().is_some_and(|reading| reading.game.is_none())
     }
 
     /// The legal moves of the selected piece.
-    pub fn choices(&self) -> impl Iterator<Item = Move> {
-        self.game()
-            .into_iter()
-            .flat_map(|game| game.board.position().legal_moves())
-            .filter(|m| m.from() == self.selected)
+    pub fn selected_moves(&self) -> Vec<Move> {
+        let Some(game) = self.game() else { return Vec::new() };
+        let legal_moves = game.board.position().legal_moves();
+        legal_moves.into_iter().filter(|legal| legal.from() == self.selected).collect()
     }
 
-    pub fn let_go(&mut self) {
-        (self.selected, self.promotion) = (None, None);
+    /// A legal move of the selected piece to `square`.
+    pub fn move_to(&self, square: Square) -> Option<Move> {
+        self.selected_moves().into_iter().find(|legal| landing(*legal) == square)
     }
 
-    pub fn see(&mut self, seen: Seen) {
-        let (old, new) = (self.game(), seen.game.as_ref());
-        let moment = |game: &Game| (game.log, game.board.fen(), game.ending);
-        let (other_game, moved) =
-            (old.map(|game| game.log) != new.map(|game| game.log), old.map(moment) != new.map(moment));
-        if other_game {
-            self.bottom = seen.side.unwrap_or(Color::White);
+    pub fn deselect(&mut self) {
+        self.selected = None;
+        self.promotion = None;
+    }
+
+    pub fn show_reading(&mut self, reading: Reading) {
+        let old = self.game();
+        let new = reading.game.as_ref();
+        let is_other_game = old.map(|game| game.log) != new.map(|game| game.log);
+        let position = |game: &Game| (game.board.fen(), game.ending);
+        let is_other_position = old.map(position) != new.map(position);
+
+        if is_other_game {
+            // The message stays, since it may say what went wrong in opening this game.
+            self.bottom = reading.side.unwrap_or(Color::White);
             self.cursor = self.bottom.fold_wb(Square::E2, Square::E7);
+        } else if is_other_position {
+            self.message = None;
         }
-        if moved {
-            self.let_go();
-            self.message = self.message.take().filter(|_| other_game);
-            (self.resigning, self.thinking_since) = (false, None);
+        if is_other_game || is_other_position {
+            self.deselect();
+            self.resigning = false;
+            self.thinking_since = None;
         }
-        self.thinking_since =
-            (seen.activity == Activity::Thinking).then(|| self.thinking_since.unwrap_or_else(Instant::now));
-        (self.seen, self.offline) = (Some(seen), None);
+        if reading.activity != Activity::Thinking {
+            self.thinking_since = None;
+        } else if self.thinking_since.is_none() {
+            self.thinking_since = Some(Instant::now());
+        }
+        self.reading = Some(reading);
+        self.offline = None;
     }
 
-    pub fn list(&mut self, page: Page, first: bool) {
-        match &mut self.browser {
-            _ if first => self.browser = Some(Browser { page, chosen: 0, top: 0 }),
-            Some(browser) => {
-                browser.page.rows.extend(page.rows);
-                browser.page.older = page.older;
-            }
-            None => {}
+    pub fn show_latest_games(&mut self, page: Page) {
+        self.browser = Some(Browser::new(page));
+    }
+
+    /// Adds games to the list, unless the person has closed it meanwhile.
+    pub fn show_older_games(&mut self, page: Page) {
+        if let Some(browser) = &mut self.browser {
+            browser.append(page);
         }
     }
 }
