@@ -1,31 +1,28 @@
-//! One player's hold on one task. Each step starts from one read of that task, and trusts the peer for nothing else.
-
-use std::io::{Cursor, Read};
-use std::path::PathBuf;
+//! One player's view of one task. Whatever the player does starts from a fresh reading of the task, and the peer is
+//! trusted only to say which referee has the game.
 
 use a2a::{Part, PartContent, Task, TaskState};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use client::Client;
-use ledger::LogId;
-use player::{Machine, Remote, Spec};
-use referee::audit::{Expectations, audit_export};
 use chess::{Declaration, numbered, side_name};
+use client::Client;
+use ledger::{Commit, LogId};
+use player::{Machine, Remote, Spec};
 use protocol::Game;
 use serde_json::json;
 use shakmaty::Color;
 
-use crate::Folder;
+use crate::approval;
 use crate::caller::Caller;
-use crate::folder::{Address, Phase, Record, Role};
+use crate::conventions::game_options;
+use crate::folder::Folder;
+use crate::record::{Address, Phase, Record, Role};
 
-/// The largest log that a challenger downloads.
-const EXPORT_BYTES: u64 = 64 << 20;
 const OWN_PEER_IS_DOWN: &str =
     "your own peer is not running; start `referee peer --player outside` again, with the flags of before";
 
 /// Where a challenge stands.
 pub enum Reading {
-    /// It has no answer yet. The text says whose it is.
+    /// It has no answer yet. The text says who challenges.
     Asked(String),
     /// It came to no game, for this reason.
     Declined(String),
@@ -37,7 +34,7 @@ pub enum Reading {
 pub struct Correspondence {
     folder: Folder,
     record: Record,
-    /// Found when it is first needed.
+    /// The peer that has the task. Its card is read when it is first needed.
     caller: Option<Caller>,
 }
 
@@ -45,31 +42,37 @@ impl Correspondence {
     /// Challenges the peer at `url`. If the two have a game running, it is that one.
     pub fn challenge(folder: &Folder, url: &str, token: Option<String>, name: &str) -> Result<Self> {
         let caller = Caller::await_start(&Address { url: url.into(), token })?;
-        // A game that ended while this player was away still wants its approval, if the peer remembers it.
-        for mut earlier in Self::all(folder)?
-            .into_iter()
-            .filter(|earlier| earlier.is_open() && earlier.peer() == Some(&caller.address.url))
-        {
-            earlier.caller = Some(caller.clone());
-            let _ = earlier.read().and_then(|reading| earlier.settle(&reading));
-        }
-        let task = caller.send(
-            None,
-            vec![Part::text("Shall we play chess?"), Part::data(json!({"key": folder.public_key(), "name": name}))],
-        )?;
-        let id =
-            task.id.parse().ok().with_context(|| {
-                format!("the agent at {url} does not play chess this way; it says: {}", said(&task))
-            })?;
-        let record = Record::new(id, false, Role::Made { peer: caller.address.clone(), opponent: None });
+        Self::settle_earlier(folder, &caller)?;
+
+        let introduction = json!({"key": folder.public_key(), "name": name});
+        let task = caller.send(None, vec![Part::text("Shall we play chess?"), Part::data(introduction)])?;
+        let Ok(id) = task.id.parse() else {
+            bail!("the agent at {url} does not play chess this way; it says: {}", status_text(&task))
+        };
+        let record = Record::of_made(id, caller.address.clone());
         let _lock = folder.lock()?;
-        // A peer that shares this folder has declined itself.
-        ensure!(folder.record(id)?.is_none_or(|known| known.hosted().is_none()), "{}", said(&task));
+        // If this folder hosts the task, the player has challenged its own peer, whose answer says so.
+        let is_own_peer = folder.record(id)?.is_some_and(|known| known.hosted().is_some());
+        ensure!(!is_own_peer, "{}", status_text(&task));
         folder.keep(&record)?;
         Ok(Self { folder: folder.clone(), record, caller: Some(caller) })
     }
 
-    /// All that the player has, the latest first.
+    /// Approves any game with this peer that ended while the player was away.
+    fn settle_earlier(folder: &Folder, caller: &Caller) -> Result<()> {
+        for mut earlier in Self::all(folder)? {
+            if earlier.is_open() && earlier.peer() == Some(&caller.address.url) {
+                earlier.caller = Some(caller.clone());
+                // The peer may have forgotten that game, and this must not stand in the way of a new one.
+                if let Ok(reading) = earlier.read() {
+                    let _ = earlier.settle(&reading);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// All the challenges that the player has made or got, the latest first.
     pub fn all(folder: &Folder) -> Result<Vec<Self>> {
         Ok(folder.records()?.into_iter().map(|record| Self { folder: folder.clone(), record, caller: None }).collect())
     }
@@ -79,14 +82,20 @@ impl Correspondence {
         self.record.id
     }
 
-    /// The player's side.
+    /// The player's side. A challenger is White.
     pub fn side(&self) -> Color {
-        Color::from_white(self.record.hosted().is_none())
+        match self.record.role {
+            Role::Made { .. } => Color::White,
+            Role::Hosted(_) => Color::Black,
+        }
     }
 
     /// The URL that the player challenged; `None` if it was challenged.
     pub fn peer(&self) -> Option<&str> {
-        if let Role::Made { peer, .. } = &self.record.role { Some(&peer.url) } else { None }
+        match &self.record.role {
+            Role::Made { peer, .. } => Some(&peer.url),
+            Role::Hosted(_) => None,
+        }
     }
 
     /// Whether the player has yet to play it out, or to hear how it ended.
@@ -96,7 +105,7 @@ impl Correspondence {
 
     /// Whether it was waiting for this player's answer when the folder was read.
     pub fn is_asked(&self) -> bool {
-        self.record.phase() == Some(&Phase::Asked)
+        self.record.is_asked()
     }
 
     fn caller(&mut self) -> Result<&Caller> {
@@ -116,148 +125,122 @@ impl Correspondence {
     /// Reads the task, and its game at the referee that it names. A game on other terms than the usual is an error.
     pub fn read(&mut self) -> Result<Reading> {
         let task = self.task()?;
-        let data = task.status.message.iter().flat_map(|message| &message.parts).find_map(|part| match &part.content {
-            PartContent::Data(data) => data["referee"].as_str(),
-            _ => None,
-        });
-        let Some(referee) = data else {
-            return Ok(if task.status.state.is_terminal() {
-                Reading::Declined(said(&task))
-            } else {
-                Reading::Asked(said(&task))
-            });
+        let Some(referee_url) = referee_url(&task) else {
+            let text = status_text(&task);
+            return Ok(if task.status.state.is_terminal() { Reading::Declined(text) } else { Reading::Asked(text) });
         };
-        let remote = Remote::new(Client::new(referee)?)?;
+        let remote = Remote::new(Client::new(referee_url)?)?;
         let game = remote.game(self.id())?;
-        let usual = game.options == crate::options() && game.sides[self.side()].founder == self.folder.public_key();
-        ensure!(usual, "the peer has set up a game on other terms than were asked for, so it is not played");
-        if let Role::Made { opponent: opponent @ None, .. } = &mut self.record.role {
+        let is_as_asked = game.options == game_options() && game.sides[self.side()].founder == self.folder.public_key();
+        ensure!(is_as_asked, "the peer has set up a game on other terms than were asked for, so it is not played");
+        if let Role::Made { opponent, .. } = &mut self.record.role
+            && opponent.is_none()
+        {
             *opponent = Some(game.sides.black.founder);
             self.folder.keep(&self.record)?;
         }
         Ok(Reading::Game(remote, Box::new(game)))
     }
 
-    /// The game as PGN: the copy that was kept at its end, and else the referee's.
+    /// The game as PGN. This is the copy that was kept at its end if there is one, and otherwise the referee's.
     pub fn pgn(&mut self) -> Result<String> {
-        std::fs::read_to_string(self.folder.file(self.id(), "pgn")).or_else(|_| match self.read()? {
-            Reading::Game(remote, game) => Ok(remote.client.pgn(game.log)?),
-            _ => bail!("that challenge has no game"),
-        })
+        if let Ok(kept) = std::fs::read_to_string(self.folder.file(self.id(), "pgn")) {
+            return Ok(kept);
+        }
+        let Reading::Game(remote, game) = self.read()? else { bail!("that challenge has no game") };
+        Ok(remote.client.pgn(game.log)?)
     }
 
-    /// Accepts a challenge to this player, or declines it for a reason.
+    /// Accepts a challenge to this player, or declines it for the reason in `refusal`.
     pub fn answer(&self, refusal: Option<&str>) -> Result<()> {
         self.folder.update(self.id(), |record| {
-            ensure!(record.phase() == Some(&Phase::Asked), "that challenge is not waiting for your answer");
-            record.set_phase(refusal.map_or(Phase::Accepted, |why| Phase::Declined(format!("{why:.500}"))));
+            ensure!(record.is_asked(), "that challenge is not waiting for your answer");
+            match refusal {
+                Some(why) => record.set_phase(Phase::Declined(format!("{why:.500}"))),
+                None => record.set_phase(Phase::Accepted),
+            }
             record.settled = refusal.is_some();
             Ok(())
         })
     }
 
-    /// Wakes the other side after a commit. A host's own task follows the log, so only a challenger has to.
-    fn wake(&mut self, news: &str) -> Result<()> {
-        let id = self.id();
+    /// Tells the other side of a commit. Only a challenger has to, since a host's own task follows the log.
+    fn tell_peer(&mut self, news: &str) -> Result<()> {
         if self.side() == Color::White {
-            self.caller()?.send(Some(id), vec![Part::text(news)]).map(drop)
-        } else {
-            Ok(())
+            let id = self.id();
+            self.caller()?.send(Some(id), vec![Part::text(news)])?;
         }
+        Ok(())
     }
 
-    /// Has a machine do what is due, and says whether anything was.
+    /// Has a machine answer an offer or take its turn, and says whether there was either to do.
     pub fn play_for(&mut self, (spec, machine): (&Spec, &Machine), remote: &Remote, game: &Game) -> Result<bool> {
-        let (side, key) = (self.side(), &self.folder.key);
-        if !spec.answer_offers(remote, game, side, key)? {
+        let side = self.side();
+        let key = &self.folder.key;
+        let has_answered = spec.answer_offers(remote, game, side, key)?;
+        if !has_answered {
             if !game.is_turn_of(side) {
                 return Ok(false);
             }
             machine.take_turn(remote, game, key, false)?;
         }
-        self.wake("Your turn.").map(|()| true)
+        self.tell_peer("Your turn.")?;
+        Ok(true)
     }
 
-    /// Plays a move or a named action, and says whether it was legal. A move that is not goes to the referee all the same,
+    /// Plays a move or a named action, and says whether it was legal. An illegal move goes to the referee all the same,
     /// which counts it.
     pub fn play(&mut self, remote: &Remote, game: &Game, text: &str, note: Option<&str>) -> Result<bool> {
-        let (side, declaration, m) = (self.side(), Declaration::find(text), game.board.find_listed(text));
-        game.ending.map_or(Ok(()), |ending| Err(anyhow!("the game is over: {ending}")))?;
-        let (commit, news) = match (declaration, m) {
-            (Some(declaration), _) => (game.draft_declaration(side, declaration, note)?, declaration.name().into()),
-            _ if !game.is_turn_of(side) => {
-                bail!("it is {}'s turn; `referee game wait` returns when it is yours", side_name(!side))
-            }
-            (_, Some(m)) => (game.draft_move(m, note)?, numbered(game.board.ply(), &game.board.san(m).to_string())),
-            (None, None) => (game.draft_try(text)?, "An illegal try.".into()),
-        };
-        let legal = declaration.is_some() || m.is_some();
-        match remote.client.submit(&commit.signed_by([&self.folder.key])) {
-            Err(client::Error::Refused(problem)) if !legal && problem.code == "illegal_move" => {}
-            verdict => drop(verdict?),
+        let draft = Draft::new(game, self.side(), text, note)?;
+        match remote.client.submit(&draft.commit.signed_by([&self.folder.key])) {
+            Ok(_) => {}
+            Err(client::Error::Refused(problem)) if !draft.is_legal && problem.code == "illegal_move" => {}
+            Err(error) => return Err(error.into()),
         }
-        self.wake(&news)
+        self.tell_peer(&draft.news)
             .context("the referee has your commit, but the peer was not told; `referee game wait` tells it")?;
-        Ok(legal)
+        Ok(draft.is_legal)
     }
 
-    /// If the challenge has come to its end, closes it, and says so. A challenger first approves the PGN.
+    /// Says whether the challenge has come to its end, and closes it if so. A challenger first approves the PGN.
     pub fn settle(&mut self, reading: &Reading) -> Result<bool> {
-        match reading {
-            Reading::Asked(_) => return Ok(false),
-            Reading::Game(_, game) if game.ending.is_none() => return Ok(false),
-            _ if !self.is_open() => return Ok(true),
-            Reading::Game(remote, _) if self.side() == Color::White => self.approve(remote)?,
-            Reading::Game(remote, game) => drop(self.keep("pgn", remote.client.pgn(game.log)?.as_bytes())?),
-            Reading::Declined(_) => {}
+        let has_ended = match reading {
+            Reading::Asked(_) => false,
+            Reading::Declined(_) => true,
+            Reading::Game(_, game) => game.ending.is_some(),
+        };
+        if !has_ended || !self.is_open() {
+            return Ok(has_ended);
         }
-        self.close().map(|()| true)
+        if let Reading::Game(remote, game) = reading {
+            if self.side() == Color::White {
+                self.approve(remote)?;
+            } else {
+                let pgn = remote.client.pgn(game.log)?;
+                self.folder.keep_file(self.id(), "pgn", pgn.as_bytes())?;
+            }
+        }
+        self.close()?;
+        Ok(true)
     }
 
-    /// Has the player hear no more of it, whatever its state. It becomes the player's latest.
+    /// Marks the challenge as settled, whatever its state, so that the player hears no more of it. It becomes the
+    /// player's latest.
     pub fn close(&mut self) -> Result<()> {
         self.record.settled = true;
         self.folder.update(self.id(), |record| {
-            (record.settled, record.updated) = (true, referee::system_time());
+            record.settled = true;
+            record.updated = referee::system_time();
             Ok(())
         })
     }
 
-    fn keep(&self, extension: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let path = self.folder.file(self.id(), extension);
-        ledger::files::replace(&path, bytes).with_context(|| format!("cannot write {}", path.display())).map(|()| path)
-    }
-
     /// Audits the log, keeps it, and approves the peer's PGN only if it has that log's moves and result.
     fn approve(&mut self, remote: &Remote) -> Result<()> {
-        let (id, mut export, mut audited) = (self.id(), Vec::new(), None);
-        remote
-            .client
-            .export(id)?
-            .take(EXPORT_BYTES)
-            .read_to_end(&mut export)
-            .context("cannot download the game's log")?;
-        self.keep("pub", format!("{}\n", remote.identity.public_key).as_bytes())?;
-        let (path, expected) =
-            (self.keep("jsonl", &export)?, Expectations { log: Some(id), ..Expectations::default() });
-        let mut observe = |log: &referee::Log, _: &ledger::Entry, _| {
-            audited = log
-                .game()
-                .and_then(|game| game.ending())
-                .and_then(|_| chess::pgn(log, &remote.identity.origin));
-        };
-        audit_export(Cursor::new(&export), &remote.identity.public_key, &expected, &mut observe).with_context(
-            || format!("the game is not approved, because its log fails the audit; it is kept in {}", path.display()),
-        )?;
-        let audited = audited.context("the game is not approved, because its log has no result")?;
-        self.keep("pgn", audited.as_bytes())?;
-
+        let id = self.id();
+        let audited_pgn = approval::audit_and_keep(&self.folder, remote, id)?;
         let task = self.task()?;
-        let offered = task.artifacts.iter().flatten().flat_map(|artifact| &artifact.parts).find_map(Part::as_text);
-        ensure!(
-            offered.is_some_and(|offered| movetext(offered).eq(movetext(&audited))),
-            "the game is not approved, because the peer's PGN is not that of the log"
-        );
+        approval::check_offered_pgn(&task, &audited_pgn)?;
         if task.status.state != TaskState::Completed {
             self.caller()?.send(Some(id), vec![Part::data(json!({"approve": true}))])?;
         }
@@ -265,10 +248,46 @@ impl Correspondence {
     }
 }
 
-fn movetext(pgn: &str) -> impl Iterator<Item = &str> {
-    pgn.lines().filter(|line| !line.starts_with('[')).flat_map(str::split_whitespace)
+/// The commit for what a player typed.
+struct Draft {
+    commit: Commit,
+    is_legal: bool,
+    /// What the peer is told of it.
+    news: String,
 }
 
-fn said(task: &Task) -> String {
-    format!("{:.500}", task.status.message.as_ref().and_then(|message| message.text()).unwrap_or("no reason was given"))
+impl Draft {
+    fn new(game: &Game, side: Color, text: &str, note: Option<&str>) -> Result<Self> {
+        if let Some(ending) = game.ending {
+            bail!("the game is over: {ending}");
+        }
+        if let Some(declaration) = Declaration::find(text) {
+            let commit = game.draft_declaration(side, declaration, note)?;
+            return Ok(Self { commit, is_legal: true, news: declaration.name().into() });
+        }
+        ensure!(
+            game.is_turn_of(side),
+            "it is {}'s turn; `referee game wait` returns when it is yours",
+            side_name(!side)
+        );
+        let Some(legal) = game.board.find_listed(text) else {
+            return Ok(Self { commit: game.draft_try(text)?, is_legal: false, news: "An illegal try.".into() });
+        };
+        let news = numbered(game.board.ply(), &game.board.san(legal).to_string());
+        Ok(Self { commit: game.draft_move(legal, note)?, is_legal: true, news })
+    }
+}
+
+/// The referee that a task names. It names one once it has a game.
+fn referee_url(task: &Task) -> Option<&str> {
+    task.status.message.as_ref()?.parts.iter().find_map(|part| match &part.content {
+        PartContent::Data(data) => data["referee"].as_str(),
+        _ => None,
+    })
+}
+
+/// What a task's status says in words, cut to a length that can be shown.
+fn status_text(task: &Task) -> String {
+    let text = task.status.message.as_ref().and_then(|message| message.text());
+    format!("{:.500}", text.unwrap_or("no reason was given"))
 }
