@@ -1,5 +1,5 @@
-//! A player's folder: its key, and a record of each challenge that it made or got. A running peer and the commands of an
-//! outside agent use it at once.
+//! A player's folder: its key, and a record of each challenge that it made or got. A running peer and the commands of
+//! an outside agent use it at once.
 
 use std::cmp::Reverse;
 use std::ffi::OsStr;

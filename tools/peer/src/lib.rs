@@ -6,8 +6,8 @@
 //! that has forgotten everything can read the task and go on.
 //!
 //! A [`Host`] takes challenges and plays Black, and [`routes`] serves it. A [`Correspondence`] is one player's view of
-//! one task. A challenger plays through it. So does an outside agent, on either side: that is an agent which answers and
-//! moves by running commands, where otherwise a machine would play.
+//! one task. A challenger plays through it. So does an outside agent, on either side: that is an agent which answers
+//! and moves by running commands, where otherwise a machine would play.
 
 mod approval;
 mod caller;

@@ -113,7 +113,8 @@ impl Record {
 
     /// Declines the challenge if it has waited too long for an answer.
     ///
-    /// This is worked out whenever the record is read. The change is dated to the deadline, so every reader sees the same.
+    /// This is worked out whenever the record is read. The change is dated to the deadline, so every reader sees the
+    /// same.
     pub fn decline_if_overdue(&mut self) {
         let deadline = self.updated.saturating_add(LONGEST_UNANSWERED);
         if self.is_asked() && referee::system_time() > deadline {

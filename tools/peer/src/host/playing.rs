@@ -1,7 +1,7 @@
 //! The threads that follow a host's games and play for its machine.
 //!
-//! A game that has a thread is awake. One in which nothing has happened for a while rests: it has no thread and does not
-//! count towards the host's limit, until someone asks about it.
+//! A game that has a thread is awake. One in which nothing has happened for a while rests: it has no thread and does
+//! not count towards the host's limit, until someone asks about it.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;

@@ -45,7 +45,8 @@ impl Host {
         Ok(Received { standing, began_game })
     }
 
-    /// Withdraws a challenge. Anyone can ask for this, so it ends only a task for which the challenger has signed nothing.
+    /// Withdraws a challenge. Anyone can ask for this, so it ends only a task for which the challenger has signed
+    /// nothing.
     pub(crate) fn cancel(&self, id: LogId) -> Result<Standing> {
         let standing = self.read(id)?;
         // A log's first entry is its charter.

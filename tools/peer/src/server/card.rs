@@ -13,9 +13,10 @@ use super::headers::{header_text, own_url};
 use super::rpc::RPC_PATH;
 use crate::host::{Host, MEDIA_TYPES};
 
-const HOW_TO_PLAY: &str = "Send a message with your Ed25519 public key, and no taskId, to challenge; you are White. The task's id is \
-                   the game's, and its status has the position and the referee's URL. Sign each move and submit it there, \
-                   then send a message on the task. At the end, check the PGN artifact and send `approve`.";
+const HOW_TO_PLAY: &str = "Send a message with your Ed25519 public key, and no taskId, to challenge; you are White. \
+                           The task's id is the game's, and its status has the position and the referee's URL. \
+                           Sign each move and submit it there, then send a message on the task. \
+                           At the end, check the PGN artifact and send `approve`.";
 
 pub async fn serve(State(app): State<Arc<App>>, headers: HeaderMap) -> Response {
     let card = card(&app.host, &own_url(&headers), app.access.token.is_some());

@@ -114,7 +114,8 @@ impl Session {
         }
     }
 
-    /// Reads what is open and sends it to the screen. It also has the machine do its part, and waits for the next entry.
+    /// Reads what is open and sends it to the screen. It also has the machine do its part, and waits for the next
+    /// entry.
     pub fn refresh(&mut self, remote: &Remote) -> Result<()> {
         let Some(link) = &self.link else { return Ok(()) };
         let Some(place) = link.place else { return Ok(()) };
@@ -220,8 +221,8 @@ impl Session {
         Ok(())
     }
 
-    /// Grants the other side's takeback, or else offers one. The machine grants it at once. If the other side's move gets
-    /// in first, the offer lapses and is made again.
+    /// Grants the other side's takeback, or else offers one. The machine grants it at once. If the other side's move
+    /// gets in first, the offer lapses and is made again.
     fn take_back(&self, remote: &Remote) -> Result<()> {
         let mut game = self.read_open_game(remote)?;
         let side = game.side_of(&self.public_keys()).context("you are watching")?;
