@@ -18,7 +18,7 @@ FORBIDDEN = {
     "countersign-chess": ["sled", "axum"],
     "countersign-engine": ["sled", "axum"],
     "countersign-player": ["sled", "axum"],
-    "countersign": ["aws-lc-sys"],
+    "countersign": ["aws-lc-sys", "signed_note"],
 }
 
 # A module, or an item in one, as the names that lead to it from the root of its crate.
