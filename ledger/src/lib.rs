@@ -3,49 +3,36 @@
 //! [`Log::judge`] is the one function that decides: a verdict depends on the log so far and the next commit, and on
 //! nothing else. A [`Sequencer`] puts its entries in a [`store::Store`]; a [`Replay`] calls it again to check them.
 //! What is played on a log is a [`Game`], of which this crate knows only the trait.
+//!
+//! The source is in layers, and each imports only those that come before it here:
+//!
+//! | folder | what it holds |
+//! |---|---|
+//! | `format` | commits, charters, entries and strict JSON |
+//! | `crypto` | private keys and signature checks |
+//! | `tlog` | the transparency log: the tree, checkpoints, tiles, receipts, cosignatures and forks |
+//! | `log` | the verdict, and replay |
+//! | `store` | where entries are kept, and the sequencer that puts them there |
+//!
+//! The feature `sled`, which is on by default, adds the store in a data folder. The feature `postgres` adds the store
+//! in a PostgreSQL database. The store in memory is always there.
 
-mod charter;
-mod checkpoint;
-mod commit;
-mod cosignature;
-mod entry;
-pub mod export;
+mod crypto;
 pub mod files;
-mod fork;
-mod game;
-mod ids;
-pub mod json;
-mod keys;
-mod known_signatures;
-pub mod limits;
+mod format;
 mod log;
-mod pool;
-mod prepared;
-mod receipt;
-mod rejection;
-mod replay;
-mod sequencer;
+mod released;
 pub mod store;
-mod tile;
-pub mod tree;
-mod verify;
-mod witness;
+mod tlog;
 
-pub use charter::Charter;
-pub use checkpoint::{Checkpoint, CheckpointError, Notary, Origin};
-pub use commit::{Commit, Envelope};
-pub use cosignature::WitnessKey;
-pub use entry::{Body, Entry, EntryError, FORMAT_VERSION};
-pub use fork::Prefix;
-pub use game::{Foul, Game, NoGame};
-pub use ids::{CommitId, HexError, LogId, PublicKey, Signature};
-pub use keys::{KeyFileError, SecretKey};
-pub use log::{Account, Log, Pending, Verdict};
-pub use pool::Proposal;
-pub use receipt::Receipt;
-pub use rejection::Rejection;
-pub use replay::{Checked, Fault, Replay};
-pub use sequencer::{Acknowledgement, Sequencer};
-pub use tile::Tile;
-pub use verify::{Verified, Verifier};
-pub use witness::{AddCheckpoint, Declined, Witness};
+pub use crypto::{KeyFileError, SecretKey, Verified, Verifier};
+pub use format::{
+    Body, Charter, Commit, CommitId, Entry, EntryError, Envelope, FORMAT_VERSION, Foul, HexError, LogId, Origin,
+    PublicKey, Rejection, Signature, export, json, limits,
+};
+pub use log::{Account, Checked, Fault, Game, Log, NoGame, Pending, Replay, Verdict};
+pub use released::tree;
+pub use store::sequencer::{Acknowledgement, Proposal, Sequencer};
+pub use tlog::{
+    AddCheckpoint, Checkpoint, CheckpointError, Declined, Notary, Prefix, Receipt, Tile, Witness, WitnessKey,
+};

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use contract_lang::Action;
-use ledger::store::{DataFolder, MemoryStore, SledStore, Store};
+use ledger::store::{MemoryStore, Store};
 use ledger::{Charter, Checked, Commit, Log, NoGame, Origin, Replay, SecretKey, Sequencer, Verifier};
 
 /// A contract whose commits need all of three keys.
@@ -100,7 +100,10 @@ fn a_pool_in_memory_survives_any_changed_byte() {
 }
 
 #[test]
+#[cfg(feature = "sled")]
 fn a_pool_in_sled_survives_a_changed_byte_under_a_checksum_that_fits() {
+    use ledger::store::{DataFolder, SledStore};
+
     let folder = tempfile::tempdir().unwrap();
     let store = SledStore::open(DataFolder::open_or_create(folder.path(), None).unwrap()).unwrap();
     survives_any_changed_byte(Arc::new(store), 23);

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use contract_lang::{Change, Contract, Progress};
 use serde::{Deserialize, Serialize};
 
-use crate::{CommitId, PublicKey, Verified, limits};
+use crate::crypto::Verified;
+use crate::format::{CommitId, PublicKey, limits};
 
 /// One contract of a log.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Append, Record, Store, StoreError};
-use crate::LogId;
-use crate::tree::{Frontier, StoredTree};
+use super::{Append, Store, StoreError, StoredTree};
+use crate::format::LogId;
+use crate::tlog::{Frontier, Record};
 
 /// Entries written with one sync.
 const BATCH_BYTES: usize = 4 << 20;

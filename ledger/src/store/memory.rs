@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use parking_lot::RwLock;
 
-use super::{Author, Record, Store, StoreError, continues};
-use crate::{CommitId, LogId};
+use super::{Author, Store, StoreError, continues};
+use crate::format::{CommitId, LogId};
+use crate::tlog::Record;
 
 /// Logs in memory.
 #[derive(Default)]

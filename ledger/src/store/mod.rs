@@ -1,167 +1,32 @@
 //! Where entries are kept. A store compares, appends and reads; it judges nothing.
+//!
+//! [`Store`] is the trait that every store has. A [`crate::Sequencer`] stands above it, and stores what a log accepts.
 
+#[cfg(any(feature = "sled", feature = "postgres"))]
+mod checksum;
+#[cfg(feature = "sled")]
 pub mod embedded;
+mod error;
+#[cfg(any(feature = "sled", feature = "postgres"))]
 mod group;
 mod import;
+mod interface;
 mod memory;
 #[cfg(feature = "postgres")]
 pub mod postgres;
 mod seal;
+pub(crate) mod sequencer;
+pub(crate) mod stored_tree;
+mod tiles;
 
-use std::ops::Range;
-
+#[cfg(feature = "sled")]
 pub use embedded::{DataFolder, SledStore};
+pub use error::StoreError;
 pub use import::{Import, Imported};
+use interface::continues;
+pub use interface::{Append, Author, Listener, News, Store};
 pub use memory::MemoryStore;
 pub use seal::SealKey;
+use stored_tree::StoredTree;
 
-use crate::tree::Hash;
-use crate::{CommitId, LogId};
-
-/// One entry, with what is needed to prove and to find it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Record {
-    /// Its place in its log.
-    pub index: u64,
-    /// The commit that it accepts, if it accepts one.
-    pub commit: Option<CommitId>,
-    /// Its leaf hash, then the root of each subtree that it completes. Never empty.
-    pub hashes: Vec<Hash>,
-    /// Its exact bytes.
-    pub entry: Vec<u8>,
-}
-
-/// What a store knows of who wrote a record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Author {
-    /// Someone who has the referee's private key, so its signatures are not verified again.
-    Referee,
-    /// Anyone who can write to the store, so its signatures are verified before the referee signs over it.
-    Unknown,
-}
-
-impl Author {
-    fn of_all(self, records: Vec<Record>) -> Vec<(Record, Self)> {
-        records.into_iter().map(|record| (record, self)).collect()
-    }
-}
-
-/// Why a store did not do what was asked.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum StoreError {
-    /// The log does not have the size that the writer expected. Nothing was written.
-    #[error("another writer appended to the log first")]
-    Conflict,
-    /// It cannot be done now. The text says why, and what to do.
-    #[error("{0}")]
-    Unavailable(String),
-    /// There is no room to write. The text says where.
-    #[error("{0}")]
-    Full(String),
-    /// What is stored is not what was written. The text says where, and the way back.
-    #[error("{0}")]
-    Damaged(String),
-}
-
-impl StoreError {
-    pub(crate) fn damaged(log: &LogId, index: u64, why: impl std::fmt::Display) -> Self {
-        Self::Damaged(format!(
-            "entry {index} of log {log} is damaged in the store: {why}; restore the store from a backup"
-        ))
-    }
-
-    /// The store has only `size` entries of a log of which it had more.
-    pub(crate) fn lost_entries(log: &LogId, size: u64) -> Self {
-        Self::damaged(log, size, "the store has lost entries that it had acknowledged")
-    }
-}
-
-/// Consecutive records for one log.
-pub type Append = (LogId, Vec<Record>);
-
-/// What other processes have done to a store that they share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum News {
-    /// This log has been given this many entries. They may not be durable yet, and if so a failover can take them back.
-    Grown(LogId, u64),
-    /// Some news may have been lost, so any log may have grown.
-    Missed,
-}
-
-/// Is told of [`News`], and must not block.
-pub type Listener = Box<dyn Fn(News) + Send + Sync>;
-
-/// Durable, append-only logs. Every method may block, and may be called from many threads.
-pub trait Store: Send + Sync {
-    /// Appends consecutive `records` if the first one's index is the log's size. When it returns, they are durable.
-    fn append(&self, log: &LogId, records: &[Record]) -> Result<(), StoreError>;
-
-    /// Does several appends, at the cost of one where it can, and gives the outcome of each.
-    fn append_all(&self, appends: Vec<Append>) -> Vec<Result<(), StoreError>> {
-        appends.iter().map(|(log, records)| self.append(log, records)).collect()
-    }
-
-    /// The number of durable entries; 0 if there is no such log. A referee signs for this many, so a store that sees
-    /// entries which it could still lose either waits until they are durable or fails.
-    fn size(&self, log: &LogId) -> Result<u64, StoreError>;
-
-    /// Every record in `range`, which must lie within the log.
-    fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError>;
-
-    /// The same records, each with its author.
-    fn read_with_authors(&self, log: &LogId, range: Range<u64>) -> Result<Vec<(Record, Author)>, StoreError> {
-        Ok(Author::Unknown.of_all(self.read(log, range)?))
-    }
-
-    /// Has the store seal what it writes with `key`, and return no snapshot that lacks the seal. A store that only the
-    /// holder of the referee's private key can write to needs no seals, and does nothing.
-    fn seal_with(&self, _key: SealKey) {}
-
-    /// The index of the entry that accepted `commit`.
-    fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError>;
-
-    /// Up to `limit` logs in the order of their creation, each with its number, from the number `start` on.
-    fn logs(&self, start: u64, limit: usize) -> Result<Vec<(u64, LogId)>, StoreError>;
-
-    /// The last snapshot saved for a log, unless the store has lost it, which it may.
-    fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError>;
-
-    /// Replaces a log's snapshot.
-    fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError>;
-
-    /// The signatures pooled for one contract. Empty if there are none, or if the store has lost them, which it may.
-    fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError>;
-
-    /// Replaces a contract's pool if it is still `old`, and otherwise fails with [`StoreError::Conflict`].
-    fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError>;
-
-    /// Marks the store as a copy, which may lack entries that the original went on to sign for. Every log, even one
-    /// that the copy does not have, is then held until it is released. Appends still work: the hold is a referee's
-    /// to honour.
-    fn hold(&self) -> Result<(), StoreError>;
-
-    /// Whether `log` is held; with `None`, whether any is.
-    fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError>;
-
-    /// Ends the hold on `log`; with `None`, on all.
-    fn release(&self, log: Option<&LogId>) -> Result<(), StoreError>;
-
-    /// Has `listener` told what other processes append. A store that has one process never calls it.
-    fn listen(&self, _listener: Listener) {}
-
-    /// Whether it can take writes.
-    fn health(&self) -> Result<(), StoreError> {
-        Ok(())
-    }
-
-    /// One record, which must exist.
-    fn record(&self, log: &LogId, index: u64) -> Result<Record, StoreError> {
-        self.read(log, index..index + 1)?.pop().ok_or_else(|| StoreError::damaged(log, index, "it is missing"))
-    }
-}
-
-/// Whether `records` carry on a log of `size` entries.
-fn continues(size: u64, records: &[Record]) -> bool {
-    records.iter().zip(size..).all(|(record, index)| record.index == index)
-}
+pub use crate::tlog::Record;

@@ -3,10 +3,10 @@
 //! A checksum shows accidents, but whoever changes a value can change its checksum too. A seal is a BLAKE3 hash under
 //! a key that is derived from the referee's private key, so only the referee's processes can make one.
 
-use super::Record;
-use crate::LogId;
+use crate::format::LogId;
+use crate::tlog::{Notary, Record};
 
-/// The secret with which a referee's records and snapshots are sealed. It comes from [`crate::Notary::seal_key`].
+/// The secret with which a referee's records and snapshots are sealed. It comes from [`Notary::seal_key`].
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct SealKey {
@@ -14,14 +14,17 @@ pub struct SealKey {
     for_snapshots: [u8; 32],
 }
 
-impl SealKey {
-    pub(crate) fn derive(private_key: &[u8; 32]) -> Self {
-        Self {
-            for_records: blake3::derive_key("countersign store record seal v1", private_key),
-            for_snapshots: blake3::derive_key("countersign store snapshot seal v1", private_key),
+impl Notary {
+    /// The secret by which it knows its own writing in a store.
+    pub fn seal_key(&self) -> SealKey {
+        SealKey {
+            for_records: self.secret_key().derive_secret("countersign store record seal v1"),
+            for_snapshots: self.secret_key().derive_secret("countersign store snapshot seal v1"),
         }
     }
+}
 
+impl SealKey {
     /// The seal of a record in `log`. It covers the entry through the first hash, which a store must check as well.
     pub fn record_seal(&self, log: &LogId, record: &Record) -> [u8; 16] {
         let mut hasher = blake3::Hasher::new_keyed(&self.for_records);

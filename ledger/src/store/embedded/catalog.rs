@@ -7,7 +7,9 @@ use std::io;
 use std::path::Path;
 
 use super::frame::Frame;
-use crate::{LogId, files};
+use crate::files;
+use crate::format::LogId;
+use crate::store::checksum;
 
 pub const CATALOG: &str = "catalog";
 
@@ -24,7 +26,7 @@ impl Catalog {
     /// The saved catalog, or an empty one if there is none to be trusted.
     pub fn load(folder: &Path) -> Self {
         let Ok(checksummed) = std::fs::read(folder.join(CATALOG)) else { return Self::default() };
-        files::without_checksum(&checksummed).and_then(Self::decode).unwrap_or_else(|| {
+        checksum::without_checksum(&checksummed).and_then(Self::decode).unwrap_or_else(|| {
             tracing::warn!("the catalog is damaged; rebuilding it from the journal");
             Self::default()
         })
@@ -44,7 +46,7 @@ impl Catalog {
     }
 
     pub fn save(folder: &Path, encoded: &[u8]) -> io::Result<()> {
-        files::replace(&folder.join(CATALOG), &files::with_checksum(encoded)[..])
+        files::replace(&folder.join(CATALOG), &checksum::with_checksum(encoded)[..])
     }
 
     pub fn size(&self, log: &LogId) -> u64 {

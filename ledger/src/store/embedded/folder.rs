@@ -2,22 +2,26 @@
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use backon::{BlockingRetryable, ConstantBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::frame::Frame;
 use super::journal::{self, Frames, JOURNAL, Journal};
 use super::recovery::{Trouble, disk_error};
+use crate::crypto::SecretKey;
+use crate::files;
+use crate::format::{Origin, PublicKey};
 use crate::store::StoreError;
-use crate::{Notary, Origin, PublicKey, SecretKey, files};
+use crate::tlog::Notary;
 
 const FOLDER_VERSION: u64 = 1;
 const FORMAT: &str = "format.json";
 const KEY: &str = DataFolder::KEY_FILE;
 const LOCK: &str = "lock";
-/// Long enough for a referee that was just told to stop.
-const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+/// The lock is tried for about a second, which is long enough for a referee that was just told to stop.
+const LOCK_RETRIES: ConstantBuilder = ConstantBuilder::new().with_delay(Duration::from_millis(20)).with_max_times(50);
 
 /// The public facts of a data folder. The file is written last, so it marks a folder that was made whole.
 #[derive(Serialize, Deserialize)]
@@ -165,21 +169,16 @@ impl DataFolder {
     }
 }
 
-fn acquire(folder: &Path, file: File, lock: fn(&File) -> Result<(), TryLockError>) -> Result<File, StoreError> {
-    let started = Instant::now();
-    loop {
-        match lock(&file) {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(disk_error(folder, &error)),
-            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
-                std::thread::sleep(Duration::from_millis(20))
-            }
-            Err(TryLockError::WouldBlock) => {
-                let message =
-                    format!("{} is in use by another referee; stop that one, or use another folder", folder.display());
-                return Err(StoreError::Unavailable(message));
-            }
-        }
+/// Locks `file` with `try_lock`. The lock lasts until the file that comes back is dropped.
+fn acquire(folder: &Path, file: File, try_lock: fn(&File) -> Result<(), TryLockError>) -> Result<File, StoreError> {
+    let attempt = || try_lock(&file);
+    match attempt.retry(LOCK_RETRIES).when(|error| matches!(error, TryLockError::WouldBlock)).call() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::Error(error)) => Err(disk_error(folder, &error)),
+        Err(TryLockError::WouldBlock) => Err(StoreError::Unavailable(format!(
+            "{} is in use by another referee; stop that one, or use another folder",
+            folder.display()
+        ))),
     }
 }
 

@@ -7,9 +7,8 @@
 //! Numbers are big-endian. The index fixes the number of hashes. The checksum is BLAKE3 over the frame's offset in
 //! the journal and all that follows the checksum, so a frame is valid in one place only.
 
-use crate::store::Record;
-use crate::tree::Hash;
-use crate::{CommitId, LogId, limits};
+use crate::format::{CommitId, LogId, limits};
+use crate::tlog::{Hash, Record};
 
 const CHECKSUM: usize = 16;
 /// The most that a frame's first field can say.

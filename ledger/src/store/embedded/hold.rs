@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{LogId, files};
+use crate::files;
+use crate::format::LogId;
 
 pub const READ_ONLY: &str = "read-only";
 

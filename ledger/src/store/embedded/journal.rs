@@ -10,6 +10,7 @@ use std::path::Path;
 
 use super::frame::{self, Frame};
 use crate::files;
+use crate::store::checksum;
 
 pub const JOURNAL: &str = "journal";
 pub const MARK: &str = "journal.mark";
@@ -52,7 +53,7 @@ impl Frames {
 /// The acknowledged length of the journal, or `None` if the mark is missing or damaged.
 pub fn read_mark(folder: &Path) -> Option<u64> {
     let checksummed = std::fs::read(folder.join(MARK)).ok()?;
-    Some(u64::from_be_bytes(files::without_checksum(&checksummed)?.try_into().ok()?))
+    Some(u64::from_be_bytes(checksum::without_checksum(&checksummed)?.try_into().ok()?))
 }
 
 pub fn open_file(folder: &Path, name: &str) -> io::Result<File> {
@@ -116,7 +117,7 @@ impl Journal {
     }
 
     fn write_mark(&self) -> io::Result<u64> {
-        let checksummed = files::with_checksum(&self.end.to_be_bytes());
+        let checksummed = checksum::with_checksum(&self.end.to_be_bytes());
         self.mark.write_all_at(&checksummed, 0).map(|()| checksummed.len() as u64)
     }
 }

@@ -5,21 +5,27 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::fs::{File, TryLockError};
 use std::io;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use backon::{BlockingRetryable, ConstantBuilder};
 
 use super::frame::Frame;
-use crate::store::Record;
-use crate::{CommitId, LogId, files};
+use crate::format::{CommitId, LogId};
+use crate::store::checksum;
+use crate::tlog::Record;
 
 pub const SLED: &str = "sled";
 /// sled's own default is 1 GiB.
 const CACHE_BYTES: u64 = 32 << 20;
-/// sled lets go of its lock a moment after it is dropped.
-const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+/// The file in which sled keeps its data, and which it locks while it is open.
+const DATA_FILE: &str = "db";
+/// sled's lock is waited for during about three seconds.
+const LOCK_RETRIES: ConstantBuilder = ConstantBuilder::new().with_delay(Duration::from_millis(10)).with_max_times(300);
 
 // The first byte of a key says what it is for.
 const ENTRY: u8 = b'e';
@@ -64,6 +70,21 @@ fn guarded<T>(call: impl FnOnce() -> sled::Result<T>) -> Result<T, MirrorError> 
     }
 }
 
+/// Waits for a sled that was closed in `path` to let go of its lock, which its threads do a moment later.
+///
+/// sled's error for a lock that is taken differs from damage only in its text, so the lock itself is tried here. Nobody
+/// can take it between this and the opening, because the data folder has a lock of its own. Any failure is left for
+/// sled to meet and report.
+fn wait_until_unlocked(path: &Path) {
+    let Ok(file) = File::open(path.join(DATA_FILE)) else { return };
+    let attempt = || file.try_lock();
+    let locked = attempt.retry(LOCK_RETRIES).when(|error| matches!(error, TryLockError::WouldBlock)).call();
+    if locked.is_ok() {
+        // Closing the file would not free the lock while a child process that is starting has a copy of it.
+        let _ = file.unlock();
+    }
+}
+
 fn entry_key(log: &LogId, index: u64) -> Vec<u8> {
     [&[ENTRY], &log.0[..], &index.to_be_bytes()].concat()
 }
@@ -97,18 +118,10 @@ pub struct Mirror {
 
 impl Mirror {
     pub fn open(path: &Path) -> Result<Self, MirrorError> {
-        let started = Instant::now();
-        loop {
-            let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).mode(sled::Mode::HighThroughput);
-            match guarded(|| config.open()) {
-                Err(MirrorError::Damaged(why))
-                    if why.contains("could not acquire lock") && started.elapsed() < LOCK_PATIENCE =>
-                {
-                    std::thread::sleep(Duration::from_millis(10));
-                }
-                opened => return opened.map(|db| Self { db: Some(db), path: path.to_owned() }),
-            }
-        }
+        wait_until_unlocked(path);
+        let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).mode(sled::Mode::HighThroughput);
+        let db = guarded(|| config.open())?;
+        Ok(Self { db: Some(db), path: path.to_owned() })
     }
 
     fn with<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T, MirrorError> {
@@ -170,16 +183,16 @@ impl Mirror {
     pub fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, MirrorError> {
         Ok(self
             .with(|db| db.get(id_key(SNAPSHOT, &log.0)))?
-            .and_then(|checksummed| files::without_checksum(&checksummed).map(<[u8]>::to_vec)))
+            .and_then(|checksummed| checksum::without_checksum(&checksummed).map(<[u8]>::to_vec)))
     }
 
     pub fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), MirrorError> {
-        self.with(|db| db.insert(id_key(SNAPSHOT, &log.0), files::with_checksum(snapshot)).map(drop))
+        self.with(|db| db.insert(id_key(SNAPSHOT, &log.0), checksum::with_checksum(snapshot)).map(drop))
     }
 
     pub fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, MirrorError> {
         let checksummed = self.with(|db| db.get(pool_key(log, contract)))?;
-        Ok(checksummed.as_deref().and_then(files::without_checksum).unwrap_or_default().to_vec())
+        Ok(checksummed.as_deref().and_then(checksum::without_checksum).unwrap_or_default().to_vec())
     }
 
     /// Whether the pool was `old`, and is now `new`.
@@ -187,8 +200,8 @@ impl Mirror {
         let key = pool_key(log, contract);
         self.with(|db| {
             let checksummed = db.get(&key)?;
-            Ok(checksummed.as_deref().and_then(files::without_checksum).unwrap_or_default() == old
-                && db.compare_and_swap(&key, checksummed, Some(files::with_checksum(new)))?.is_ok())
+            Ok(checksummed.as_deref().and_then(checksum::without_checksum).unwrap_or_default() == old
+                && db.compare_and_swap(&key, checksummed, Some(checksum::with_checksum(new)))?.is_ok())
         })
     }
 
@@ -216,5 +229,25 @@ impl Mirror {
 impl Drop for Mirror {
     fn drop(&mut self) {
         self.close();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn opening_waits_for_the_sled_that_is_still_open() {
+        let folder = tempfile::tempdir().unwrap();
+        let first = Mirror::open(folder.path()).unwrap();
+        first.set_end(7).unwrap();
+        first.sync().unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                std::thread::sleep(Duration::from_millis(200));
+                drop(first);
+            });
+            assert_eq!(Mirror::open(folder.path()).unwrap().end().unwrap(), 7);
+        });
     }
 }

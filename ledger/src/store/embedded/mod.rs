@@ -31,9 +31,10 @@ pub use mirror::panic_is_handled;
 use parking_lot::{Mutex, RwLock};
 use recovery::{Comparison, Recovered, Trouble};
 
-use super::group::Group;
-use super::{Append, Author, Record, Store, StoreError, continues};
-use crate::{CommitId, LogId};
+use crate::format::{CommitId, LogId};
+use crate::store::group::Group;
+use crate::store::{Append, Author, Store, StoreError, continues};
+use crate::tlog::Record;
 
 /// The catalog is saved whenever the journal has grown by this much, which bounds the work of a start.
 const CATALOG_INTERVAL: u64 = 16 << 20;

@@ -11,8 +11,8 @@ use postgres::error::{Severity, SqlState};
 use postgres::{Client, Config, GenericClient, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use crate::format::{Origin, PublicKey};
 use crate::store::StoreError;
-use crate::{Origin, PublicKey};
 
 const SCHEMA_VERSION: i32 = 1;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -54,13 +54,19 @@ impl FromStr for Database {
     }
 }
 
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the HTTP client links it already")]
+/// TLS that checks the server's certificate and name against the system's authorities.
 fn verifying_tls() -> Result<MakeRustlsConnect, String> {
     let mut roots = rustls::RootCertStore::empty();
-    if roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs).0 == 0 {
+    let (added, _ignored) = roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    if added == 0 {
         return Err("there is no certificate authority to trust; name a PEM file in SSL_CERT_FILE".into());
     }
-    let builder = rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but the other provider takes minutes to build"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let builder = rustls::ClientConfig::builder_with_provider(Arc::new(provider));
     let builder = builder.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
     Ok(MakeRustlsConnect::new(builder.with_root_certificates(roots).with_no_client_auth()))
 }

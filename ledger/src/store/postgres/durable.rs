@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use postgres::Row;
 
 use super::connections::Connections;
-use crate::LogId;
+use crate::format::LogId;
 use crate::store::StoreError;
 use crate::store::group::Group;
 

@@ -17,9 +17,10 @@ use durable::DurableSizes;
 use postgres::Row;
 use postgres::types::FromSqlOwned;
 
-use super::group::Group;
-use super::{Append, Author, Listener, Record, SealKey, Store, StoreError, continues};
-use crate::{CommitId, LogId, files};
+use crate::format::{CommitId, LogId};
+use crate::store::group::Group;
+use crate::store::{Append, Author, Listener, SealKey, Store, StoreError, checksum, continues};
+use crate::tlog::Record;
 
 /// The logs in a database that has been [claimed](Database::claim).
 pub struct PostgresStore {
@@ -177,7 +178,7 @@ impl Store for PostgresStore {
         let Some(stored) = stored else { return Ok(None) };
         let snapshot = match self.seal_key.get() {
             Some(key) => key.unseal_snapshot(&stored),
-            None => files::without_checksum(&stored),
+            None => checksum::without_checksum(&stored),
         };
         Ok(snapshot.map(<[u8]>::to_vec))
     }
@@ -186,7 +187,7 @@ impl Store for PostgresStore {
         let save = "INSERT INTO countersign_snapshots VALUES ($1, $2) ON CONFLICT (log) DO UPDATE SET snapshot = $2";
         let stored = match self.seal_key.get() {
             Some(key) => key.seal_snapshot(snapshot),
-            None => files::with_checksum(snapshot),
+            None => checksum::with_checksum(snapshot),
         };
         self.run(save, &[&&log.0[..], &stored])
     }

@@ -3,36 +3,57 @@
 use std::sync::Weak;
 use std::time::Duration;
 
+use backon::{BlockingRetryable, ConstantBuilder};
 use postgres::Client;
 use postgres::fallible_iterator::FallibleIterator;
 
 use super::Database;
 use crate::store::{Listener, News};
 
+/// The pause before connecting again, and the longest wait before looking whether the store is still open.
 const PAUSE: Duration = Duration::from_millis(250);
 
-/// Listens for as long as `alive` is, connecting again whenever it has to.
+/// There is no connection, and the store still wants its news.
+struct Disconnected;
+
+/// Listens until the store is dropped, which `alive` shows. It connects again whenever it has to.
 pub fn follow(database: &Database, alive: &Weak<()>, listener: &Listener) {
-    while alive.strong_count() > 0 {
-        if let Ok(client) = database.connect()
-            && let Err(error) = hear(client, alive, listener)
-        {
-            tracing::warn!(error = %database.explain(&error), "not hearing of other referees' commits");
-        }
-        std::thread::sleep(PAUSE);
-    }
+    let attempt = || follow_on_one_connection(database, alive, listener);
+    // The attempts have no limit, so this returns only when one has succeeded.
+    let _ = attempt.retry(ConstantBuilder::new().with_delay(PAUSE).without_max_times()).call();
 }
 
-fn hear(mut client: Client, alive: &Weak<()>, listener: &Listener) -> Result<(), postgres::Error> {
+fn follow_on_one_connection(database: &Database, alive: &Weak<()>, listener: &Listener) -> Result<(), Disconnected> {
+    if !is_open(alive) {
+        return Ok(());
+    }
+    let client = database.connect().map_err(|_| Disconnected)?;
+    if let Err(error) = pass_on_notifications(client, alive, listener) {
+        tracing::warn!(error = %database.explain(&error), "not hearing of other referees' commits");
+    }
+    if is_open(alive) { Err(Disconnected) } else { Ok(()) }
+}
+
+fn is_open(alive: &Weak<()>) -> bool {
+    alive.strong_count() > 0
+}
+
+fn pass_on_notifications(mut client: Client, alive: &Weak<()>, listener: &Listener) -> Result<(), postgres::Error> {
     client.batch_execute("LISTEN countersign")?;
+    // Whatever was appended before this connection listened has gone unheard.
     listener(News::Missed);
-    while alive.strong_count() > 0 && !client.is_closed() {
+    while is_open(alive) && !client.is_closed() {
         if let Some(notification) = client.notifications().timeout_iter(PAUSE).next()?
-            && let Some((log, size)) = notification.payload().split_once(' ')
-            && let (Ok(log), Ok(size)) = (log.parse(), size.parse())
+            && let Some(news) = parse_payload(notification.payload())
         {
-            listener(News::Grown(log, size));
+            listener(news);
         }
     }
     Ok(())
+}
+
+/// Reads what `append.sql` sends: a log's id and its new size.
+fn parse_payload(payload: &str) -> Option<News> {
+    let (log, size) = payload.split_once(' ')?;
+    Some(News::Grown(log.parse().ok()?, size.parse().ok()?))
 }

@@ -5,9 +5,9 @@
 
 use postgres::Row;
 
-use crate::store::{Author, Record, SealKey, StoreError};
-use crate::tree::{Hash, leaf_hash};
-use crate::{CommitId, LogId};
+use crate::format::{CommitId, LogId};
+use crate::store::{Author, SealKey, StoreError};
+use crate::tlog::{Hash, Record, leaf_hash};
 
 /// The column `hashes` for a record.
 pub fn hashes_column(log: &LogId, record: &Record, key: Option<&SealKey>) -> Vec<u8> {

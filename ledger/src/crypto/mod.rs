@@ -1,0 +1,11 @@
+//! Private keys, signing, and signature checks.
+
+mod keys;
+mod prepared;
+mod signing;
+mod verified;
+mod verifier;
+
+pub use keys::{KeyFileError, SecretKey};
+pub use verified::Verified;
+pub use verifier::Verifier;

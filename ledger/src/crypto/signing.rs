@@ -1,0 +1,22 @@
+//! Signing a commit.
+
+use std::collections::BTreeMap;
+
+use super::SecretKey;
+use crate::format::{Commit, Envelope};
+
+impl Commit {
+    /// An envelope with a signature by each of `keys`.
+    pub fn signed_by<'k>(&self, keys: impl IntoIterator<Item = &'k SecretKey>) -> Envelope {
+        let mut envelope = Envelope { commit: self.clone(), signatures: BTreeMap::new() };
+        keys.into_iter().for_each(|key| envelope.sign(key));
+        envelope
+    }
+}
+
+impl Envelope {
+    /// Adds a signature.
+    pub fn sign(&mut self, key: &SecretKey) {
+        self.signatures.insert(key.public(), key.sign(self.commit.signed_bytes()));
+    }
+}

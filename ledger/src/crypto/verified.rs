@@ -1,0 +1,46 @@
+//! The proof, in a type, that the signatures of an envelope have been checked.
+
+use contract_lang::Signers;
+
+use crate::format::{Commit, Envelope, PublicKey, limits};
+
+/// An envelope whose signatures are all valid.
+#[derive(Clone, Debug)]
+pub struct Verified {
+    envelope: Envelope,
+    signers: Signers,
+}
+
+impl Verified {
+    /// For an envelope whose signatures this process, or another with the referee's key, has already checked.
+    pub(crate) fn trusting(envelope: Envelope) -> Self {
+        Self { signers: envelope.signatures.keys().map(PublicKey::to_string).collect(), envelope }
+    }
+
+    /// The envelope.
+    pub fn envelope(&self) -> &Envelope {
+        &self.envelope
+    }
+
+    /// Its commit.
+    pub fn commit(&self) -> &Commit {
+        &self.envelope.commit
+    }
+
+    /// Its signers, as rules see them.
+    pub fn signers(&self) -> &Signers {
+        &self.signers
+    }
+
+    /// Adds the signatures that `other` has on the same commit, as far as the limit allows, and says whether any was new.
+    pub(crate) fn absorb(&mut self, other: &Self, wanted: impl Fn(&PublicKey) -> bool) -> bool {
+        let before = self.signers.len();
+        debug_assert_eq!(self.commit().id(), other.commit().id());
+        for (key, signature) in other.envelope.signatures.iter().filter(|(key, _)| wanted(key)) {
+            if self.signers.len() < limits::SIGNATURES && self.signers.insert(key.to_string()) {
+                self.envelope.signatures.insert(*key, *signature);
+            }
+        }
+        self.signers.len() > before
+    }
+}

@@ -1,0 +1,124 @@
+//! A log's first entry: its contracts, their founders, and the game if there is one.
+
+use std::collections::BTreeMap;
+
+use contract_lang::Verbatim;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Value, json};
+use wording::{quoted, suggest};
+
+use super::json::Object;
+use super::{LogId, Origin, PublicKey, Rejection, json, limits};
+
+/// A well-formed charter. Whether its `game` makes sense is for the game to say.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Charter {
+    json: Value,
+    founders: BTreeMap<String, PublicKey>,
+}
+
+impl Charter {
+    /// A charter with these founders, by contract, and no shown names.
+    pub fn new<'a>(
+        nonce: &str,
+        founders: impl IntoIterator<Item = (&'a str, PublicKey)>,
+        game: Option<Value>,
+    ) -> Result<Self, Rejection> {
+        let contracts: BTreeMap<_, _> =
+            founders.into_iter().map(|(name, key)| (name, json!({"founder": key}))).collect();
+        let mut charter = json!({"nonce": nonce, "contracts": contracts});
+        if let Some(game) = game {
+            charter["game"] = game;
+        }
+        Self::from_json(charter)
+    }
+
+    /// The same charter, with `shown` as the name to show for `contract`.
+    pub fn with_name(mut self, contract: &str, shown: &str) -> Result<Self, Rejection> {
+        self.json["names"][contract] = shown.into();
+        Self::from_json(self.json)
+    }
+
+    /// Reads a request's body.
+    pub fn parse(body: &[u8]) -> Result<Self, Rejection> {
+        Self::from_json(json::parse_body(body)?)
+    }
+
+    pub(crate) fn from_json(json: Value) -> Result<Self, Rejection> {
+        let mut fields = Object::new("body", json.clone())?.only(&["nonce", "contracts", "names", "game"])?;
+        fields.text("nonce")?;
+        fields.optional("game", Object::object)?;
+        let mut founders = BTreeMap::new();
+        for (name, contract) in fields.object("contracts")?.into_members() {
+            if matches!(name.as_str(), "" | "." | "..") {
+                return Err(
+                    fields.fault("contracts", format!("{} cannot name a contract, since no URL could", quoted(&name)))
+                );
+            }
+            let mut contract = Object::new(format!("contracts.{}", quoted(&name)), contract)?.only(&["founder"])?;
+            let founder: PublicKey = contract.parsed("founder")?;
+            founder.check_usable().map_err(|why| contract.fault("founder", why))?;
+            founders.insert(name, founder);
+        }
+        if founders.is_empty() {
+            return Err(fields.fault("contracts", "a log needs a contract, like {\"main\": {\"founder\": KEY}}"));
+        }
+        let charter = Self { json, founders };
+        for (name, shown) in fields.optional("names", Object::object)?.map(Object::into_members).unwrap_or_default() {
+            charter.founder(&name).map_err(|error| fields.fault("names", error))?;
+            shown.as_str().ok_or_else(|| json::wrong_type("names", "a string", &shown))?;
+        }
+        Rejection::unless_within(charter.to_bytes().len(), limits::SIGNED_BYTES, "bytes in a charter")?;
+        Ok(charter)
+    }
+
+    /// Its RFC 8785 form.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        json::write_canonical(&mut bytes, &self.json);
+        bytes
+    }
+
+    /// The id of its log at the referee of this origin.
+    pub fn log_id(&self, origin: &Origin) -> LogId {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("countersign/log/v1\n{origin}\n").as_bytes()).update(&self.to_bytes());
+        LogId(*hasher.finalize().as_bytes())
+    }
+
+    /// Each contract's founder.
+    pub fn founders(&self) -> &BTreeMap<String, PublicKey> {
+        &self.founders
+    }
+
+    /// The founder of `contract`, or the error for a contract that does not exist.
+    pub fn founder(&self, contract: &str) -> Result<PublicKey, Rejection> {
+        self.founders.get(contract).copied().ok_or_else(|| self.no_contract(contract))
+    }
+
+    pub(crate) fn no_contract(&self, name: &str) -> Rejection {
+        Rejection::NoContract { name: name.to_owned(), hint: suggest(name, self.founders.keys().map(String::as_str)) }
+    }
+
+    /// The name to show for `contract`, if the charter gives one.
+    pub fn shown_name(&self, contract: &str) -> Option<&str> {
+        self.json["names"][contract].as_str()
+    }
+
+    /// The game's options, if the log is a game.
+    pub fn game(&self) -> Option<&Value> {
+        self.json.get("game")
+    }
+}
+
+impl Serialize for Charter {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Charter {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_json(Verbatim::value(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}

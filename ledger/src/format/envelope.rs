@@ -1,0 +1,71 @@
+//! Envelopes, which carry a commit and its signatures.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::json::Object;
+use super::{Commit, PublicKey, Rejection, Signature, json, limits};
+
+/// A commit with signatures that nobody has checked yet. With none, it is a draft.
+#[derive(Clone, Debug, Serialize)]
+pub struct Envelope {
+    /// The commit.
+    pub commit: Commit,
+    /// Its signatures.
+    pub signatures: BTreeMap<PublicKey, Signature>,
+}
+
+impl Envelope {
+    /// Reads a request's body.
+    pub fn parse(body: &[u8]) -> Result<Self, Rejection> {
+        let envelope = Self::from_json(json::parse_body(body)?)?;
+        envelope.check_count().map(|()| envelope)
+    }
+
+    /// Reads an envelope that may have no signatures yet.
+    pub fn from_json(value: Value) -> Result<Self, Rejection> {
+        Self::take_from(&mut Object::new("body", value)?.only(&["commit", "signatures"])?)
+    }
+
+    pub(crate) fn take_from(object: &mut Object) -> Result<Self, Rejection> {
+        let signatures = object.object("signatures")?.into_members();
+        Rejection::unless_within(signatures.len(), limits::SIGNATURES, "signatures in an envelope")?;
+        let fault = |error| Rejection::malformed("signatures", error);
+        let signatures = signatures.iter().map(|(key, signature)| {
+            let signature = signature.as_str().ok_or_else(|| json::wrong_type("signatures", "a string", signature))?;
+            Ok((key.parse().map_err(fault)?, signature.parse().map_err(fault)?))
+        });
+        Ok(Self {
+            signatures: signatures.collect::<Result<_, Rejection>>()?,
+            commit: Commit::from_json(object.object("commit")?)?,
+        })
+    }
+
+    pub(crate) fn check_count(&self) -> Result<(), Rejection> {
+        if self.signatures.is_empty() {
+            return Err(Rejection::malformed("signatures", "an envelope needs at least one signature"));
+        }
+        Rejection::unless_within(self.signatures.len(), limits::SIGNATURES, "signatures in an envelope")
+    }
+
+    /// Its RFC 8785 form: the body of a request.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = [b"{\"commit\":", self.commit.canonical()].concat();
+        self.write_signatures(&mut out);
+        out.push(b'}');
+        out
+    }
+
+    /// Appends the `signatures` member. Hex needs no escapes, and sorts as its bytes do.
+    pub(crate) fn write_signatures(&self, out: &mut Vec<u8>) {
+        out.extend(b",\"signatures\":{");
+        for (index, (key, signature)) in self.signatures.iter().enumerate() {
+            // Writing to memory cannot fail.
+            let _ = write!(out, "{}\"{key}\":\"{signature}\"", if index == 0 { "" } else { "," });
+        }
+        out.push(b'}');
+    }
+}

@@ -1,0 +1,11 @@
+//! JSON that every implementation reads alike: strict on the way in, RFC 8785 on the way out.
+
+mod canonical;
+mod object;
+mod strict;
+
+pub(crate) use canonical::write_canonical;
+pub use object::Object;
+pub(crate) use object::wrong_type;
+pub(crate) use strict::{depth, parse, too_deep};
+pub use strict::{parse_body, parse_file};

@@ -1,0 +1,73 @@
+//! What a log needs to know of the game that is played on it.
+
+use contract_lang::Change;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::format::{Charter, Foul, Rejection};
+
+/// A game whose whole state follows from the commits accepted so far and their times.
+///
+/// Its serde form is a snapshot.
+pub trait Game: Sized + Serialize + DeserializeOwned {
+    /// A step of the game that has been judged and not yet taken.
+    type Play;
+
+    /// The game that `charter` asks for with `options`.
+    fn start(options: &Value, charter: &Charter) -> Result<Self, Rejection>;
+
+    /// What every commit is refused with once the game has ended; `None` until then.
+    fn ended(&self) -> Option<Foul>;
+
+    /// The step that `change` is, or `None` if it means nothing to the game.
+    fn judge(&self, contract: &str, change: &Change) -> Result<Option<Self::Play>, Foul>;
+
+    /// What a change that [`Self::judge`] refused costs its side, if the side's own rules would have accepted it.
+    fn penalty(&self, contract: &str, change: &Change) -> Option<Self::Play>;
+
+    /// When time runs out, given when the last contract was founded, and the step that the game then takes.
+    fn deadline(&self, founded: u64) -> Option<(u64, Self::Play)>;
+
+    /// What the entry of `play` says about it.
+    fn ruling(play: &Self::Play) -> Option<Value>;
+
+    /// Takes a step that was judged in the present state.
+    fn apply(&mut self, play: Self::Play, time: u64);
+}
+
+/// The game of a ledger that holds only stand-alone contracts.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum NoGame {}
+
+impl Game for NoGame {
+    type Play = Self;
+
+    fn start(_: &Value, _: &Charter) -> Result<Self, Rejection> {
+        Err(Rejection::malformed("game", "this ledger plays no games; leave `game` out"))
+    }
+
+    fn ended(&self) -> Option<Foul> {
+        match *self {}
+    }
+
+    fn judge(&self, _: &str, _: &Change) -> Result<Option<Self>, Foul> {
+        match *self {}
+    }
+
+    fn penalty(&self, _: &str, _: &Change) -> Option<Self> {
+        match *self {}
+    }
+
+    fn deadline(&self, _: u64) -> Option<(u64, Self)> {
+        match *self {}
+    }
+
+    fn ruling(play: &Self) -> Option<Value> {
+        match *play {}
+    }
+
+    fn apply(&mut self, play: Self, _: u64) {
+        match play {}
+    }
+}

@@ -1,0 +1,33 @@
+//! The ways in which a store can fail.
+
+use crate::format::LogId;
+
+/// Why a store did not do what was asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StoreError {
+    /// The log does not have the size that the writer expected. Nothing was written.
+    #[error("another writer appended to the log first")]
+    Conflict,
+    /// It cannot be done now. The text says why, and what to do.
+    #[error("{0}")]
+    Unavailable(String),
+    /// There is no room to write. The text says where.
+    #[error("{0}")]
+    Full(String),
+    /// What is stored is not what was written. The text says where, and the way back.
+    #[error("{0}")]
+    Damaged(String),
+}
+
+impl StoreError {
+    pub(crate) fn damaged(log: &LogId, index: u64, why: impl std::fmt::Display) -> Self {
+        Self::Damaged(format!(
+            "entry {index} of log {log} is damaged in the store: {why}; restore the store from a backup"
+        ))
+    }
+
+    /// The store has only `size` entries of a log of which it had more.
+    pub(crate) fn lost_entries(log: &LogId, size: u64) -> Self {
+        Self::damaged(log, size, "the store has lost entries that it had acknowledged")
+    }
+}

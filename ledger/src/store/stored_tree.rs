@@ -1,0 +1,76 @@
+//! Roots and proofs, worked out from the hashes that a store keeps with each record.
+
+use std::cell::RefCell;
+
+use tlog_tiles::{HashReader, node_hash};
+
+use super::{Store, StoreError};
+use crate::format::LogId;
+use crate::tlog::{Frontier, Hash, Record, leaf_hash};
+
+/// The tree of one log, read from a store.
+pub struct StoredTree<'a> {
+    store: &'a dyn Store,
+    log: LogId,
+    /// Carries a store's error past the proof functions, whose own error type has no room for it.
+    failure: RefCell<Option<StoreError>>,
+}
+
+impl<'a> StoredTree<'a> {
+    /// The tree of `log`.
+    pub fn new(store: &'a dyn Store, log: LogId) -> Self {
+        Self { store, log, failure: RefCell::new(None) }
+    }
+
+    /// The root of the `n`th complete subtree of 2^`level` leaves.
+    pub fn subtree(&self, level: u8, n: u64) -> Result<Hash, StoreError> {
+        let last_leaf = ((n + 1) << level) - 1;
+        let hash = self.store.record(&self.log, last_leaf)?.hashes.get(usize::from(level)).copied();
+        hash.ok_or_else(|| StoreError::damaged(&self.log, last_leaf, "it lacks a hash"))
+    }
+
+    /// The root of the first `size` leaves.
+    pub fn root(&self, size: u64) -> Result<Hash, StoreError> {
+        self.finish(tlog_tiles::tree_hash(size, self))
+    }
+
+    /// The proof that leaf `index` is in the tree of `size` leaves.
+    pub fn inclusion(&self, size: u64, index: u64) -> Result<Vec<Hash>, StoreError> {
+        self.finish(tlog_tiles::prove_record(size, index, self))
+    }
+
+    /// The proof that the tree of `size` leaves extends that of `old` leaves.
+    pub fn consistency(&self, size: u64, old: u64) -> Result<Vec<Hash>, StoreError> {
+        if old == 0 { Ok(Vec::new()) } else { self.finish(tlog_tiles::prove_tree(size, old, self)) }
+    }
+
+    /// The root of the tree that ends with `record`, and the proof that the record is in it.
+    ///
+    /// A receipt signs that root, so the store's word for it is not enough. It must be shown to be an earlier root of
+    /// `checked`, the tree that the caller has built from the entries.
+    pub(crate) fn prove_last(&self, record: &Record, checked: &Frontier) -> Result<(Hash, Vec<Hash>), StoreError> {
+        let size = record.index + 1;
+        let inclusion = self.inclusion(size, record.index)?;
+        // The last leaf has all its siblings on its left.
+        let root = inclusion.iter().fold(leaf_hash(&record.entry), |right, left| node_hash(*left, right));
+        let consistency = self.consistency(checked.size(), size)?;
+        tlog_tiles::check_tree(&consistency, checked.size(), checked.root(), size, root).map_err(|_| {
+            StoreError::damaged(&self.log, record.index, "it and the stored hashes do not lead to the log's root")
+        })?;
+        Ok((root, inclusion))
+    }
+
+    fn finish<T>(&self, result: Result<T, tlog_tiles::Error>) -> Result<T, StoreError> {
+        result.map_err(|error| self.failure.take().unwrap_or_else(|| StoreError::Unavailable(error.to_string())))
+    }
+}
+
+impl HashReader for StoredTree<'_> {
+    fn read_hashes(&self, indexes: &[u64]) -> Result<Vec<Hash>, tlog_tiles::Error> {
+        let places = indexes.iter().map(|index| tlog_tiles::split_stored_hash_index(*index));
+        places.map(|(level, n)| self.subtree(level, n)).collect::<Result<_, _>>().map_err(|error| {
+            self.failure.replace(Some(error));
+            tlog_tiles::Error::IndexesNotInTree
+        })
+    }
+}
