@@ -1,7 +1,8 @@
 //! Writing files so that a crash leaves the old content or the new, and never part of either.
 
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io::{self, Read};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use tempfile::{Builder, NamedTempFile};
@@ -18,8 +19,7 @@ pub fn folder_of(path: &Path) -> &Path {
 
 /// A durable copy of `content` beside `path`, ready to be renamed onto it. `mode` is narrowed by the umask.
 fn staged(path: &Path, mut content: impl Read, mode: u32) -> io::Result<NamedTempFile> {
-    let mut file =
-        Builder::new().permissions(std::os::unix::fs::PermissionsExt::from_mode(mode)).tempfile_in(folder_of(path))?;
+    let mut file = Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder_of(path))?;
     io::copy(&mut content, file.as_file_mut())?;
     file.as_file().sync_all()?;
     Ok(file)
@@ -31,7 +31,7 @@ pub fn replace(path: &Path, content: impl Read) -> io::Result<()> {
     sync_folder(folder_of(path))
 }
 
-/// The same, for a file that only its owner can read.
+/// Writes `path` so that only its owner can read it, replacing what was there.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     staged(path, bytes, 0o600)?.persist(path)?;
     sync_folder(folder_of(path))

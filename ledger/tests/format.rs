@@ -34,7 +34,9 @@ fn next(sequencer: &Sequencer<NoGame>, actions: Vec<Action>) -> Commit {
 
 #[test]
 fn receipts_roots_and_tiles_are_those_of_rfc_6962() {
-    let (store, key, verifier) = (Arc::new(MemoryStore::default()), SecretKey::insecure("k"), Verifier::default());
+    let store = Arc::new(MemoryStore::default());
+    let key = SecretKey::insecure("k");
+    let verifier = Verifier::default();
     let notary = Notary::new(SecretKey::insecure("referee"), None);
     let mut sequencer = founded(store.clone(), &notary, &key);
     let id = sequencer.log().id();
@@ -46,7 +48,8 @@ fn receipts_roots_and_tiles_are_those_of_rfc_6962() {
         let receipt = sequencer.submit(&verified, 9).unwrap().unwrap().receipt(&notary);
         leaves.push(leaf_hash(&store.record(&id, number).unwrap().entry));
         let checkpoint = Checkpoint::open(&receipt.note, &notary.public_key()).unwrap();
-        assert_eq!((checkpoint.size, checkpoint.root), (number + 1, naive_root(&leaves)));
+        assert_eq!(checkpoint.size, number + 1);
+        assert_eq!(checkpoint.root, naive_root(&leaves));
         assert_eq!(receipt.proves(&checkpoint, leaves[number as usize]), Ok(()));
         assert_eq!(receipt.proves(&checkpoint, leaves[0]), Err(CheckpointError::BadProof));
         assert_eq!(Receipt::parse(&receipt.to_string()).as_ref(), Ok(&receipt));
@@ -58,7 +61,8 @@ fn receipts_roots_and_tiles_are_those_of_rfc_6962() {
     assert_eq!(json!(reopened.log()), json!(sequencer.log()));
     for (verified, receipt) in sent.iter().step_by(37) {
         let again = reopened.submit(verified, 10).unwrap().unwrap();
-        assert_eq!((again.fresh, &again.receipt(&notary)), (false, receipt));
+        assert!(!again.fresh);
+        assert_eq!(&again.receipt(&notary), receipt);
     }
 
     let proof = StoredTree::new(&*store, id).consistency(600, 77).unwrap();
@@ -68,12 +72,15 @@ fn receipts_roots_and_tiles_are_those_of_rfc_6962() {
     assert_eq!(tile("1/000.p/2"), Some([naive_root(&leaves[..256]).0, naive_root(&leaves[256..512]).0].concat()));
     let entry = store.record(&id, 512).unwrap().entry;
     assert_eq!(tile("entries/002.p/1"), Some([&(entry.len() as u16).to_be_bytes(), &entry[..]].concat()));
-    assert_eq!([tile("0/002"), tile("0/002.p/89"), tile("1/000.p/3"), tile("63/000.p/1")], [None, None, None, None]);
+    for beyond_the_log in ["0/002", "0/002.p/89", "1/000.p/3", "63/000.p/1"] {
+        assert_eq!(tile(beyond_the_log), None, "{beyond_the_log}");
+    }
 }
 
 #[test]
 fn the_largest_entry_is_canonical_and_fits_a_bundle() {
-    let (store, verifier) = (Arc::new(MemoryStore::default()), Verifier::default());
+    let store = Arc::new(MemoryStore::default());
+    let verifier = Verifier::default();
     let keys: Vec<_> = (0..limits::SIGNATURES).map(|n| SecretKey::insecure(&n.to_string())).collect();
     let mut sequencer = founded(store.clone(), &Notary::new(keys[0].clone(), None), &keys[0]);
     let rules = (0..40).map(|n| Action::rule(format!("{:_>64}", n), "always(false)")).collect();
@@ -144,5 +151,6 @@ fn no_change_to_a_checkpoint_goes_unnoticed() {
     }
     let verifier = signed_note::StandardVerifier::new(&notary.verifier_key(&LogId([7; 32]))).unwrap();
     let known = signed_note::VerifierList::new(vec![Box::new(verifier)]);
-    assert_eq!(signed_note::Note::from_bytes(note.as_bytes()).unwrap().verify(&known).unwrap().0.len(), 1);
+    let (verified, _unknown) = signed_note::Note::from_bytes(note.as_bytes()).unwrap().verify(&known).unwrap();
+    assert_eq!(verified.len(), 1);
 }

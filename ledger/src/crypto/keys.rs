@@ -11,6 +11,7 @@ use crate::files;
 use crate::format::{PublicKey, Signature, ids};
 
 const KEY_FILE_VERSION: u64 = 1;
+/// No more than this is read, in case the path names some large file by mistake.
 const KEY_FILE_BYTES: u64 = 16 * 1024;
 
 /// An Ed25519 private key.
@@ -23,6 +24,12 @@ pub struct SecretKey(SigningKey);
 pub struct KeyFileError {
     path: PathBuf,
     problem: String,
+}
+
+impl KeyFileError {
+    fn new(path: &Path, problem: impl ToString) -> Self {
+        Self { path: path.into(), problem: problem.to_string() }
+    }
 }
 
 impl SecretKey {
@@ -60,32 +67,38 @@ impl SecretKey {
 
     /// Writes a new key file of mode 0600. It never replaces a file.
     pub fn save(&self, path: &Path) -> Result<(), KeyFileError> {
-        let content = json!({"version": KEY_FILE_VERSION, "public_key": self.public(), "secret_key": hex::encode(self.0.as_bytes())});
-        files::create_private(path, format!("{content:#}\n").as_bytes()).map_err(|error| {
-            let problem = match error.kind() {
-                io::ErrorKind::AlreadyExists => "it exists, and a key is never overwritten; choose another name".into(),
-                _ => error.to_string(),
-            };
-            KeyFileError { path: path.into(), problem }
+        let content = json!({
+            "version": KEY_FILE_VERSION,
+            "public_key": self.public(),
+            "secret_key": hex::encode(self.0.as_bytes()),
+        });
+        files::create_private(path, format!("{content:#}\n").as_bytes()).map_err(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists => {
+                KeyFileError::new(path, "it exists, and a key is never overwritten; choose another name")
+            }
+            _ => KeyFileError::new(path, error),
         })
     }
 
     /// Reads a key file.
     pub fn load(path: &Path) -> Result<Self, KeyFileError> {
+        let unreadable = |error: io::Error| KeyFileError::new(path, error);
+        let file = std::fs::File::open(path).map_err(unreadable)?;
         let mut bytes = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(KEY_FILE_BYTES).read_to_end(&mut bytes))
-            .map_err(|error| error.to_string())
-            .and_then(|_| Self::parse(Source::decode("", &bytes).text()))
-            .map_err(|problem| KeyFileError { path: path.into(), problem })
+        file.take(KEY_FILE_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+        Self::parse(Source::decode("", &bytes).text()).map_err(|problem| KeyFileError::new(path, problem))
     }
 
     /// Reads a key file, which is first made if there is none. Processes that do this at once get the same key.
     pub fn load_or_create(path: &Path) -> Result<Self, KeyFileError> {
         if !path.exists() {
-            let key =
-                Self::generate().map_err(|error| KeyFileError { path: path.into(), problem: error.to_string() })?;
-            key.save(path).or_else(|error| if path.exists() { Ok(()) } else { Err(error) })?;
+            let key = Self::generate().map_err(|error| KeyFileError::new(path, error))?;
+            // If the file is there after a failure, another process has just made it, and its key is the one to use.
+            if let Err(error) = key.save(path)
+                && !path.exists()
+            {
+                return Err(error);
+            }
         }
         Self::load(path)
     }
@@ -96,9 +109,11 @@ impl SecretKey {
         if let Some(version) = content["version"].as_u64().filter(|version| *version != KEY_FILE_VERSION) {
             return Err(format!("its format is version {version}, and this release reads {KEY_FILE_VERSION}; upgrade"));
         }
-        let seed = field("secret_key").filter(|_| content["version"] == KEY_FILE_VERSION);
-        let seed = seed.and_then(|digits| ids::decode(&digits, "").ok());
-        let key = Self::from_seed(seed.ok_or("it holds no private key; give a .key file that `contract keygen` made")?);
+        let seed = field("secret_key").and_then(|digits| ids::decode(&digits, "a private key").ok());
+        let key = match seed {
+            Some(seed) if content["version"] == KEY_FILE_VERSION => Self::from_seed(seed),
+            _ => return Err("it holds no private key; give a .key file that `contract keygen` made".into()),
+        };
         if field("public_key") != Some(key.public().to_string()) {
             return Err("its two keys do not belong together, so it is damaged; restore it from a backup".into());
         }
@@ -119,7 +134,8 @@ mod tests {
     #[test]
     fn a_key_file_is_private_and_never_replaced() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, key) = (folder.path().join("a.key"), SecretKey::generate().unwrap());
+        let path = folder.path().join("a.key");
+        let key = SecretKey::generate().unwrap();
         key.save(&path).unwrap();
         assert!(SecretKey::insecure("other").save(&path).unwrap_err().to_string().contains("never overwritten"));
         assert_eq!(SecretKey::load(&path).unwrap().public(), key.public());

@@ -9,7 +9,9 @@ impl Commit {
     /// An envelope with a signature by each of `keys`.
     pub fn signed_by<'k>(&self, keys: impl IntoIterator<Item = &'k SecretKey>) -> Envelope {
         let mut envelope = Envelope { commit: self.clone(), signatures: BTreeMap::new() };
-        keys.into_iter().for_each(|key| envelope.sign(key));
+        for key in keys {
+            envelope.sign(key);
+        }
         envelope
     }
 }

@@ -32,8 +32,9 @@ impl Verified {
         &self.signers
     }
 
-    /// Adds the signatures that `other` has on the same commit, as far as the limit allows, and says whether any was new.
-    pub(crate) fn absorb(&mut self, other: &Self, wanted: impl Fn(&PublicKey) -> bool) -> bool {
+    /// Adds the signatures by `wanted` keys that `other` has on the same commit, as far as the limit allows. It says
+    /// whether any was new.
+    pub(crate) fn add_signatures(&mut self, other: &Self, wanted: impl Fn(&PublicKey) -> bool) -> bool {
         let before = self.signers.len();
         debug_assert_eq!(self.commit().id(), other.commit().id());
         for (key, signature) in other.envelope.signatures.iter().filter(|(key, _)| wanted(key)) {

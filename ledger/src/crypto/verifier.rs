@@ -12,7 +12,8 @@ use crate::format::{Envelope, PublicKey, Rejection, Signature};
 
 /// Prepared keys that a verifier keeps: about 12 MB of them.
 const CACHED_KEYS: usize = 32_768;
-/// Signatures that share one field inversion. A bad one is noticed only at the end of its run.
+/// Signatures that are checked together, so that they share one field inversion. A longer run would waste more work on
+/// a bad signature, which is noticed only at the end of its run.
 const RUN: usize = 16;
 
 impl PublicKey {
@@ -26,7 +27,9 @@ fn strictly_valid(key: &VerifyingKey, message: &[u8], signature: &Signature) -> 
     key.verify_strict(message, &ed25519_dalek::Signature::from_bytes(&signature.0)).is_ok()
 }
 
-/// Checks envelopes, on any number of threads at once. A roster's keys repeat, so it keeps them prepared.
+/// Checks envelopes, on any number of threads at once.
+///
+/// The same keys sign again and again, so it caches each in a prepared form that makes later checks quicker.
 #[derive(Default)]
 pub struct Verifier {
     keys: RwLock<HashMap<PublicKey, Prepared>>,
@@ -37,10 +40,12 @@ impl Verifier {
     pub fn verify(&self, envelope: Envelope) -> Result<Verified, Rejection> {
         envelope.check_count()?;
         let signatures: Vec<_> = envelope.signatures.iter().collect();
-        match signatures.chunks(RUN).find_map(|run| self.first_bad(envelope.commit.signed_bytes(), run)) {
-            Some(key) => Err(Rejection::BadSignature(key)),
-            None => Ok(Verified::trusting(envelope)),
+        for run in signatures.chunks(RUN) {
+            if let Some(key) = self.first_bad(envelope.commit.signed_bytes(), run) {
+                return Err(Rejection::BadSignature(key));
+            }
         }
+        Ok(Verified::trusting(envelope))
     }
 
     /// Whether `signature` is that of `key` on `message`.
@@ -48,33 +53,38 @@ impl Verifier {
         self.first_bad(message, &[(key, signature)]).is_none()
     }
 
+    /// The first key in `run` whose signature on `message` is not valid.
     fn first_bad(&self, message: &[u8], run: &[(&PublicKey, &Signature)]) -> Option<PublicKey> {
-        let known: Vec<Option<Prepared>> = {
+        let cached: Vec<Option<Prepared>> = {
             let keys = self.keys.read();
             run.iter().map(|(key, _)| keys.get(key).copied()).collect()
         };
-        let quick = known
+        let by_cached_keys = cached
             .iter()
             .zip(run)
             .filter_map(|(prepared, (key, signature))| Some((prepared.as_ref()?, *key, *signature)));
-        let mut verdicts = prepared::verify(message, quick).into_iter();
-        let mut valid = |prepared: &Option<Prepared>, key, signature| match prepared {
-            Some(_) => verdicts.next() == Some(true),
-            None => self.meet(key, message, signature),
-        };
-        known
-            .iter()
-            .zip(run)
-            .find(|(prepared, (key, signature))| !valid(prepared, key, signature))
-            .map(|(_, (key, _))| **key)
+        // There is one answer for each cached key, in the order of the run.
+        let mut answers = prepared::verify(message, by_cached_keys).into_iter();
+        for (prepared, (key, signature)) in cached.iter().zip(run) {
+            let is_valid = match prepared {
+                Some(_) => answers.next() == Some(true),
+                None => self.verify_and_cache(key, message, signature),
+            };
+            if !is_valid {
+                return Some(**key);
+            }
+        }
+        None
     }
 
-    /// Checks a key's first signature the plain way. Only a key that has signed something is worth preparing.
-    fn meet(&self, key: &PublicKey, message: &[u8], signature: &Signature) -> bool {
-        let Some(decoded) = key.decode().filter(|decoded| strictly_valid(decoded, message, signature)) else {
+    /// Checks the signature of a key that is not cached. Only a key that has signed something is worth caching.
+    fn verify_and_cache(&self, key: &PublicKey, message: &[u8], signature: &Signature) -> bool {
+        let Some(decoded) = key.decode() else { return false };
+        if !strictly_valid(&decoded, message, signature) {
             return false;
-        };
-        let (prepared, mut keys) = (Prepared::new(decoded.to_edwards()), self.keys.write());
+        }
+        let prepared = Prepared::new(decoded.to_edwards());
+        let mut keys = self.keys.write();
         if keys.len() >= CACHED_KEYS {
             keys.clear();
         }

@@ -1,4 +1,6 @@
 //! A log's first entry: its contracts, their founders, and the game if there is one.
+//!
+//! A contract's founder is the key that must sign its first commit.
 
 use std::collections::BTreeMap;
 
@@ -48,25 +50,15 @@ impl Charter {
         let mut fields = Object::new("body", json.clone())?.only(&["nonce", "contracts", "names", "game"])?;
         fields.text("nonce")?;
         fields.optional("game", Object::object)?;
-        let mut founders = BTreeMap::new();
-        for (name, contract) in fields.object("contracts")?.into_members() {
-            if matches!(name.as_str(), "" | "." | "..") {
-                return Err(
-                    fields.fault("contracts", format!("{} cannot name a contract, since no URL could", quoted(&name)))
-                );
-            }
-            let mut contract = Object::new(format!("contracts.{}", quoted(&name)), contract)?.only(&["founder"])?;
-            let founder: PublicKey = contract.parsed("founder")?;
-            founder.check_usable().map_err(|why| contract.fault("founder", why))?;
-            founders.insert(name, founder);
-        }
-        if founders.is_empty() {
-            return Err(fields.fault("contracts", "a log needs a contract, like {\"main\": {\"founder\": KEY}}"));
-        }
+        let founders = take_founders(&mut fields)?;
         let charter = Self { json, founders };
-        for (name, shown) in fields.optional("names", Object::object)?.map(Object::into_members).unwrap_or_default() {
-            charter.founder(&name).map_err(|error| fields.fault("names", error))?;
-            shown.as_str().ok_or_else(|| json::wrong_type("names", "a string", &shown))?;
+        if let Some(names) = fields.optional("names", Object::object)? {
+            for (contract, shown) in names.into_members() {
+                charter.founder(&contract).map_err(|error| fields.fault("names", error))?;
+                if !shown.is_string() {
+                    return Err(json::wrong_type("names", "a string", &shown));
+                }
+            }
         }
         Rejection::unless_within(charter.to_bytes().len(), limits::SIGNED_BYTES, "bytes in a charter")?;
         Ok(charter)
@@ -109,6 +101,25 @@ impl Charter {
     pub fn game(&self) -> Option<&Value> {
         self.json.get("game")
     }
+}
+
+/// Takes the member `contracts` of a charter, and gives the founder of each.
+fn take_founders(charter: &mut Object) -> Result<BTreeMap<String, PublicKey>, Rejection> {
+    let mut founders = BTreeMap::new();
+    for (name, contract) in charter.object("contracts")?.into_members() {
+        if matches!(name.as_str(), "" | "." | "..") {
+            let why = format!("{} cannot name a contract, since no URL could", quoted(&name));
+            return Err(charter.fault("contracts", why));
+        }
+        let mut contract = Object::new(format!("contracts.{}", quoted(&name)), contract)?.only(&["founder"])?;
+        let founder: PublicKey = contract.parsed("founder")?;
+        founder.check_usable().map_err(|why| contract.fault("founder", why))?;
+        founders.insert(name, founder);
+    }
+    if founders.is_empty() {
+        return Err(charter.fault("contracts", "a log needs a contract, like {\"main\": {\"founder\": KEY}}"));
+    }
+    Ok(founders)
 }
 
 impl Serialize for Charter {

@@ -8,18 +8,20 @@ use serde_json::Value;
 use wording::{quoted, suggest};
 
 use super::json::Object;
-use super::{CommitId, LogId, PublicKey, Rejection, json, limits};
+use super::{CommitId, HexError, LogId, PublicKey, Rejection, json, limits};
 
+/// What the signed bytes start with, so that a signature on a commit is valid for nothing else.
 const DOMAIN: &[u8] = b"countersign/v1\n";
 /// A value lies in an action, in the list of actions, in the commit, in the envelope.
 const LEVELS_ABOVE_A_VALUE: usize = 4;
 
 /// A well-formed commit. Cloning it is cheap.
 #[derive(Clone, Debug)]
-pub struct Commit(Arc<Sealed>);
+pub struct Commit(Arc<Inner>);
 
+/// A commit's content, and what is worked out from it once.
 #[derive(Debug)]
-struct Sealed {
+struct Inner {
     content: Content,
     signed_bytes: Vec<u8>,
     id: CommitId,
@@ -51,7 +53,7 @@ impl Commit {
         json::write_canonical(&mut signed_bytes, &content);
         Rejection::unless_within(signed_bytes.len(), limits::SIGNED_BYTES, "signed bytes in a commit")?;
         let id = CommitId(*blake3::hash(&signed_bytes).as_bytes());
-        Ok(Self(Arc::new(Sealed { content, signed_bytes, id })))
+        Ok(Self(Arc::new(Inner { content, signed_bytes, id })))
     }
 
     pub(super) fn from_json(commit: Object) -> Result<Self, Rejection> {
@@ -61,8 +63,10 @@ impl Commit {
             Value::String(id) => Some(id.parse().map_err(|error| commit.fault("parent", error))?),
             other => return Err(json::wrong_type("commit.parent", "a commit id or null", &other)),
         };
-        let actions =
-            commit.array("actions")?.into_iter().enumerate().map(action_from_json).collect::<Result<_, _>>()?;
+        let mut actions = Vec::new();
+        for (index, action) in commit.array("actions")?.into_iter().enumerate() {
+            actions.push(action_from_json(index, action)?);
+        }
         Self::new(commit.parsed("log")?, &commit.text("contract")?, parent, actions)
     }
 
@@ -108,21 +112,26 @@ impl Serialize for Commit {
     }
 }
 
+/// The place of an action, as an error names it.
 fn action_at(index: usize) -> String {
     format!("commit.actions[{index}]")
 }
 
+/// Checks what the rule language cannot: that the value fits in an envelope, and that a key is a usable one.
 fn check_value(path: &Path, value: &Value) -> Result<(), String> {
     if json::depth(value) + LEVELS_ABOVE_A_VALUE > limits::JSON_DEPTH {
         return Err(json::too_deep());
     }
-    match value.as_str().filter(|_| path.kind() == Type::Id) {
-        Some(key) => key.parse::<PublicKey>().map_err(|error| error.to_string())?.check_usable(),
-        None => Ok(()),
+    if path.kind() == Type::Id
+        && let Some(text) = value.as_str()
+    {
+        let key: PublicKey = text.parse().map_err(|error: HexError| error.to_string())?;
+        key.check_usable()?;
     }
+    Ok(())
 }
 
-fn action_from_json((index, value): (usize, Value)) -> Result<Action, Rejection> {
+fn action_from_json(index: usize, value: Value) -> Result<Action, Rejection> {
     let mut action = Object::new(action_at(index), value)?;
     let path = |action: &mut Object| Path::new(action.text("path")?).map_err(|error| action.fault("path", error));
     Ok(match action.text("op")?.as_str() {

@@ -31,7 +31,7 @@ pub enum Body {
     Commit(Envelope),
     /// A refused commit, with its signatures as sent.
     Refusal(Envelope, EntryError),
-    /// A ruling that no commit caused.
+    /// A ruling that no commit caused, as when time runs out.
     Ruling,
 }
 
@@ -74,6 +74,7 @@ impl Entry {
 
     /// Its RFC 8785 form. Members are written in their sorted order, around parts that are already canonical.
     pub fn to_bytes(&self) -> Vec<u8> {
+        // This is only an estimate, which spares the buffer from growing.
         let size = self.envelope().map_or(0, |sent| sent.commit.canonical().len() + 200 * sent.signatures.len());
         let mut out = Vec::with_capacity(size + 400);
         out.push(b'{');

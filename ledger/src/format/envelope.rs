@@ -22,7 +22,8 @@ impl Envelope {
     /// Reads a request's body.
     pub fn parse(body: &[u8]) -> Result<Self, Rejection> {
         let envelope = Self::from_json(json::parse_body(body)?)?;
-        envelope.check_count().map(|()| envelope)
+        envelope.check_count()?;
+        Ok(envelope)
     }
 
     /// Reads an envelope that may have no signatures yet.
@@ -30,20 +31,21 @@ impl Envelope {
         Self::take_from(&mut Object::new("body", value)?.only(&["commit", "signatures"])?)
     }
 
+    /// Takes the members `commit` and `signatures` out of a body or an entry.
     pub(crate) fn take_from(object: &mut Object) -> Result<Self, Rejection> {
-        let signatures = object.object("signatures")?.into_members();
-        Rejection::unless_within(signatures.len(), limits::SIGNATURES, "signatures in an envelope")?;
+        let members = object.object("signatures")?.into_members();
+        Rejection::unless_within(members.len(), limits::SIGNATURES, "signatures in an envelope")?;
         let fault = |error| Rejection::malformed("signatures", error);
-        let signatures = signatures.iter().map(|(key, signature)| {
+        let mut signatures = BTreeMap::new();
+        for (key, signature) in &members {
             let signature = signature.as_str().ok_or_else(|| json::wrong_type("signatures", "a string", signature))?;
-            Ok((key.parse().map_err(fault)?, signature.parse().map_err(fault)?))
-        });
-        Ok(Self {
-            signatures: signatures.collect::<Result<_, Rejection>>()?,
-            commit: Commit::from_json(object.object("commit")?)?,
-        })
+            signatures.insert(key.parse().map_err(fault)?, signature.parse().map_err(fault)?);
+        }
+        let commit = Commit::from_json(object.object("commit")?)?;
+        Ok(Self { commit, signatures })
     }
 
+    /// Checks that there is at least one signature, and no more than the limit.
     pub(crate) fn check_count(&self) -> Result<(), Rejection> {
         if self.signatures.is_empty() {
             return Err(Rejection::malformed("signatures", "an envelope needs at least one signature"));
@@ -63,8 +65,11 @@ impl Envelope {
     pub(crate) fn write_signatures(&self, out: &mut Vec<u8>) {
         out.extend(b",\"signatures\":{");
         for (index, (key, signature)) in self.signatures.iter().enumerate() {
+            if index > 0 {
+                out.push(b',');
+            }
             // Writing to memory cannot fail.
-            let _ = write!(out, "{}\"{key}\":\"{signature}\"", if index == 0 { "" } else { "," });
+            let _ = write!(out, "\"{key}\":\"{signature}\"");
         }
         out.push(b'}');
     }

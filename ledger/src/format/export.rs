@@ -17,7 +17,11 @@ pub fn trailer(note: &str) -> String {
 /// The signed note in `line`, if that is an export's last line.
 pub fn note_in(line: &[u8]) -> Option<String> {
     let trailer: Value = json::parse(line, limits::JSON_DEPTH).ok()?;
-    trailer.get("checkpoint")?.as_str().filter(|_| trailer.get("kind").is_none()).map(str::to_owned)
+    let is_entry = trailer.get("kind").is_some();
+    if is_entry {
+        return None;
+    }
+    trailer.get("checkpoint")?.as_str().map(str::to_owned)
 }
 
 /// The signed note at the end of an export, or `None` if it has lost its end. Leaves `file` at its start.
@@ -27,10 +31,13 @@ pub fn read_note(file: &mut (impl Read + Seek)) -> io::Result<Option<String>> {
     let mut tail = Vec::new();
     file.take(LINE_BYTES).read_to_end(&mut tail)?;
     file.rewind()?;
-    Ok(tail.rsplit(|byte| matches!(byte, b'\n' | b'\r')).map(trimmed).find(|line| !line.is_empty()).and_then(note_in))
+    let lines_from_the_end = tail.rsplit(|byte| matches!(byte, b'\n' | b'\r'));
+    let last_line = lines_from_the_end.map(trimmed).find(|line| !line.is_empty());
+    Ok(last_line.and_then(note_in))
 }
 
-/// An entry starts with `{` and ends with `}`, so whatever an editor puts around it can go.
+/// Removes what an editor may put around a line: a byte order mark, white space, and the end-of-file mark of DOS. That
+/// is safe because an entry starts with `{` and ends with `}`.
 fn trimmed(line: &[u8]) -> &[u8] {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
     line.strip_suffix(b"\x1a").unwrap_or(line).trim_ascii()
@@ -69,11 +76,16 @@ impl<R: BufRead> Iterator for Lines<R> {
 
     fn next(&mut self) -> Option<Self::Item> {
         while !self.ended {
-            match self.raw_line() {
-                Ok(line) if trimmed(&line).is_empty() => {}
-                Ok(line) if trimmed(&line).len() == line.len() => return Some(Ok(line)),
-                other => return Some(other.map(|line| trimmed(&line).to_vec())),
+            let line = match self.raw_line() {
+                Ok(line) => line,
+                Err(error) => return Some(Err(error)),
+            };
+            let content = trimmed(&line);
+            if content.is_empty() {
+                continue;
             }
+            // Most lines have nothing to trim, and need no copy.
+            return Some(Ok(if content.len() == line.len() { line } else { content.to_vec() }));
         }
         None
     }

@@ -15,15 +15,19 @@ pub struct HexError {
     found: String,
 }
 
-/// One spelling only: upper case would let one signer count twice.
+/// Reads lower-case hex. Upper case is refused, since with two spellings of a key one signer could count twice.
 pub(crate) fn decode<const N: usize>(text: &str, what: &'static str) -> Result<[u8; N], HexError> {
     let mut bytes = [0; N];
-    // `decode_to_slice` would pass over a leading `0x`.
-    let plain = text.len() == 2 * N && !text.bytes().fold(false, |upper, digit| upper | digit.is_ascii_uppercase());
-    if !plain || hex::decode_to_slice(text, &mut bytes).is_err() {
+    // The length is checked here because `decode_to_slice` would pass over a leading `0x`.
+    if text.len() != 2 * N || has_upper_case(text) || hex::decode_to_slice(text, &mut bytes).is_err() {
         return Err(HexError { what, digits: 2 * N, found: quoted(text) });
     }
     Ok(bytes)
+}
+
+/// This has no early exit, so that the compiler can test many bytes at once.
+fn has_upper_case(text: &str) -> bool {
+    text.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase())
 }
 
 macro_rules! hex_bytes {

@@ -48,7 +48,7 @@ pub enum Rejection {
     #[error("the signature by {0} is not valid; sign `countersign/v1`, a newline, and the RFC 8785 form of the commit")]
     BadSignature(PublicKey),
     /// The parent is not the contract's head, which is given.
-    #[error("the parent is not the contract's head, which is {}; draft the commit again on that head", .0.map_or("null".into(), |head| head.to_string()))]
+    #[error("the parent is not the contract's head, which is {}; draft the commit again on that head", head_or_null(.0))]
     StaleParent(Option<CommitId>),
     /// A first commit lacks the founder's signature.
     #[error("a contract's first commit needs the signature of its founder, {0}")]
@@ -62,6 +62,10 @@ pub enum Rejection {
     /// Rules refuse.
     #[error("{}", Refusal::summary(.0))]
     Rules(Vec<Refusal>),
+}
+
+fn head_or_null(head: &Option<CommitId>) -> String {
+    head.map_or("null".into(), |head| head.to_string())
 }
 
 impl Rejection {

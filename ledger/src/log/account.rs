@@ -9,6 +9,8 @@ use crate::crypto::Verified;
 use crate::format::{CommitId, PublicKey, limits};
 
 /// One contract of a log.
+///
+/// The names of its fields are stored in snapshots.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Account {
     founder: PublicKey,
@@ -16,7 +18,7 @@ pub struct Account {
     /// The parent of the head.
     previous: Option<CommitId>,
     contract: Contract,
-    /// The keys in the refusals logged since the head moved, by commit.
+    /// For each commit whose refusal was logged since the head moved, the contract's keys that had signed it.
     refused: BTreeMap<CommitId, BTreeSet<PublicKey>>,
     /// The same for the head before, whose commits can still arrive as losers of the race.
     refused_before: BTreeMap<CommitId, BTreeSet<PublicKey>>,
@@ -26,8 +28,15 @@ pub struct Account {
 
 impl Account {
     pub(super) fn new(founder: PublicKey) -> Self {
-        let (refused, refused_before, spent) = Default::default();
-        Self { founder, head: None, previous: None, contract: Contract::default(), refused, refused_before, spent }
+        Self {
+            founder,
+            head: None,
+            previous: None,
+            contract: Contract::default(),
+            refused: BTreeMap::new(),
+            refused_before: BTreeMap::new(),
+            spent: BTreeMap::new(),
+        }
     }
 
     /// The key that must sign its first commit.
@@ -51,7 +60,8 @@ impl Account {
         if state.has_keys() { state.has_key(&key.to_string()) } else { *key == self.founder }
     }
 
-    pub(super) fn members<'a>(&'a self, sent: &'a Verified) -> impl Iterator<Item = &'a PublicKey> {
+    /// The signers of `sent` that are keys of this contract.
+    pub(super) fn member_signers<'a>(&'a self, sent: &'a Verified) -> impl Iterator<Item = &'a PublicKey> {
         sent.envelope().signatures.keys().filter(|key| self.has_key(key))
     }
 
@@ -60,24 +70,29 @@ impl Account {
         self.head.is_some_and(|head| head != sent.commit().id()) && sent.commit().parent() == self.previous
     }
 
-    /// The keys of this contract in `sent` that no logged refusal of the same commit has.
-    pub(super) fn new_witnesses(&self, sent: &Verified) -> Vec<PublicKey> {
-        let logged = [&self.refused, &self.refused_before].map(|refused| refused.get(&sent.commit().id()));
-        self.members(sent).filter(|key| !logged.iter().flatten().any(|keys| keys.contains(key))).copied().collect()
+    /// The keys of this contract that have signed `sent`, and that no logged refusal of the same commit shows yet.
+    pub(super) fn unlogged_signers(&self, sent: &Verified) -> Vec<PublicKey> {
+        let commit = sent.commit().id();
+        let logged = [self.refused.get(&commit), self.refused_before.get(&commit)];
+        let is_logged = |key: &PublicKey| logged.iter().flatten().any(|keys| keys.contains(key));
+        self.member_signers(sent).filter(|key| !is_logged(key)).copied().collect()
     }
 
-    pub(super) fn may_log(&self, witnesses: &[PublicKey]) -> bool {
-        witnesses.iter().any(|key| self.spent.get(key).is_none_or(|spent| *spent < limits::REFUSALS_PER_KEY))
+    /// Whether any of `signers` may still have a refusal logged while this head stands.
+    pub(super) fn any_has_quota(&self, signers: &[PublicKey]) -> bool {
+        signers.iter().any(|key| self.spent.get(key).is_none_or(|spent| *spent < limits::REFUSALS_PER_KEY))
     }
 
-    pub(super) fn note_refusal(&mut self, commit: CommitId, witnesses: Vec<PublicKey>) {
-        for key in &witnesses {
+    /// Counts a logged refusal of `commit` against each of `signers`.
+    pub(super) fn note_refusal(&mut self, commit: CommitId, signers: Vec<PublicKey>) {
+        for key in &signers {
             let spent = self.spent.entry(*key).or_default();
             *spent = spent.saturating_add(1);
         }
-        self.refused.entry(commit).or_default().extend(witnesses);
+        self.refused.entry(commit).or_default().extend(signers);
     }
 
+    /// Makes `commit` the head, which gives every key its whole quota of refusals again.
     pub(super) fn accept(&mut self, commit: CommitId, change: &Change, progress: Progress) {
         self.contract.apply(change, progress);
         self.previous = self.head.replace(commit);

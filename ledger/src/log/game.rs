@@ -9,9 +9,9 @@ use crate::format::{Charter, Foul, Rejection};
 
 /// A game whose whole state follows from the commits accepted so far and their times.
 ///
-/// Its serde form is a snapshot.
+/// Its serde form is saved in the snapshot of its log, so it must hold that whole state.
 pub trait Game: Sized + Serialize + DeserializeOwned {
-    /// A step of the game that has been judged and not yet taken.
+    /// Something that happens in the game, such as a move. It has been judged, and not yet applied.
     type Play;
 
     /// The game that `charter` asks for with `options`.
@@ -20,19 +20,19 @@ pub trait Game: Sized + Serialize + DeserializeOwned {
     /// What every commit is refused with once the game has ended; `None` until then.
     fn ended(&self) -> Option<Foul>;
 
-    /// The step that `change` is, or `None` if it means nothing to the game.
+    /// The play that `change` is, or `None` if it means nothing to the game.
     fn judge(&self, contract: &str, change: &Change) -> Result<Option<Self::Play>, Foul>;
 
     /// What a change that [`Self::judge`] refused costs its side, if the side's own rules would have accepted it.
     fn penalty(&self, contract: &str, change: &Change) -> Option<Self::Play>;
 
-    /// When time runs out, given when the last contract was founded, and the step that the game then takes.
+    /// When time runs out, given when the last contract was founded, and the play that then happens.
     fn deadline(&self, founded: u64) -> Option<(u64, Self::Play)>;
 
     /// What the entry of `play` says about it.
     fn ruling(play: &Self::Play) -> Option<Value>;
 
-    /// Takes a step that was judged in the present state.
+    /// Applies a play that was judged in the present state.
     fn apply(&mut self, play: Self::Play, time: u64);
 }
 

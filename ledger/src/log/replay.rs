@@ -1,23 +1,29 @@
 //! Checks a log by judging it again: each entry must be, byte for byte, the one that the judge would write.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use wording::{list, quoted};
 
 use super::{Game, Log, Pending, Verdict};
 use crate::crypto::{Verified, Verifier};
-use crate::format::{Body, Entry, LogId, Rejection};
+use crate::format::{Body, Entry, Envelope, LogId, Rejection};
 use crate::tlog::Record;
 
 /// What is wrong with a log.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
-#[error("{}{why}", .entry.map(|index| format!("entry {index}: ")).unwrap_or_default())]
+#[error("{}{why}", entry_label(.entry))]
 pub struct Fault {
     /// The first bad entry, if the fault lies in one.
     pub entry: Option<u64>,
     /// The fault.
     pub why: String,
+}
+
+fn entry_label(entry: &Option<u64>) -> String {
+    entry.map(|index| format!("entry {index}: ")).unwrap_or_default()
 }
 
 impl Fault {
@@ -35,16 +41,18 @@ impl Fault {
 /// An entry's bytes after all the checks that need no state, which any core can do in any order.
 pub struct Checked {
     bytes: Vec<u8>,
+    /// The entry and its envelope if it has one, or what is wrong with them.
     parsed: Result<(Entry, Option<Verified>), String>,
 }
 
 impl Checked {
     /// Parses an entry and verifies its signatures.
     pub fn new(bytes: Vec<u8>, verifier: &Verifier) -> Self {
-        Self::with(bytes, Some(verifier))
+        let parsed = parse_entry(&bytes, |envelope| verifier.verify(envelope));
+        Self { bytes, parsed }
     }
 
-    /// The same for many, on all cores.
+    /// Parses many entries and verifies their signatures, on all cores.
     pub fn all(entries: Vec<Vec<u8>>, verifier: &Verifier) -> Vec<Self> {
         entries.into_par_iter().with_max_len(4).map(|bytes| Self::new(bytes, verifier)).collect()
     }
@@ -56,7 +64,8 @@ impl Checked {
 
     /// For an entry that the referee itself is known to have written, and so has verified before.
     pub(crate) fn trusting(bytes: Vec<u8>) -> Self {
-        Self::with(bytes, None)
+        let parsed = parse_entry(&bytes, |envelope| Ok(Verified::trusting(envelope)));
+        Self { bytes, parsed }
     }
 
     /// Judges the entry again, and appends it to `log` if it is exactly what the verdict gives.
@@ -68,22 +77,19 @@ impl Checked {
         compare(&self.bytes, &pending.record).map_err(fault)?;
         Ok(log.apply(pending))
     }
+}
 
-    fn with(bytes: Vec<u8>, verifier: Option<&Verifier>) -> Self {
-        let parsed = Entry::parse(&bytes).map_err(|error| format!("it cannot be read: {error}")).and_then(|entry| {
-            let verify = |envelope| match verifier {
-                Some(verifier) => verifier.verify(envelope),
-                None => Ok(Verified::trusting(envelope)),
-            };
-            match entry.envelope().cloned().map(verify).transpose() {
-                Ok(verified) => Ok((entry, verified)),
-                Err(Rejection::BadSignature(key)) => {
-                    Err(format!("the signature by {key} is not valid for this commit"))
-                }
-                Err(other) => Err(other.to_string()),
-            }
-        });
-        Self { bytes, parsed }
+/// Parses an entry, and passes its envelope, if it has one, through `verify`.
+fn parse_entry(
+    bytes: &[u8],
+    verify: impl FnOnce(Envelope) -> Result<Verified, Rejection>,
+) -> Result<(Entry, Option<Verified>), String> {
+    let entry = Entry::parse(bytes).map_err(|error| format!("it cannot be read: {error}"))?;
+    let Some(envelope) = entry.envelope() else { return Ok((entry, None)) };
+    match verify(envelope.clone()) {
+        Ok(verified) => Ok((entry, Some(verified))),
+        Err(Rejection::BadSignature(key)) => Err(format!("the signature by {key} is not valid for this commit")),
+        Err(other) => Err(other.to_string()),
     }
 }
 
@@ -129,13 +135,18 @@ fn expected<G: Game>(log: &Log<G>, claimed: &Entry, sent: Option<&Verified>) -> 
     if claimed.time < log.time() {
         return Err("its time is before that of the entry above it".into());
     }
-    let sent = match (log.forfeit(claimed.time), &claimed.body, sent) {
-        (Some(forfeit), Body::Ruling, _) => return Ok(forfeit),
-        (Some(_), ..) => return Err("time had run out, so a forfeit should stand here".into()),
-        (None, _, Some(sent)) => sent,
-        (None, Body::Ruling, None) => return Err("it is a forfeit, but nobody's time had run out".into()),
-        (None, _, None) => return Err("it is a second charter".into()),
-    };
+    let claims_forfeit = matches!(claimed.body, Body::Ruling);
+    if let Some(forfeit) = log.forfeit(claimed.time) {
+        return if claims_forfeit {
+            Ok(forfeit)
+        } else {
+            Err("time had run out, so a forfeit should stand here".into())
+        };
+    }
+    if claims_forfeit {
+        return Err("it is a forfeit, but nobody's time had run out".into());
+    }
+    let Some(sent) = sent else { return Err("it is a second charter".into()) };
     match (log.judge(sent, claimed.time), &claimed.body) {
         (Verdict::Accepted(pending), Body::Commit(_)) | (Verdict::Logged(_, pending), Body::Refusal(..)) => Ok(pending),
         (Verdict::Accepted(_), _) => Err("the referee refused a commit that should have been accepted".into()),
@@ -149,22 +160,28 @@ fn expected<G: Game>(log: &Log<G>, claimed: &Entry, sent: Option<&Verified>) -> 
     }
 }
 
+/// Checks that `found` is the entry in `expected`. If it is not, the error names the first members that differ.
 fn compare(found: &[u8], expected: &Record) -> Result<(), String> {
     if found == expected.entry {
         return Ok(());
     }
-    let members = |bytes| serde_json::from_slice::<serde_json::Map<String, Value>>(bytes).unwrap_or_default();
-    let (found, expected) = (members(found), members(&expected.entry));
-    let keys: std::collections::BTreeSet<&String> = found.keys().chain(expected.keys()).collect();
-    let differences = keys.into_iter().filter(|key| found.get(*key) != expected.get(*key)).take(3).map(|key| {
-        let shown = |value: Option<&Value>| value.map_or("absent".into(), |value| abridged(&value.to_string()));
+    let members = |bytes| serde_json::from_slice::<Map<String, Value>>(bytes).unwrap_or_default();
+    let found = members(found);
+    let expected = members(&expected.entry);
+    let keys: BTreeSet<&String> = found.keys().chain(expected.keys()).collect();
+    let shown = |value: Option<&Value>| value.map_or("absent".into(), |value| abridged(&value.to_string()));
+    let differing_keys = keys.into_iter().filter(|key| found.get(*key) != expected.get(*key));
+    let differences = differing_keys.take(3).map(|key| {
         format!("its {} is {} where it should be {}", quoted(key), shown(found.get(key)), shown(expected.get(key)))
     });
     let differences = list(differences, "and");
-    Err(if differences.is_empty() { "it is not in its canonical (RFC 8785) form".into() } else { differences })
+    if differences.is_empty() {
+        return Err("it is not in its canonical (RFC 8785) form".into());
+    }
+    Err(differences)
 }
 
-/// Long enough for a whole ruling.
+/// The start of `json`, for a message. It is long enough to show a whole ruling.
 fn abridged(json: &str) -> String {
     wording::printable(&json[..json.floor_char_boundary(240)]).into_owned()
 }

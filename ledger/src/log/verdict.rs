@@ -10,7 +10,9 @@ use crate::crypto::Verified;
 use crate::format::{Body, Charter, Commit, Entry, LogId, PublicKey, Rejection};
 use crate::tlog::{Frontier, Record};
 
-/// Everything that the entries so far add up to. Its serde form is a snapshot.
+/// Everything that the entries so far add up to.
+///
+/// Its serde form is what a store keeps as a snapshot, so the names of its fields are part of that format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Log<G> {
     id: LogId,
@@ -35,10 +37,14 @@ pub struct Pending<G: Game> {
     play: Option<G::Play>,
 }
 
+/// What an entry does to the account of its contract.
 enum Effect {
+    /// The entry has no commit.
     None,
+    /// The commit becomes the head, and the rules move on.
     Accept(Progress),
-    Refuse { witnesses: Vec<PublicKey> },
+    /// The refusal counts against the quota of these keys.
+    Refuse { signers: Vec<PublicKey> },
 }
 
 /// What becomes of a commit.
@@ -61,7 +67,7 @@ impl<G: Game> Log<G> {
         let mut log =
             Self { id, charter, created: time, time, founded: None, tree: Frontier::default(), accounts, game };
         let first = log.pending(body, time, Effect::None, None);
-        let record = log.apply(first).1;
+        let (_, record) = log.apply(first);
         Ok((log, record))
     }
 
@@ -112,7 +118,8 @@ impl<G: Game> Log<G> {
 
     /// The time from which [`Self::forfeit`] gives an entry.
     pub fn deadline(&self) -> Option<u64> {
-        self.game.as_ref()?.deadline(self.founded?).map(|(deadline, _)| deadline)
+        let (deadline, _) = self.game.as_ref()?.deadline(self.founded?)?;
+        Some(deadline)
     }
 
     /// The entry that must come before any other at `time`, if time has run out.
@@ -141,21 +148,22 @@ impl<G: Game> Log<G> {
 
     /// The checks, in the order that the format fixes. An `Err` is a refusal that is never logged.
     fn decide(&self, sent: &Verified, time: u64) -> Result<Verdict<G>, Rejection> {
-        let (commit, change) = (sent.commit(), sent.commit().change());
+        let commit = sent.commit();
+        let change = commit.change();
         let account = self.addressee(commit)?;
-        let refuse = |rejection, penalty| Ok(self.refusal(account, sent, rejection, penalty, time));
+        let refuse = |rejection, penalty| self.refusal(account, sent, rejection, penalty, time);
 
         if let Some(foul) = self.game.as_ref().and_then(G::ended) {
             return Err(Rejection::Foul(foul));
         }
         if commit.parent() != account.head() {
             let stale = Rejection::StaleParent(account.head());
-            return if account.lost_race(sent) { refuse(stale, None) } else { Err(stale) };
+            return if account.lost_race(sent) { Ok(refuse(stale, None)) } else { Err(stale) };
         }
         if account.head().is_none() && !sent.envelope().signatures.contains_key(&account.founder()) {
             return Err(Rejection::NotFounder(account.founder()));
         }
-        if self.game.is_some() && account.members(sent).next().is_none() {
+        if self.game.is_some() && account.member_signers(sent).next().is_none() {
             return Err(Rejection::NotAMember);
         }
         account.contract().admit(change)?;
@@ -164,24 +172,25 @@ impl<G: Game> Log<G> {
             Some(game) => match game.judge(commit.contract(), change) {
                 Ok(play) => play,
                 Err(foul) => {
-                    let agreed = |_: &G::Play| account.contract().judge(change, sent.signers()).is_ok();
-                    return refuse(Rejection::Foul(foul), game.penalty(commit.contract(), change).filter(agreed));
+                    // A foul costs a side something only if the side's own rules agreed to the commit.
+                    let rules_agree = || account.contract().judge(change, sent.signers()).is_ok();
+                    let penalty = game.penalty(commit.contract(), change).filter(|_| rules_agree());
+                    return Ok(refuse(Rejection::Foul(foul), penalty));
                 }
             },
         };
         match account.contract().judge(change, sent.signers()).map_err(Rejection::from) {
-            Ok(progress) => Ok(Verdict::Accepted(self.pending(
-                Body::Commit(sent.envelope().clone()),
-                time,
-                Effect::Accept(progress),
-                play,
-            ))),
-            Err(refused @ Rejection::Rules(_)) => refuse(refused, None),
+            Ok(progress) => {
+                let body = Body::Commit(sent.envelope().clone());
+                Ok(Verdict::Accepted(self.pending(body, time, Effect::Accept(progress), play)))
+            }
+            Err(refused @ Rejection::Rules(_)) => Ok(refuse(refused, None)),
             Err(other) => Err(other),
         }
     }
 
-    /// A refusal is logged if the game counts it, or if it brings a key that is new to it and within its quota.
+    /// Decides whether a refusal is logged. It is if the game gives a penalty for it, or if it shows a signer that no
+    /// logged refusal of this commit has shown, and that signer has not used up its quota.
     fn refusal(
         &self,
         account: &Account,
@@ -190,14 +199,15 @@ impl<G: Game> Log<G> {
         penalty: Option<G::Play>,
         time: u64,
     ) -> Verdict<G> {
-        let witnesses = account.new_witnesses(sent);
-        if penalty.is_none() && !account.may_log(&witnesses) {
+        let signers = account.unlogged_signers(sent);
+        if penalty.is_none() && !account.any_has_quota(&signers) {
             return Verdict::Dropped(rejection);
         }
         let body = Body::Refusal(sent.envelope().clone(), (&rejection).into());
-        Verdict::Logged(rejection, self.pending(body, time, Effect::Refuse { witnesses }, penalty))
+        Verdict::Logged(rejection, self.pending(body, time, Effect::Refuse { signers }, penalty))
     }
 
+    /// Makes the next entry. Its time is never before that of the last, even if the clock has gone back.
     fn pending(&self, body: Body, time: u64, effect: Effect, play: Option<G::Play>) -> Pending<G> {
         let entry =
             Entry { index: self.size(), time: time.max(self.time), body, ruling: play.as_ref().and_then(G::ruling) };
@@ -210,7 +220,8 @@ impl<G: Game> Log<G> {
     /// # Panics
     ///
     /// If the log has grown since.
-    pub fn apply(&mut self, Pending { entry, record, effect, play }: Pending<G>) -> (Entry, Record) {
+    pub fn apply(&mut self, pending: Pending<G>) -> (Entry, Record) {
+        let Pending { entry, record, effect, play } = pending;
         assert_eq!(entry.index, self.size(), "an entry was judged against an earlier state");
         self.tree.push(&record.hashes);
         self.time = entry.time;
@@ -219,7 +230,7 @@ impl<G: Game> Log<G> {
         {
             match effect {
                 Effect::Accept(progress) => account.accept(commit.id(), commit.change(), progress),
-                Effect::Refuse { witnesses } => account.note_refusal(commit.id(), witnesses),
+                Effect::Refuse { signers } => account.note_refusal(commit.id(), signers),
                 Effect::None => {}
             }
             if self.founded.is_none()

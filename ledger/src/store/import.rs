@@ -6,7 +6,7 @@ use super::{Append, Store, StoreError, StoredTree};
 use crate::format::LogId;
 use crate::tlog::{Frontier, Record};
 
-/// Entries written with one sync.
+/// The bytes of the entries that are written with one sync.
 const BATCH_BYTES: usize = 4 << 20;
 /// Entries, or logs, read at once.
 const PAGE: u64 = 256;
@@ -25,12 +25,38 @@ pub struct Imported {
 /// A copy in progress. It hashes every entry again, so damage is not copied, and it never joins two histories.
 pub struct Import<'a> {
     to: &'a dyn Store,
-    /// Each log's tree so far, and its size in `to` at the start.
-    logs: HashMap<LogId, (Frontier, u64)>,
-    batch: Vec<Append>,
-    places: HashMap<LogId, usize>,
-    batch_bytes: usize,
+    logs: HashMap<LogId, CopiedLog>,
+    batch: Batch,
     done: Imported,
+}
+
+/// How far the copy of one log has come.
+struct CopiedLog {
+    /// The tree over the records taken so far.
+    tree: Frontier,
+    /// The entries that the destination had of this log before the copy.
+    size_before: u64,
+}
+
+/// The records that wait to be written, with one append for each log.
+#[derive(Default)]
+struct Batch {
+    appends: Vec<Append>,
+    /// Where each log's append is in `appends`.
+    places: HashMap<LogId, usize>,
+    bytes: usize,
+}
+
+impl Batch {
+    fn push(&mut self, log: LogId, record: Record) {
+        self.bytes += record.entry.len();
+        let place = *self.places.entry(log).or_insert(self.appends.len());
+        if place == self.appends.len() {
+            self.appends.push((log, Vec::new()));
+        }
+        let (_, records) = &mut self.appends[place];
+        records.push(record);
+    }
 }
 
 fn diverged(log: &LogId) -> StoreError {
@@ -39,48 +65,46 @@ fn diverged(log: &LogId) -> StoreError {
     ))
 }
 
-/// Every log of `store`, in the order of creation.
+/// Calls `visit` for every log of `store`, in the order of creation.
 fn each_log(store: &dyn Store, mut visit: impl FnMut(LogId) -> Result<(), StoreError>) -> Result<(), StoreError> {
     let mut start = 0;
     loop {
         let page = store.logs(start, PAGE as usize)?;
         let Some((last, _)) = page.last() else { return Ok(()) };
         start = last + 1;
-        page.into_iter().try_for_each(|(_, log)| visit(log))?;
+        for (_, log) in page {
+            visit(log)?;
+        }
     }
 }
 
 impl<'a> Import<'a> {
     /// Begins a copy into `to`.
     pub fn new(to: &'a dyn Store) -> Self {
-        let (logs, batch, places, done) = Default::default();
-        Self { to, logs, batch, places, batch_bytes: 0, done }
+        Self { to, logs: HashMap::new(), batch: Batch::default(), done: Imported::default() }
     }
 
     /// Takes the next record of `log`.
     pub fn push(&mut self, log: LogId, record: Record) -> Result<(), StoreError> {
         if record.index == 0 {
-            self.logs.insert(log, (Frontier::default(), self.to.size(&log)?));
+            self.logs.insert(log, CopiedLog { tree: Frontier::default(), size_before: self.to.size(&log)? });
         }
-        let next = |(tree, _): &&mut (Frontier, u64)| {
-            tree.size() == record.index && tree.completed_by(&record.entry) == record.hashes
-        };
-        let Some((tree, had)) = self.logs.get_mut(&log).filter(next) else {
-            return Err(StoreError::damaged(&log, record.index, "it does not follow from the entries before it"));
-        };
+        let out_of_place = || StoreError::damaged(&log, record.index, "it does not follow from the entries before it");
+        let CopiedLog { tree, size_before } = self.logs.get_mut(&log).ok_or_else(out_of_place)?;
+        if tree.size() != record.index || tree.completed_by(&record.entry) != record.hashes {
+            return Err(out_of_place());
+        }
         tree.push(&record.hashes);
         self.done.entries += 1;
-        if tree.size() == *had && StoredTree::new(self.to, log).root(*had)? != tree.root() {
+        // What the destination had must be the start of this very log, before anything is added to it.
+        if tree.size() == *size_before && StoredTree::new(self.to, log).root(*size_before)? != tree.root() {
             return Err(diverged(&log));
         }
-        if tree.size() > *had {
+        if tree.size() > *size_before {
             self.done.new_entries += 1;
-            self.batch_bytes += record.entry.len();
-            let place = *self.places.entry(log).or_insert(self.batch.len());
-            self.batch.extend((place == self.batch.len()).then(|| (log, Vec::new())));
-            self.batch[place].1.push(record);
+            self.batch.push(log, record);
         }
-        if self.batch_bytes >= BATCH_BYTES { self.flush() } else { Ok(()) }
+        if self.batch.bytes >= BATCH_BYTES { self.flush() } else { Ok(()) }
     }
 
     /// Takes every log of `from`, each as far as it goes when its turn comes. `tick` is called for each entry.
@@ -98,23 +122,20 @@ impl<'a> Import<'a> {
     }
 
     fn flush(&mut self) -> Result<(), StoreError> {
-        self.places.clear();
-        self.batch_bytes = 0;
-        self.to.append_all(std::mem::take(&mut self.batch)).into_iter().collect()
+        let batch = std::mem::take(&mut self.batch);
+        self.to.append_all(batch.appends).into_iter().collect()
     }
 
     /// Writes the rest, and checks that the store has exactly the logs that it was given, with the same roots.
     pub fn finish(mut self) -> Result<Imported, StoreError> {
         self.flush()?;
-        each_log(self.to, |log| match self.logs.get(&log) {
-            Some((tree, _))
-                if self.to.size(&log)? == tree.size()
-                    && StoredTree::new(self.to, log).root(tree.size())? == tree.root() =>
-            {
-                self.done.logs += 1;
-                Ok(())
+        each_log(self.to, |log| {
+            let CopiedLog { tree, .. } = self.logs.get(&log).ok_or_else(|| diverged(&log))?;
+            if self.to.size(&log)? != tree.size() || StoredTree::new(self.to, log).root(tree.size())? != tree.root() {
+                return Err(diverged(&log));
             }
-            _ => Err(diverged(&log)),
+            self.done.logs += 1;
+            Ok(())
         })?;
         Ok(self.done)
     }

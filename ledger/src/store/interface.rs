@@ -35,7 +35,7 @@ pub enum News {
     Missed,
 }
 
-/// Is told of [`News`], and must not block.
+/// A function that is told of [`News`]. It must not block.
 pub type Listener = Box<dyn Fn(News) + Send + Sync>;
 
 /// Durable, append-only logs. Every method may block, and may be called from many threads.
@@ -55,7 +55,7 @@ pub trait Store: Send + Sync {
     /// Every record in `range`, which must lie within the log.
     fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError>;
 
-    /// The same records, each with its author.
+    /// The records that [`Self::read`] gives, each with its author.
     fn read_with_authors(&self, log: &LogId, range: Range<u64>) -> Result<Vec<(Record, Author)>, StoreError> {
         Ok(Author::Unknown.of_all(self.read(log, range)?))
     }

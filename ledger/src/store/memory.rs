@@ -15,6 +15,7 @@ pub struct MemoryStore(RwLock<Logs>);
 
 #[derive(Default)]
 struct Logs {
+    /// The logs in the order of their creation.
     order: Vec<LogId>,
     records: HashMap<LogId, Vec<Record>>,
     commits: HashMap<(LogId, CommitId), u64>,
@@ -31,8 +32,12 @@ impl Store for MemoryStore {
             return Err(StoreError::Conflict);
         }
         for record in records {
-            logs.order.extend((record.index == 0).then_some(log));
-            logs.commits.extend(record.commit.map(|commit| ((*log, commit), record.index)));
+            if record.index == 0 {
+                logs.order.push(*log);
+            }
+            if let Some(commit) = record.commit {
+                logs.commits.insert((*log, commit), record.index);
+            }
             logs.records.entry(*log).or_default().push(record.clone());
         }
         Ok(())
@@ -77,7 +82,11 @@ impl Store for MemoryStore {
     fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError> {
         let mut logs = self.0.write();
         let pool = logs.pools.entry((*log, contract.to_owned())).or_default();
-        (pool == old).then(|| new.clone_into(pool)).ok_or(StoreError::Conflict)
+        if pool != old {
+            return Err(StoreError::Conflict);
+        }
+        new.clone_into(pool);
+        Ok(())
     }
 
     fn hold(&self) -> Result<(), StoreError> {
@@ -86,13 +95,19 @@ impl Store for MemoryStore {
     }
 
     fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError> {
-        Ok(self.0.read().released.as_ref().is_some_and(|released| log.is_none_or(|log| !released.contains(log))))
+        let logs = self.0.read();
+        let Some(released) = &logs.released else { return Ok(false) };
+        Ok(log.is_none_or(|log| !released.contains(log)))
     }
 
     fn release(&self, log: Option<&LogId>) -> Result<(), StoreError> {
-        match (&mut self.0.write().released, log) {
-            (Some(released), Some(log)) => drop(released.insert(*log)),
-            (released, _) => *released = None,
+        let mut logs = self.0.write();
+        if let Some(log) = log
+            && let Some(released) = &mut logs.released
+        {
+            released.insert(*log);
+        } else {
+            logs.released = None;
         }
         Ok(())
     }

@@ -24,6 +24,7 @@ impl<'a> StoredTree<'a> {
 
     /// The root of the `n`th complete subtree of 2^`level` leaves.
     pub fn subtree(&self, level: u8, n: u64) -> Result<Hash, StoreError> {
+        // A subtree's hash is kept with the leaf that completed it.
         let last_leaf = ((n + 1) << level) - 1;
         let hash = self.store.record(&self.log, last_leaf)?.hashes.get(usize::from(level)).copied();
         hash.ok_or_else(|| StoreError::damaged(&self.log, last_leaf, "it lacks a hash"))
@@ -31,17 +32,17 @@ impl<'a> StoredTree<'a> {
 
     /// The root of the first `size` leaves.
     pub fn root(&self, size: u64) -> Result<Hash, StoreError> {
-        self.finish(tlog_tiles::tree_hash(size, self))
+        self.with_store_error(tlog_tiles::tree_hash(size, self))
     }
 
     /// The proof that leaf `index` is in the tree of `size` leaves.
     pub fn inclusion(&self, size: u64, index: u64) -> Result<Vec<Hash>, StoreError> {
-        self.finish(tlog_tiles::prove_record(size, index, self))
+        self.with_store_error(tlog_tiles::prove_record(size, index, self))
     }
 
     /// The proof that the tree of `size` leaves extends that of `old` leaves.
     pub fn consistency(&self, size: u64, old: u64) -> Result<Vec<Hash>, StoreError> {
-        if old == 0 { Ok(Vec::new()) } else { self.finish(tlog_tiles::prove_tree(size, old, self)) }
+        if old == 0 { Ok(Vec::new()) } else { self.with_store_error(tlog_tiles::prove_tree(size, old, self)) }
     }
 
     /// The root of the tree that ends with `record`, and the proof that the record is in it.
@@ -60,17 +61,25 @@ impl<'a> StoredTree<'a> {
         Ok((root, inclusion))
     }
 
-    fn finish<T>(&self, result: Result<T, tlog_tiles::Error>) -> Result<T, StoreError> {
+    /// Puts the store's own error back in the place of a proof function's, if the store is what failed.
+    fn with_store_error<T>(&self, result: Result<T, tlog_tiles::Error>) -> Result<T, StoreError> {
         result.map_err(|error| self.failure.take().unwrap_or_else(|| StoreError::Unavailable(error.to_string())))
     }
 }
 
 impl HashReader for StoredTree<'_> {
     fn read_hashes(&self, indexes: &[u64]) -> Result<Vec<Hash>, tlog_tiles::Error> {
-        let places = indexes.iter().map(|index| tlog_tiles::split_stored_hash_index(*index));
-        places.map(|(level, n)| self.subtree(level, n)).collect::<Result<_, _>>().map_err(|error| {
-            self.failure.replace(Some(error));
-            tlog_tiles::Error::IndexesNotInTree
-        })
+        let mut hashes = Vec::with_capacity(indexes.len());
+        for index in indexes {
+            let (level, n) = tlog_tiles::split_stored_hash_index(*index);
+            match self.subtree(level, n) {
+                Ok(hash) => hashes.push(hash),
+                Err(error) => {
+                    self.failure.replace(Some(error));
+                    return Err(tlog_tiles::Error::IndexesNotInTree);
+                }
+            }
+        }
+        Ok(hashes)
     }
 }

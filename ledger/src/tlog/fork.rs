@@ -1,4 +1,6 @@
 //! Proofs that a referee has signed two histories of one log.
+//!
+//! Such a fork is shown by two [`Prefix`]es of the same size with different roots.
 
 use std::fmt;
 
@@ -27,33 +29,36 @@ impl Prefix {
     pub fn open(text: &str, key: &PublicKey) -> Result<(Self, Checkpoint), CheckpointError> {
         let Some((head, note)) = text.strip_prefix(HEADER).and_then(|rest| rest.split_once("\n\n")) else {
             let checkpoint = Checkpoint::open(text, key)?;
-            return Ok((
-                Self { size: checkpoint.size, root: checkpoint.root, proof: Vec::new(), note: text.to_owned() },
-                checkpoint,
-            ));
+            let whole = Self { size: checkpoint.size, root: checkpoint.root, proof: Vec::new(), note: text.to_owned() };
+            return Ok((whole, checkpoint));
         };
-        let mut lines = head.lines().skip(1);
-        let size = lines.next().and_then(|line| line.strip_prefix("size ")?.parse().ok());
-        let hashes: Option<Vec<Hash>> = lines.map(|line| Hash::parse_hash(line).ok()).collect();
-        let Some((size, [root, proof @ ..])) = size.zip(hashes.as_deref()) else {
-            return Err(CheckpointError::Malformed(
-                "expected `size` and a number, a root, and proof hashes, each on a line",
-            ));
-        };
-        let (prefix, checkpoint) =
-            (Self { size, root: *root, proof: proof.to_vec(), note: note.to_owned() }, Checkpoint::open(note, key)?);
-        if checkpoint.extends(prefix.size, prefix.root, &prefix.proof) {
-            Ok((prefix, checkpoint))
-        } else {
-            Err(CheckpointError::BadProof)
+        let prefix = Self::parse(head, note).ok_or(CheckpointError::Malformed(
+            "expected `size` and a number, a root, and proof hashes, each on a line",
+        ))?;
+        let checkpoint = Checkpoint::open(note, key)?;
+        if !checkpoint.extends(prefix.size, prefix.root, &prefix.proof) {
+            return Err(CheckpointError::BadProof);
         }
+        Ok((prefix, checkpoint))
+    }
+
+    /// Reads `head`, which is the text between the header and the empty line.
+    fn parse(head: &str, note: &str) -> Option<Self> {
+        // The first line is what remains of the header's line.
+        let mut lines = head.lines().skip(1);
+        let size = lines.next()?.strip_prefix("size ")?.parse().ok()?;
+        let root = Hash::parse_hash(lines.next()?).ok()?;
+        let proof = lines.map(Hash::parse_hash).collect::<Result<_, _>>().ok()?;
+        Some(Self { size, root, proof, note: note.to_owned() })
     }
 }
 
 impl fmt::Display for Prefix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{HEADER}\nsize {}\n{}", self.size, self.root)?;
-        self.proof.iter().try_for_each(|hash| writeln!(f, "{hash}"))?;
+        for hash in &self.proof {
+            writeln!(f, "{hash}")?;
+        }
         write!(f, "\n{}", self.note)
     }
 }

@@ -25,6 +25,7 @@ impl Receipt {
             text.split_once("\n\n").ok_or(malformed("expected a proof, an empty line, and a checkpoint"))?;
         let mut lines = head.lines().peekable();
         lines.next_if_eq(&HEADER).ok_or(malformed("a receipt starts with `c2sp.org/tlog-proof@v1`"))?;
+        // The format allows a line of unsigned extra data, which means nothing here.
         lines.next_if(|line| line.starts_with("extra "));
         let index = lines.next().and_then(|line| line.strip_prefix("index ")?.parse().ok());
         let index = index.ok_or(malformed("expected `index` and a number on the second line"))?;
@@ -36,7 +37,9 @@ impl Receipt {
         })
     }
 
-    /// Checks that the proof leads from `leaf` to the root of `checkpoint`, which is this receipt's note, opened.
+    /// Checks that the proof leads from `leaf` to the root of `checkpoint`.
+    ///
+    /// The caller gets `checkpoint` by opening this receipt's note with [`Checkpoint::open`].
     pub fn proves(&self, checkpoint: &Checkpoint, leaf: Hash) -> Result<(), CheckpointError> {
         tlog_tiles::check_record(&self.proof, checkpoint.size, checkpoint.root, self.index, leaf)
             .map_err(|_| CheckpointError::BadProof)
@@ -46,7 +49,9 @@ impl Receipt {
 impl fmt::Display for Receipt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{HEADER}\nindex {}", self.index)?;
-        self.proof.iter().try_for_each(|hash| writeln!(f, "{hash}"))?;
+        for hash in &self.proof {
+            writeln!(f, "{hash}")?;
+        }
         write!(f, "\n{}", self.note)
     }
 }

@@ -22,12 +22,16 @@ impl Tile {
     /// Reads the part of a path after `tile/`. Each tile has one spelling.
     pub fn parse(path: &str) -> Option<Self> {
         let (level, rest) = path.split_once('/')?;
-        let level = if level == "entries" { None } else { Some(level.parse().ok().filter(|level| *level < 64)?) };
+        let level = match level {
+            "entries" => None,
+            digits => Some(digits.parse().ok().filter(|level| *level < 64)?),
+        };
         let (index, width) = match rest.split_once(".p/") {
             Some((index, width)) => (index, width.parse().ok().filter(|width| (1..Self::FULL_WIDTH).contains(width))?),
             None => (rest, Self::FULL_WIDTH),
         };
         let tile = Self { level, index: index.replace(['x', '/'], "").parse().ok()?, width };
+        // Writing the path again refuses every other spelling.
         (tile.to_string() == path).then_some(tile)
     }
 }
@@ -38,6 +42,7 @@ impl fmt::Display for Tile {
             Some(level) => write!(f, "{level}/")?,
             None => f.write_str("entries/")?,
         }
+        // The index is written in groups of three digits, and all but the last have an `x`: 1234067 is x001/x234/067.
         for power in (1..=self.index.checked_ilog(1000).unwrap_or(0)).rev() {
             write!(f, "x{:03}/", self.index / 1000_u64.pow(power) % 1000)?;
         }

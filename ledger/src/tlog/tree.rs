@@ -8,7 +8,7 @@ pub use tlog_tiles::{Hash, record_hash as leaf_hash};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Frontier {
     size: u64,
-    /// The roots of the complete subtrees, largest first: one for each bit of `size`.
+    /// A peak is the root of a complete subtree. There is one for each bit that is set in `size`, largest first.
     peaks: Vec<[u8; 32]>,
 }
 
@@ -30,18 +30,27 @@ impl Frontier {
 
     /// The hash of the next leaf, then of each subtree that it completes. These are what a store keeps with it.
     pub fn completed_by(&self, entry: &[u8]) -> Vec<Hash> {
-        let leaf = leaf_hash(entry);
-        let parents = self.edge().take(self.size.trailing_ones() as usize).scan(leaf, |hash, left| {
-            *hash = node_hash(left, *hash);
-            Some(*hash)
-        });
-        std::iter::once(leaf).chain(parents).collect()
+        let mut hash = leaf_hash(entry);
+        let mut completed = Vec::with_capacity(1 + self.peaks_to_merge());
+        completed.push(hash);
+        for left in self.edge().take(self.peaks_to_merge()) {
+            hash = node_hash(left, hash);
+            completed.push(hash);
+        }
+        completed
     }
 
     /// Appends the leaf for which [`Self::completed_by`] gave `completed`.
     pub fn push(&mut self, completed: &[Hash]) {
-        self.peaks.truncate(self.peaks.len() - self.size.trailing_ones() as usize);
-        self.peaks.extend(completed.last().map(|peak| peak.0));
+        self.peaks.truncate(self.peaks.len() - self.peaks_to_merge());
+        if let Some(new_peak) = completed.last() {
+            self.peaks.push(new_peak.0);
+        }
         self.size += 1;
+    }
+
+    /// How many peaks the next leaf merges with. They go as the carries do when 1 is added to `size` in binary.
+    fn peaks_to_merge(&self) -> usize {
+        self.size.trailing_ones() as usize
     }
 }

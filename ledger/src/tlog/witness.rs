@@ -13,8 +13,9 @@ use crate::crypto::SecretKey;
 use crate::files;
 use crate::format::{Origin, PublicKey};
 
+/// The most hashes that the protocol allows in a proof.
 const PROOF_LINES: usize = 63;
-/// Logs whose ids differ in these first bits do not wait for each other.
+/// Requests for one log take turns. The logs are spread over this many locks, so that few others wait with them.
 const LOCKS: usize = 64;
 
 /// The body of an `add-checkpoint` request.
@@ -33,7 +34,11 @@ impl AddCheckpoint {
         let (head, note) = std::str::from_utf8(body).ok()?.split_once("\n\n")?;
         let mut lines = head.split('\n');
         let digits = lines.next()?.strip_prefix("old ")?;
-        let old = digits.parse().ok().filter(|old: &u64| old.to_string() == digits)?;
+        let old: u64 = digits.parse().ok()?;
+        // A sign or a leading zero would be a second spelling.
+        if old.to_string() != digits {
+            return None;
+        }
         let proof: Vec<Hash> = lines.map(|line| Hash::parse_hash(line).ok()).collect::<Option<_>>()?;
         (proof.len() <= PROOF_LINES).then(|| Self { old, proof, note: note.to_owned() })
     }
@@ -42,7 +47,9 @@ impl AddCheckpoint {
 impl fmt::Display for AddCheckpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "old {}", self.old)?;
-        self.proof.iter().try_for_each(|hash| writeln!(f, "{hash}"))?;
+        for hash in &self.proof {
+            writeln!(f, "{hash}")?;
+        }
         write!(f, "\n{}", self.note)
     }
 }
@@ -65,7 +72,7 @@ pub enum Declined {
     /// The checkpoint does not extend the last.
     #[error("the proof does not show that the checkpoint extends the last one")]
     BadProof,
-    /// The witness cannot keep its word.
+    /// The witness cannot read or write its record of what it has cosigned.
     #[error("the witness cannot use its folder: {0}")]
     Disk(#[from] io::Error),
 }
@@ -84,7 +91,8 @@ pub struct Witness {
 impl Witness {
     /// Opens a witness's folder, making it and its key on first use. With no `name`, one is made from the key.
     pub fn open(folder: &Path, name: Option<Origin>, trusted: BTreeMap<Origin, PublicKey>) -> io::Result<Self> {
-        let (checkpoints, key_path) = (folder.join("checkpoints-v1"), folder.join("witness.key"));
+        let checkpoints = folder.join("checkpoints-v1");
+        let key_path = folder.join("witness.key");
         std::fs::create_dir_all(&checkpoints)?;
         let lock = File::create(folder.join("lock"))?;
         lock.try_lock()
@@ -113,27 +121,16 @@ impl Witness {
     /// Answers a request at the Unix time `seconds` with a cosignature line, once the checkpoint is durable.
     pub fn add_checkpoint(&self, body: &[u8], seconds: u64) -> Result<String, Declined> {
         let AddCheckpoint { old, proof, note } = AddCheckpoint::parse(body).ok_or(Declined::Malformed)?;
-        let origin = note.lines().next().and_then(|line| line.rsplit_once('/')?.0.parse().ok());
-        let key = origin.and_then(|origin: Origin| self.trusted.get(&origin)).ok_or(Declined::UnknownOrigin)?;
+        let key = self.trusted_key_for(&note).ok_or(Declined::UnknownOrigin)?;
         Checkpoint::unverified(&note).map_err(|_| Declined::Malformed)?;
         let new = Checkpoint::open(&note, key).map_err(|_| Declined::BadSignature)?;
         if old > new.size {
             return Err(Declined::Malformed);
         }
 
-        let _alone = self.locks[usize::from(new.log.0[0]) % LOCKS].lock();
-        let path = self.checkpoints.join(format!(
-            "{}-{:.16}",
-            new.log,
-            blake3::hash(new.origin.to_string().as_bytes()).to_hex().as_str()
-        ));
-        let (size, root) = match std::fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => (0, tlog_tiles::EMPTY_HASH),
-            // A record that cannot be believed is never taken for no record: that would let the log fork.
-            kept => Checkpoint::open(&kept?, key)
-                .map(|last| (last.size, last.root))
-                .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?,
-        };
+        let _turn = self.locks[usize::from(new.log.0[0]) % LOCKS].lock();
+        let path = self.file_for(&new);
+        let (size, root) = last_cosigned(&path, key)?;
         if old != size || (new.size == size && new.root != root) {
             return Err(Declined::Conflict(size));
         }
@@ -145,4 +142,29 @@ impl Witness {
         }
         Ok(self.identity.cosign(&self.secret, &note, seconds))
     }
+
+    /// The key of the referee that the first line of `note` names, if that referee is trusted.
+    fn trusted_key_for(&self, note: &str) -> Option<&PublicKey> {
+        let (origin, _log) = note.lines().next()?.rsplit_once('/')?;
+        self.trusted.get(&origin.parse::<Origin>().ok()?)
+    }
+
+    /// Where the latest checkpoint of this log is kept. The origin is hashed, since it may not be fit for a file name.
+    fn file_for(&self, checkpoint: &Checkpoint) -> PathBuf {
+        let origin_hash = blake3::hash(checkpoint.origin.as_str().as_bytes()).to_hex();
+        self.checkpoints.join(format!("{}-{:.16}", checkpoint.log, origin_hash.as_str()))
+    }
+}
+
+/// The size and root of the checkpoint in `path`, or those of the empty tree if there is no such file.
+fn last_cosigned(path: &Path, key: &PublicKey) -> io::Result<(u64, Hash)> {
+    let note = match std::fs::read_to_string(path) {
+        Ok(note) => note,
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok((0, tlog_tiles::EMPTY_HASH)),
+        Err(error) => return Err(error),
+    };
+    // A damaged file is an error. Taking it for a missing one would let the witness cosign a fork.
+    let last =
+        Checkpoint::open(&note, key).map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+    Ok((last.size, last.root))
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use ledger::store::{DataFolder, SledStore, Store, StoreError};
 
@@ -17,10 +18,13 @@ fn sled_is_a_store() {
 }
 
 /// Fills a folder with 60 entries, closes it, harms it, and opens it again.
-fn after(harm: impl FnOnce(&Path)) -> Result<(), StoreError> {
-    let (folder, written) = (tempfile::tempdir().unwrap(), records(A, 61));
+fn reopen_after(harm: impl FnOnce(&Path)) -> Result<(), StoreError> {
+    let folder = tempfile::tempdir().unwrap();
+    let written = records(A, 61);
     let store = open(folder.path()).unwrap();
-    written[..60].chunks(7).for_each(|batch| store.append(&A, batch).unwrap());
+    for batch in written[..60].chunks(7) {
+        store.append(&A, batch).unwrap();
+    }
     drop(store);
     harm(folder.path());
     let store = open(folder.path())?;
@@ -42,15 +46,15 @@ fn edit(path: &Path, change: impl FnOnce(&mut Vec<u8>)) {
 
 #[test]
 fn either_copy_repairs_the_other() {
-    after(|_| {}).unwrap();
-    after(|folder| fs::remove_dir_all(folder.join("sled")).unwrap()).unwrap();
-    after(|folder| edit(&folder.join("sled/db"), |bytes| bytes[5000] ^= 1)).unwrap();
-    after(|folder| edit(&folder.join("sled/conf"), |bytes| bytes[3] ^= 1)).unwrap();
-    after(|folder| edit(&folder.join("journal"), |bytes| bytes[5000] ^= 1)).unwrap();
-    after(|folder| edit(&folder.join("journal"), |bytes| bytes.truncate(9000))).unwrap();
-    after(|folder| fs::remove_file(folder.join("journal")).unwrap()).unwrap();
-    after(|folder| edit(&folder.join("catalog"), |bytes| bytes[70] ^= 1)).unwrap();
-    after(|folder| edit(&folder.join("journal.mark"), Vec::clear)).unwrap();
+    reopen_after(|_| {}).unwrap();
+    reopen_after(|folder| fs::remove_dir_all(folder.join("sled")).unwrap()).unwrap();
+    reopen_after(|folder| edit(&folder.join("sled/db"), |bytes| bytes[5000] ^= 1)).unwrap();
+    reopen_after(|folder| edit(&folder.join("sled/conf"), |bytes| bytes[3] ^= 1)).unwrap();
+    reopen_after(|folder| edit(&folder.join("journal"), |bytes| bytes[5000] ^= 1)).unwrap();
+    reopen_after(|folder| edit(&folder.join("journal"), |bytes| bytes.truncate(9000))).unwrap();
+    reopen_after(|folder| fs::remove_file(folder.join("journal")).unwrap()).unwrap();
+    reopen_after(|folder| edit(&folder.join("catalog"), |bytes| bytes[70] ^= 1)).unwrap();
+    reopen_after(|folder| edit(&folder.join("journal.mark"), Vec::clear)).unwrap();
 }
 
 #[test]
@@ -61,7 +65,7 @@ fn a_write_that_was_never_acknowledged_is_set_aside() {
         drop(open(folder).unwrap());
         assert_eq!(fs::read(folder.join(format!("journal.torn-{end}"))).unwrap().len(), 100);
     };
-    after(torn).unwrap();
+    reopen_after(torn).unwrap();
 }
 
 #[test]
@@ -72,7 +76,9 @@ fn a_log_that_has_shrunk_is_never_served() {
         let end = DataFolder::inspect(folder).unwrap().journal_bytes() as usize;
         edit(&folder.join("journal"), |bytes| bytes.truncate(end - 1));
     };
-    assert!(matches!(after(both), Err(StoreError::Damaged(why)) if why.contains("restore the folder from a backup")));
+    assert!(
+        matches!(reopen_after(both), Err(StoreError::Damaged(why)) if why.contains("restore the folder from a backup"))
+    );
 }
 
 #[test]
@@ -82,21 +88,28 @@ fn a_folder_keeps_its_version_and_its_origin() {
             edit(&folder.join("format.json"), |bytes| *bytes = String::from_utf8_lossy(bytes).replace(from, to).into())
         }
     };
-    assert!(after(rewrite("\"version\": 1", "\"version\": 2")).unwrap_err().to_string().contains("upgrade"));
-    assert!(after(rewrite("countersign/", "countersigm/")).unwrap_err().to_string().contains("format.json is damaged"));
+    assert!(reopen_after(rewrite("\"version\": 1", "\"version\": 2")).unwrap_err().to_string().contains("upgrade"));
+    assert!(
+        reopen_after(rewrite("countersign/", "countersigm/"))
+            .unwrap_err()
+            .to_string()
+            .contains("format.json is damaged")
+    );
 
     let folder = tempfile::tempdir().unwrap();
     let opened = |origin: Option<&str>| {
         DataFolder::open_or_create(folder.path(), origin.map(|name| name.parse().unwrap()))
             .map(|open| open.origin().to_string())
     };
-    assert_eq!([opened(Some("a.example")), opened(None)], [Ok("a.example".to_owned()), Ok("a.example".to_owned())]);
+    assert_eq!(opened(Some("a.example")).unwrap(), "a.example");
+    assert_eq!(opened(None).unwrap(), "a.example");
     assert!(opened(Some("b.example")).unwrap_err().to_string().contains("belongs to the origin a.example"));
 }
 
 #[test]
 fn a_long_journal_is_repaired_while_it_is_served() {
-    let (folder, mut tree) = (tempfile::tempdir().unwrap(), ledger::tree::Frontier::default());
+    let folder = tempfile::tempdir().unwrap();
+    let mut tree = ledger::tree::Frontier::default();
     let mut written = records(A, 300);
     for record in &mut written {
         record.entry.resize(60_000, b'x');
@@ -110,5 +123,9 @@ fn a_long_journal_is_repaired_while_it_is_served() {
 
     let store = open(folder.path()).unwrap();
     assert_eq!(store.read(&A, 0..300).unwrap(), written);
-    assert!((0..600).any(|_| (std::thread::sleep(std::time::Duration::from_millis(100)), whole()).1));
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !whole() {
+        assert!(Instant::now() < deadline, "the journal was not repaired");
+        std::thread::sleep(Duration::from_millis(100));
+    }
 }

@@ -26,8 +26,10 @@ pub fn behaves_as_a_store(store: &dyn Store) {
 }
 
 fn appends_and_reads(store: &dyn Store) {
-    let (a, b) = (records(A, 40), records(B, 2));
-    assert_eq!((store.size(&A), store.snapshot(&A)), (Ok(0), Ok(None)));
+    let a = records(A, 40);
+    let b = records(B, 2);
+    assert_eq!(store.size(&A), Ok(0));
+    assert_eq!(store.snapshot(&A), Ok(None));
     assert_eq!(store.append(&A, &a[1..2]), Err(StoreError::Conflict));
     store.append(&A, &a[..3]).unwrap();
     store.append(&B, &b).unwrap();
@@ -40,20 +42,25 @@ fn appends_and_reads(store: &dyn Store) {
 
     for record in a[6..].chunks(1) {
         let outcomes: Vec<_> = std::thread::scope(|scope| {
-            [(); 8].map(|()| scope.spawn(|| store.append(&A, record))).map(|racer| racer.join().unwrap())
-        })
-        .into();
+            let racers: Vec<_> = (0..8).map(|_| scope.spawn(|| store.append(&A, record))).collect();
+            racers.into_iter().map(|racer| racer.join().unwrap()).collect()
+        });
         assert_eq!(outcomes.iter().filter(|outcome| outcome.is_ok()).count(), 1);
         assert!(outcomes.iter().all(|outcome| matches!(outcome, Ok(()) | Err(StoreError::Conflict))));
     }
-    assert_eq!((store.size(&A), store.read(&A, 0..40)), (Ok(40), Ok(a.clone())));
+    assert_eq!(store.size(&A), Ok(40));
+    assert_eq!(store.read(&A, 0..40), Ok(a.clone()));
     assert!(store.read(&B, 1..3).is_err());
-    assert_eq!((store.find(&A, &a[7].commit.unwrap()), store.find(&A, &b[1].commit.unwrap())), (Ok(Some(7)), Ok(None)));
+    assert_eq!(store.find(&A, &a[7].commit.unwrap()), Ok(Some(7)));
+    assert_eq!(store.find(&A, &b[1].commit.unwrap()), Ok(None));
 
     let all = store.logs(0, 10).unwrap();
     assert_eq!(all.iter().map(|(_, log)| *log).collect::<Vec<_>>(), [A, B]);
-    assert_eq!((store.logs(0, 1).unwrap(), store.logs(all[1].0, 10).unwrap()), (all[..1].to_vec(), all[1..].to_vec()));
-    store.save_snapshot(&A, b"old").and_then(|()| store.save_snapshot(&A, b"new")).unwrap();
+    assert_eq!(store.logs(0, 1).unwrap(), all[..1]);
+    let (number_of_b, _) = all[1];
+    assert_eq!(store.logs(number_of_b, 10).unwrap(), all[1..]);
+    store.save_snapshot(&A, b"old").unwrap();
+    store.save_snapshot(&A, b"new").unwrap();
     assert_eq!(store.snapshot(&A), Ok(Some(b"new".to_vec())));
 }
 
@@ -66,17 +73,23 @@ fn pools(store: &dyn Store) {
             done => return done.unwrap(),
         }
     };
-    std::thread::scope(|scope| (0..16).for_each(|byte| drop(scope.spawn(move || add(byte)))));
+    std::thread::scope(|scope| {
+        for byte in 0..16 {
+            scope.spawn(move || add(byte));
+        }
+    });
     let mut pool = store.pool(&A, name).unwrap();
     pool.sort_unstable();
     assert_eq!(pool, (0..16).collect::<Vec<u8>>());
-    assert_eq!([store.pool(&B, name), store.pool(&A, "odd ")], [Ok(Vec::new()), Ok(Vec::new())]);
+    assert_eq!(store.pool(&B, name), Ok(Vec::new()));
+    assert_eq!(store.pool(&A, "odd "), Ok(Vec::new()));
 }
 
 fn holds(store: &dyn Store) {
     let held = || [Some(&A), Some(&LogId([9; 32])), None].map(|log| store.is_held(log).unwrap());
     assert_eq!(held(), [false; 3]);
-    store.hold().and_then(|()| store.release(Some(&A))).unwrap();
+    store.hold().unwrap();
+    store.release(Some(&A)).unwrap();
     assert_eq!(held(), [false, true, true]);
     store.hold().unwrap();
     assert_eq!(held(), [true; 3]);
@@ -84,19 +97,31 @@ fn holds(store: &dyn Store) {
     assert_eq!(held(), [false; 3]);
 }
 
-fn imports(store: &dyn Store) {
-    let import = |logs: &[(LogId, Vec<Record>)]| {
-        let (source, mut import) = (MemoryStore::default(), Import::new(store));
-        logs.iter().for_each(|(log, records)| source.append(log, records).unwrap());
-        import.push_all(&source, || ()).and_then(|()| import.finish()).map_err(|error| error.to_string())
-    };
-    let (a, b, c) = ((A, records(A, 300)), (B, records(B, 2)), (LogId([1; 32]), records(B, 5)));
-    let mut damaged = a.clone();
-    damaged.1[7].entry[0] ^= 1;
-    assert!(import(&[damaged]).unwrap_err().contains("entry 7"));
-    for other_history in [vec![(A, records(B, 300))], vec![(A, records(A, 39)), b.clone()], vec![b.clone()]] {
-        assert!(import(&other_history).unwrap_err().contains("that the source lacks"));
+/// Imports `logs` into `store`, and gives the text of the error if that fails.
+fn import(store: &dyn Store, logs: &[(LogId, Vec<Record>)]) -> Result<Imported, String> {
+    let source = MemoryStore::default();
+    for (log, records) in logs {
+        source.append(log, records).unwrap();
     }
-    assert_eq!(import(&[a.clone(), b, c]), Ok(Imported { logs: 3, entries: 307, new_entries: 265 }));
-    assert_eq!(store.read(&A, 0..300), Ok(a.1));
+    let mut import = Import::new(store);
+    import.push_all(&source, || ()).map_err(|error| error.to_string())?;
+    import.finish().map_err(|error| error.to_string())
+}
+
+/// The store has 40 entries of `A` and 2 of `B` at the start.
+fn imports(store: &dyn Store) {
+    let mut damaged = records(A, 300);
+    damaged[7].entry[0] ^= 1;
+    assert!(import(store, &[(A, damaged)]).unwrap_err().contains("entry 7"));
+
+    let other_entries = vec![(A, records(B, 300))];
+    let fewer_entries = vec![(A, records(A, 39)), (B, records(B, 2))];
+    let fewer_logs = vec![(B, records(B, 2))];
+    for other_history in [other_entries, fewer_entries, fewer_logs] {
+        assert!(import(store, &other_history).unwrap_err().contains("that the source lacks"));
+    }
+
+    let longer = [(A, records(A, 300)), (B, records(B, 2)), (LogId([1; 32]), records(B, 5))];
+    assert_eq!(import(store, &longer), Ok(Imported { logs: 3, entries: 307, new_entries: 265 }));
+    assert_eq!(store.read(&A, 0..300), Ok(records(A, 300)));
 }

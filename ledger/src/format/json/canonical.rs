@@ -7,14 +7,18 @@ use serde_json::Value;
 /// Appends the RFC 8785 form of `value`.
 #[expect(clippy::expect_used, reason = "only floats that are not finite and keys that are not text can fail")]
 pub(crate) fn write_canonical(out: &mut Vec<u8>, value: &impl Serialize) {
-    let written = serde_json::to_value(value).and_then(|value| match is_plain(&value) {
-        true => serde_json::to_writer(out, &value),
-        false => serde_json_canonicalizer::to_writer(&value, out),
+    let written = serde_json::to_value(value).and_then(|value| {
+        if is_plain(&value) {
+            serde_json::to_writer(out, &value)
+        } else {
+            serde_json_canonicalizer::to_writer(&value, out)
+        }
     });
     written.expect("the ledger's types have a JSON form");
 }
 
-/// Whether serde_json writes `value` as RFC 8785 does, which is much quicker. They escape text alike.
+/// Whether serde_json writes `value` as RFC 8785 does. If so, it is used, being much quicker. The two escape text
+/// alike, and can differ only in numbers and in the order of keys.
 fn is_plain(value: &Value) -> bool {
     match value {
         Value::Number(number) => number.as_i64().is_some_and(|number| (-MAX_INTEGER..=MAX_INTEGER).contains(&number)),

@@ -17,9 +17,10 @@ pub struct Object {
 impl Object {
     /// `value` as an object with any keys. `at` is its place in the body.
     pub fn new(at: impl Into<String>, value: Value) -> Result<Self, Rejection> {
-        match (at.into(), value) {
-            (at, Value::Object(members)) => Ok(Self { at, members }),
-            (at, other) => Err(wrong_type(at, "an object", &other)),
+        let at = at.into();
+        match value {
+            Value::Object(members) => Ok(Self { at, members }),
+            other => Err(wrong_type(at, "an object", &other)),
         }
     }
 
@@ -59,7 +60,7 @@ impl Object {
         key: &str,
         take: impl FnOnce(&mut Self, &str) -> Result<T, Rejection>,
     ) -> Result<Option<T>, Rejection> {
-        self.has(key).then(|| take(self, key)).transpose()
+        if self.has(key) { take(self, key).map(Some) } else { Ok(None) }
     }
 
     /// Takes a string.
@@ -100,6 +101,7 @@ impl Object {
     }
 }
 
+/// The fault of a value at `at` that is not of the `expected` type.
 pub(crate) fn wrong_type(at: impl ToString, expected: &str, found: &Value) -> Rejection {
     Rejection::malformed(at, format!("expected {expected}, found {}", quoted(&found.to_string())))
 }

@@ -21,10 +21,12 @@ pub fn parse_file(text: &str) -> serde_json::Result<Value> {
     parse(text.as_bytes(), limits::JSON_DEPTH)
 }
 
+/// Parses strictly, with at most `levels` levels of arrays and objects.
 pub(crate) fn parse(bytes: &[u8], levels: usize) -> serde_json::Result<Value> {
     let mut deserializer = serde_json::Deserializer::from_slice(bytes);
     let value = Strict { levels }.deserialize(&mut deserializer)?;
-    deserializer.end().map(|()| value)
+    deserializer.end()?;
+    Ok(value)
 }
 
 /// Levels of arrays and objects in `value`.
@@ -40,12 +42,15 @@ pub(crate) fn too_deep() -> String {
     format!("JSON may be nested {} levels deep at most", limits::JSON_DEPTH)
 }
 
+/// Builds a [`Value`], and refuses what parsers disagree on.
 #[derive(Clone, Copy)]
 struct Strict {
+    /// The levels of arrays and objects that may still be opened.
     levels: usize,
 }
 
 impl Strict {
+    /// The reader for the members of an array or an object.
     fn inner<E: Error>(self) -> Result<Self, E> {
         self.levels.checked_sub(1).map(|levels| Self { levels }).ok_or_else(|| E::custom(too_deep()))
     }
@@ -97,11 +102,16 @@ impl<'de> Visitor<'de> for Strict {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
         let inner = self.inner()?;
-        std::iter::from_fn(|| access.next_element_seed(inner).transpose()).collect()
+        let mut items = Vec::new();
+        while let Some(item) = access.next_element_seed(inner)? {
+            items.push(item);
+        }
+        Ok(Value::Array(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        let (inner, mut members) = (self.inner()?, Map::new());
+        let inner = self.inner()?;
+        let mut members = Map::new();
         while let Some(key) = access.next_key::<String>()? {
             match members.entry(key) {
                 serde_json::map::Entry::Vacant(slot) => slot.insert(access.next_value_seed(inner)?),
@@ -126,7 +136,8 @@ mod tests {
             assert_eq!(parse_body(bad.as_bytes()).unwrap_err().code(), "malformed", "{bad}");
         }
         let nested = |levels| format!("{}{}", "[".repeat(levels), "]".repeat(levels));
-        assert!(parse_body(nested(32).as_bytes()).is_ok() && parse_body(nested(33).as_bytes()).is_err());
+        assert!(parse_body(nested(32).as_bytes()).is_ok());
+        assert!(parse_body(nested(33).as_bytes()).is_err());
         assert_eq!(parse_body("\u{feff}-9007199254740991\r\n".as_bytes()).unwrap(), -MAX_INTEGER);
     }
 }

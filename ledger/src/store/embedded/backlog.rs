@@ -11,8 +11,9 @@ const MOST_BYTES: u64 = 16 << 20;
 /// Locks are taken in the order of these fields.
 #[derive(Default)]
 pub struct Backlog {
-    /// Being put in sled. Whoever needs them there waits for this lock.
+    /// The frames that are being put in sled. Whoever needs them there waits for this lock.
     taken: Mutex<Vec<Frame>>,
+    /// The frames that have come since. They have a lock of their own, so that writers do not wait for sled.
     waiting: Mutex<Vec<Frame>>,
 }
 
@@ -26,15 +27,22 @@ impl Backlog {
 
     pub fn is_full(&self) -> bool {
         let waiting = self.waiting.lock();
-        waiting.first().zip(waiting.last()).is_some_and(|(first, last)| last.end() - first.offset > MOST_BYTES)
+        match (waiting.first(), waiting.last()) {
+            (Some(first), Some(last)) => last.end() - first.offset > MOST_BYTES,
+            _ => false,
+        }
     }
 
     /// Puts every frame in sled. If it fails, they are all kept for the next try.
     pub fn drain(&self, mirror: &Mirror) -> Result<(), MirrorError> {
         let mut taken = self.taken.lock();
         taken.append(&mut self.waiting.lock());
-        taken.iter().try_for_each(|frame| mirror.put(frame))?;
-        taken.last().map(|last| mirror.set_end(last.end())).transpose()?;
+        for frame in taken.iter() {
+            mirror.put(frame)?;
+        }
+        if let Some(last) = taken.last() {
+            mirror.set_end(last.end())?;
+        }
         taken.clear();
         Ok(())
     }

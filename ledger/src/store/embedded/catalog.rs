@@ -1,6 +1,7 @@
 //! The size of every log, taken from the journal and never from sled, which can lose entries without a word.
 //!
 //! The file is a cache: it spares a start from reading the journal up to the offset that it names.
+//! After a checksum it has that offset, and then the id and the size of each log. Numbers are big-endian.
 
 use std::collections::HashMap;
 use std::io;
@@ -13,12 +14,16 @@ use crate::store::checksum;
 
 pub const CATALOG: &str = "catalog";
 
+/// A log id and a size.
+const ROW_BYTES: usize = 32 + 8;
+
 #[derive(Default)]
 pub struct Catalog {
     /// How much of the journal it covers.
     pub end: u64,
     /// Each log and its size, in the order of creation.
     logs: Vec<(LogId, u64)>,
+    /// Where each log is in `logs`.
     places: HashMap<LogId, usize>,
 }
 
@@ -34,15 +39,25 @@ impl Catalog {
 
     fn decode(bytes: &[u8]) -> Option<Self> {
         let (end, rows) = bytes.split_first_chunk()?;
-        let row = |row: &[u8; 40]| Some((LogId(*row.first_chunk()?), u64::from_be_bytes(*row.last_chunk()?)));
-        let logs: Vec<_> = rows.as_chunks().0.iter().map(row).collect::<Option<_>>()?;
+        let (rows, _) = rows.as_chunks::<ROW_BYTES>();
+        let mut logs = Vec::with_capacity(rows.len());
+        for row in rows {
+            let log = LogId(*row.first_chunk()?);
+            let size = u64::from_be_bytes(*row.last_chunk()?);
+            logs.push((log, size));
+        }
         let places = logs.iter().enumerate().map(|(place, (log, _))| (*log, place)).collect();
         Some(Self { end: u64::from_be_bytes(*end), logs, places })
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        let rows = self.logs.iter().flat_map(|(log, size)| log.0.into_iter().chain(size.to_be_bytes()));
-        self.end.to_be_bytes().into_iter().chain(rows).collect()
+        let mut bytes = Vec::with_capacity(8 + ROW_BYTES * self.logs.len());
+        bytes.extend(self.end.to_be_bytes());
+        for (log, size) in &self.logs {
+            bytes.extend(log.0);
+            bytes.extend(size.to_be_bytes());
+        }
+        bytes
     }
 
     pub fn save(folder: &Path, encoded: &[u8]) -> io::Result<()> {
@@ -50,7 +65,9 @@ impl Catalog {
     }
 
     pub fn size(&self, log: &LogId) -> u64 {
-        self.places.get(log).map_or(0, |place| self.logs[*place].1)
+        let Some(place) = self.places.get(log) else { return 0 };
+        let (_, size) = self.logs[*place];
+        size
     }
 
     pub fn logs(&self) -> &[(LogId, u64)] {
@@ -66,7 +83,8 @@ impl Catalog {
         if place == self.logs.len() {
             self.logs.push((frame.log, 0));
         }
-        self.logs[place].1 = frame.record.index + 1;
+        let (_, size) = &mut self.logs[place];
+        *size = frame.record.index + 1;
         self.end = frame.end();
     }
 }

@@ -7,9 +7,10 @@ use std::time::Duration;
 use backon::{BlockingRetryable, ConstantBuilder};
 use serde::{Deserialize, Serialize};
 
+use super::catalog::Catalog;
 use super::frame::Frame;
 use super::journal::{self, Frames, JOURNAL, Journal};
-use super::recovery::{Trouble, disk_error};
+use super::trouble::disk_error;
 use crate::crypto::SecretKey;
 use crate::files;
 use crate::format::{Origin, PublicKey};
@@ -23,6 +24,9 @@ const LOCK: &str = "lock";
 /// The lock is tried for about a second, which is long enough for a referee that was just told to stop.
 const LOCK_RETRIES: ConstantBuilder = ConstantBuilder::new().with_delay(Duration::from_millis(20)).with_max_times(50);
 
+/// A read of the mark can meet a write of it by a running referee, and is then tried again at once.
+const MARK_RETRIES: ConstantBuilder = ConstantBuilder::new().with_delay(Duration::ZERO).with_max_times(99);
+
 /// The public facts of a data folder. The file is written last, so it marks a folder that was made whole.
 #[derive(Serialize, Deserialize)]
 struct Format {
@@ -32,7 +36,7 @@ struct Format {
     checksum: String,
 }
 
-fn checksum(origin: &Origin, key: &PublicKey) -> String {
+fn identity_checksum(origin: &Origin, key: &PublicKey) -> String {
     blake3::hash(format!("{origin}\n{key}").as_bytes()).to_hex()[..16].to_owned()
 }
 
@@ -52,7 +56,9 @@ impl DataFolder {
         let disk = |error| disk_error(path, &error);
         std::fs::create_dir_all(path).map_err(disk)?;
         let lock = acquire(path, journal::open_file(path, LOCK).map_err(disk)?, File::try_lock)?;
-        if !path.join(FORMAT).exists() && path.join(JOURNAL).metadata().map_or(0, |journal| journal.len()) == 0 {
+        // A folder that has entries but has lost its format file is damaged, and must not be taken for a new one.
+        let has_entries = path.join(JOURNAL).metadata().is_ok_and(|journal| journal.len() > 0);
+        if !path.join(FORMAT).exists() && !has_entries {
             create(path, origin.clone())?;
         }
         let format = read_format(path)?;
@@ -69,8 +75,11 @@ impl DataFolder {
     /// Opens the folder of a stopped referee to read it. It writes nothing, and needs no private key.
     pub fn inspect(path: &Path) -> Result<Self, StoreError> {
         let format = read_format(path)?;
-        let lock =
-            File::open(path.join(LOCK)).ok().map(|file| acquire(path, file, File::try_lock_shared)).transpose()?;
+        let lock = match File::open(path.join(LOCK)) {
+            Ok(file) => Some(acquire(path, file, File::try_lock_shared)?),
+            // A copy of a folder may have come without its lock file.
+            Err(_) => None,
+        };
         Ok(Self { path: path.to_owned(), format, _lock: lock })
     }
 
@@ -123,7 +132,7 @@ impl DataFolder {
 
     /// The length of the journal that was acknowledged, as far as the folder says.
     pub fn journal_bytes(&self) -> u64 {
-        journal::read_mark(&self.path).unwrap_or(0).max(super::catalog::Catalog::load(&self.path).end)
+        journal::read_mark(&self.path).unwrap_or(0).max(Catalog::load(&self.path).end)
     }
 
     /// Every record of every log, in the order written. It ends with an error if anything acknowledged is missing.
@@ -131,10 +140,10 @@ impl DataFolder {
         self.records_to(self.journal_bytes(), u64::MAX)
     }
 
-    /// The same, but only what has been acknowledged by now: a running referee may not have synced the rest.
+    /// The records that have been acknowledged by now. A running referee may not have synced the rest.
     pub fn acknowledged_records(&self) -> Result<impl Iterator<Item = Result<Frame, StoreError>> + '_, StoreError> {
-        // A read of the mark can meet a write of it.
-        let mark = (0..100).find_map(|_| journal::read_mark(&self.path)).ok_or_else(|| {
+        let read_mark = || journal::read_mark(&self.path).ok_or(());
+        let mark = read_mark.retry(MARK_RETRIES).call().map_err(|()| {
             StoreError::Damaged(format!(
                 "the journal's mark in {} is damaged; start its referee to repair it",
                 self.path.display()
@@ -144,28 +153,44 @@ impl DataFolder {
         self.records_to(acknowledged, acknowledged)
     }
 
-    fn records_to(
-        &self,
-        acknowledged: u64,
-        end: u64,
-    ) -> Result<impl Iterator<Item = Result<Frame, StoreError>> + Send + '_, StoreError> {
-        let mut frames = Some(Frames::open(&self.path, 0).map_err(|error| disk_error(&self.path, &error))?);
-        Ok(std::iter::from_fn(move || {
-            let next = frames.as_mut().filter(|frames| frames.offset() < end)?.next_frame();
-            if let Ok(Some(frame)) = next {
-                return Some(Ok(frame));
-            }
-            let offset = frames.take()?.offset();
-            match next {
-                Err(error) => Some(Err(disk_error(&self.path, &error))),
-                Ok(_) => (offset < acknowledged).then(|| {
-                    Err(StoreError::Damaged(format!(
-                        "the journal is damaged or cut off at byte {offset} of {acknowledged}; a referee started on this \
-                         folder repairs it if its other copy is whole"
-                    )))
-                }),
-            }
-        }))
+    fn records_to(&self, acknowledged: u64, end: u64) -> Result<Records<'_>, StoreError> {
+        let frames = Frames::open(&self.path, 0).map_err(|error| disk_error(&self.path, &error))?;
+        Ok(Records { folder: &self.path, frames: Some(frames), acknowledged, end })
+    }
+}
+
+/// The frames of a journal, and then an error if they stop too soon.
+struct Records<'a> {
+    folder: &'a Path,
+    /// `None` once a frame could not be read.
+    frames: Option<Frames>,
+    /// The offset that the frames must reach.
+    acknowledged: u64,
+    /// No frame that starts at this offset or later is read.
+    end: u64,
+}
+
+impl Iterator for Records<'_> {
+    type Item = Result<Frame, StoreError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let frames = self.frames.as_mut()?;
+        let offset = frames.offset();
+        if offset >= self.end {
+            return None;
+        }
+        let acknowledged = self.acknowledged;
+        let failure = match frames.next_frame() {
+            Ok(Some(frame)) => return Some(Ok(frame)),
+            Ok(None) if offset >= acknowledged => None,
+            Ok(None) => Some(StoreError::Damaged(format!(
+                "the journal is damaged or cut off at byte {offset} of {acknowledged}; a referee started on this \
+                 folder repairs it if its other copy is whole"
+            ))),
+            Err(error) => Some(disk_error(self.folder, &error)),
+        };
+        self.frames = None;
+        failure.map(Err)
     }
 }
 
@@ -182,14 +207,18 @@ fn acquire(folder: &Path, file: File, try_lock: fn(&File) -> Result<(), TryLockE
     }
 }
 
+/// Makes the files of a new data folder.
+///
 /// A key that is already there is kept: an operator may have brought it, or a first start was cut short.
 fn create(folder: &Path, origin: Option<Origin>) -> Result<(), StoreError> {
-    let (disk, key_path) = (|error| Trouble::Disk(error).explain(folder), folder.join(KEY));
-    let key = SecretKey::load_or_create(&key_path).map_err(|error| StoreError::Unavailable(error.to_string()))?;
+    let disk = |error| disk_error(folder, &error);
+    let key =
+        SecretKey::load_or_create(&folder.join(KEY)).map_err(|error| StoreError::Unavailable(error.to_string()))?;
     let public_key = key.public();
     let origin = origin.unwrap_or_else(|| Origin::of_key(&public_key));
     Journal::resume(folder, 0).map_err(disk)?;
-    let format = Format { version: FOLDER_VERSION, checksum: checksum(&origin, &public_key), origin, public_key };
+    let format =
+        Format { version: FOLDER_VERSION, checksum: identity_checksum(&origin, &public_key), origin, public_key };
     files::replace(&folder.join(FORMAT), format!("{:#}\n", serde_json::json!(format)).as_bytes()).map_err(disk)?;
     files::sync_folder(files::folder_of(folder)).map_err(disk)
 }
@@ -211,6 +240,9 @@ fn read_format(folder: &Path) -> Result<Format, StoreError> {
             folder.display()
         )));
     }
-    let format = serde_json::from_value::<Format>(json).ok().filter(|format| format.version == FOLDER_VERSION);
-    format.filter(|format| format.checksum == checksum(&format.origin, &format.public_key)).ok_or_else(damaged)
+    let format: Format = serde_json::from_value(json).map_err(|_| damaged())?;
+    if format.version != FOLDER_VERSION || format.checksum != identity_checksum(&format.origin, &format.public_key) {
+        return Err(damaged());
+    }
+    Ok(format)
 }

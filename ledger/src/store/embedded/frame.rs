@@ -11,7 +11,7 @@ use crate::format::{CommitId, LogId, limits};
 use crate::tlog::{Hash, Record};
 
 const CHECKSUM: usize = 16;
-/// The most that a frame's first field can say.
+/// The most that a frame's first field can say: the sum of the other fields at their largest.
 pub const MOST_BYTES: usize = CHECKSUM + 32 + 8 + 33 + 65 * 32 + limits::ENTRY_BYTES;
 
 /// A record, and its place in the journal.
@@ -35,6 +35,7 @@ fn checksum(offset: u64, payload: &[u8]) -> [u8; CHECKSUM] {
 impl Frame {
     pub(super) fn new(offset: u64, log: LogId, record: Record) -> Self {
         let mut bytes = Vec::with_capacity(128 + 32 * record.hashes.len() + record.entry.len());
+        // The length and the checksum are filled in at the end.
         bytes.extend([0; 4 + CHECKSUM]);
         bytes.extend(log.0);
         bytes.extend(record.index.to_be_bytes());
@@ -42,7 +43,8 @@ impl Frame {
         bytes.extend(record.commit.iter().flat_map(|commit| commit.0));
         bytes.extend(record.hashes.iter().flat_map(|hash| hash.0));
         bytes.extend(&record.entry);
-        let (length, sum) = (bytes.len() as u32 - 4, checksum(offset, &bytes[4 + CHECKSUM..]));
+        let length = bytes.len() as u32 - 4;
+        let sum = checksum(offset, &bytes[4 + CHECKSUM..]);
         bytes[..4].copy_from_slice(&length.to_be_bytes());
         bytes[4..4 + CHECKSUM].copy_from_slice(&sum);
         Self { offset, log, record, bytes }
@@ -58,12 +60,18 @@ impl Frame {
         let (log, rest) = payload.split_first_chunk()?;
         let (index, rest) = rest.split_first_chunk()?;
         let index = u64::from_be_bytes(*index);
-        let (commit, rest) = match rest.split_first()? {
-            (0, rest) => (None, rest),
-            (_, rest) => rest.split_first_chunk().map(|(commit, rest)| (Some(CommitId(*commit)), rest))?,
-        };
-        let (hashes, entry) = rest.split_at_checked(32 * (1 + index.trailing_ones() as usize))?;
-        let hashes = hashes.as_chunks().0.iter().copied().map(Hash).collect();
+        let (has_commit, mut rest) = rest.split_first()?;
+        let mut commit = None;
+        if *has_commit != 0 {
+            let (id, after_id) = rest.split_first_chunk()?;
+            commit = Some(CommitId(*id));
+            rest = after_id;
+        }
+        // There is the leaf's hash, and one for each subtree that the leaf completes.
+        let hash_count = 1 + index.trailing_ones() as usize;
+        let (hashes, entry) = rest.split_at_checked(32 * hash_count)?;
+        let (hashes, _) = hashes.as_chunks();
+        let hashes = hashes.iter().copied().map(Hash).collect();
         Some(Self { offset, log: LogId(*log), record: Record { index, commit, hashes, entry: entry.to_vec() }, bytes })
     }
 

@@ -15,9 +15,9 @@ use crate::store::checksum;
 pub const JOURNAL: &str = "journal";
 pub const MARK: &str = "journal.mark";
 
-/// The file is zero-filled ahead of its end in steps of this size. A sync then has no metadata to write, and a full
-/// disk shows before any frame is half written.
-const STEP: u64 = 256 * 1024;
+/// The file is zero-filled ahead of its end, by this much at a time. A sync then has no metadata to write, and a
+/// full disk shows before any frame is half written.
+const GROWTH_BYTES: u64 = 256 * 1024;
 
 /// Reads frames in order, up to the first that is not whole.
 pub struct Frames {
@@ -40,12 +40,15 @@ impl Frames {
     pub fn next_frame(&mut self) -> io::Result<Option<Frame>> {
         let mut bytes = Vec::new();
         (&mut self.file).take(4).read_to_end(&mut bytes)?;
-        let length =
-            bytes.first_chunk().map_or(0, |length| u32::from_be_bytes(*length) as usize).min(frame::MOST_BYTES);
+        let claimed_length = bytes.first_chunk().map_or(0, |length| u32::from_be_bytes(*length) as usize);
+        // A damaged length must not cause a huge allocation. The frame then fails to decode.
+        let length = claimed_length.min(frame::MOST_BYTES);
         bytes.reserve_exact(length);
         (&mut self.file).take(length as u64).read_to_end(&mut bytes)?;
         let frame = Frame::decode(self.offset, bytes);
-        self.offset = frame.as_ref().map_or(self.offset, Frame::end);
+        if let Some(frame) = &frame {
+            self.offset = frame.end();
+        }
         Ok(frame)
     }
 }
@@ -56,6 +59,7 @@ pub fn read_mark(folder: &Path) -> Option<u64> {
     Some(u64::from_be_bytes(checksum::without_checksum(&checksummed)?.try_into().ok()?))
 }
 
+/// Opens a file of the folder to read and write it. It is made if it is missing.
 pub fn open_file(folder: &Path, name: &str) -> io::Result<File> {
     OpenOptions::new().read(true).write(true).create(true).truncate(false).open(folder.join(name))
 }
@@ -72,14 +76,17 @@ pub enum AppendError {
 pub struct Journal {
     file: File,
     mark: File,
+    /// Where the next frame goes.
     end: u64,
+    /// The length of the file, which has zeros from `end` on.
     allocated: u64,
 }
 
 impl Journal {
     /// Opens the journal to carry on at `end`. Anything after that was never acknowledged, and is set aside.
     pub fn resume(folder: &Path, end: u64) -> io::Result<Self> {
-        let (mut file, mark) = (open_file(folder, JOURNAL)?, open_file(folder, MARK)?);
+        let mut file = open_file(folder, JOURNAL)?;
+        let mark = open_file(folder, MARK)?;
         let mut tail = Vec::new();
         file.seek(SeekFrom::Start(end))?;
         file.read_to_end(&mut tail)?;
@@ -92,7 +99,8 @@ impl Journal {
         // After `kill -9`, frames may have been read back from the page cache that never reached the disk.
         file.sync_all()?;
         let journal = Self { file, mark, end, allocated: end };
-        journal.mark.set_len(journal.write_mark()?)?;
+        let mark_length = journal.write_mark()?;
+        journal.mark.set_len(mark_length)?;
         journal.mark.sync_all()?;
         files::sync_folder(folder)?;
         Ok(journal)
@@ -107,17 +115,21 @@ impl Journal {
         let bytes = frames.iter().map(|frame| &frame.bytes[..]).collect::<Vec<_>>().concat();
         let end = self.end + bytes.len() as u64;
         if end > self.allocated {
-            let zeros = vec![0; (end.next_multiple_of(STEP) - self.allocated) as usize];
+            let zeros = vec![0; (end.next_multiple_of(GROWTH_BYTES) - self.allocated) as usize];
             self.file.write_all_at(&zeros, self.allocated).map_err(AppendError::NoRoom)?;
             self.allocated += zeros.len() as u64;
         }
-        self.file.write_all_at(&bytes, self.end).and_then(|()| self.file.sync_data()).map_err(AppendError::Broken)?;
+        self.file.write_all_at(&bytes, self.end).map_err(AppendError::Broken)?;
+        self.file.sync_data().map_err(AppendError::Broken)?;
         self.end = end;
-        self.write_mark().map(drop).map_err(AppendError::Broken)
+        self.write_mark().map_err(AppendError::Broken)?;
+        Ok(())
     }
 
+    /// Writes the present end as the mark, without a sync, and gives the number of bytes written.
     fn write_mark(&self) -> io::Result<u64> {
         let checksummed = checksum::with_checksum(&self.end.to_be_bytes());
-        self.mark.write_all_at(&checksummed, 0).map(|()| checksummed.len() as u64)
+        self.mark.write_all_at(&checksummed, 0)?;
+        Ok(checksummed.len() as u64)
     }
 }

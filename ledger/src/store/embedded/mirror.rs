@@ -54,10 +54,12 @@ pub enum MirrorError {
     Damaged(String),
 }
 
+/// Makes a call into sled. A panic counts as damage, and so does every error but those of the operating system. A
+/// missing file is damage too, since a rebuild brings it back.
 fn guarded<T>(call: impl FnOnce() -> sled::Result<T>) -> Result<T, MirrorError> {
-    let outer = INSIDE_SLED.replace(true);
+    let was_inside = INSIDE_SLED.replace(true);
     let result = catch_unwind(AssertUnwindSafe(call));
-    INSIDE_SLED.set(outer);
+    INSIDE_SLED.set(was_inside);
     match result {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(sled::Error::Io(error)))
@@ -97,19 +99,21 @@ fn pool_key(log: &LogId, contract: &str) -> Vec<u8> {
     [&[POOL], &log.0[..], contract.as_bytes()].concat()
 }
 
-fn stored(frame: &Frame) -> Vec<u8> {
+/// What is stored under an entry's key: the frame's offset, which its checksum covers, and then the frame.
+fn encode_frame(frame: &Frame) -> Vec<u8> {
     [&frame.offset.to_be_bytes(), &frame.bytes[..]].concat()
 }
 
-fn decode(value: &[u8]) -> Option<Frame> {
+fn decode_frame(value: &[u8]) -> Option<Frame> {
     let (offset, bytes) = value.split_first_chunk()?;
     Frame::decode(u64::from_be_bytes(*offset), bytes.to_vec())
 }
 
-fn number(value: Option<sled::IVec>) -> Option<u64> {
+fn decode_number(value: Option<sled::IVec>) -> Option<u64> {
     Some(u64::from_be_bytes(value?.as_ref().try_into().ok()?))
 }
 
+/// sled, with every call to it guarded.
 pub struct Mirror {
     /// `None` once closed.
     db: Option<sled::Db>,
@@ -131,16 +135,17 @@ impl Mirror {
 
     /// How much of the journal it was last told that it holds.
     pub fn end(&self) -> Result<u64, MirrorError> {
-        self.with(|db| Ok(number(db.get(END)?).unwrap_or(0)))
+        self.with(|db| Ok(decode_number(db.get(END)?).unwrap_or(0)))
     }
 
     pub fn set_end(&self, end: u64) -> Result<(), MirrorError> {
-        self.with(|db| db.insert(END, &end.to_be_bytes()).map(drop))
+        self.with(|db| db.insert(END, &end.to_be_bytes()))?;
+        Ok(())
     }
 
     pub fn put(&self, frame: &Frame) -> Result<(), MirrorError> {
         self.with(|db| {
-            db.insert(entry_key(&frame.log, frame.record.index), stored(frame))?;
+            db.insert(entry_key(&frame.log, frame.record.index), encode_frame(frame))?;
             if let Some(commit) = frame.record.commit {
                 db.insert(id_key(COMMIT, &commit.0), &frame.record.index.to_be_bytes())?;
             }
@@ -149,16 +154,18 @@ impl Mirror {
     }
 
     /// Whether it has all that [`Self::put`] would store.
-    pub fn holds(&self, frame: &Frame) -> Result<bool, MirrorError> {
+    pub fn contains(&self, frame: &Frame) -> Result<bool, MirrorError> {
         let value = self.with(|db| db.get(entry_key(&frame.log, frame.record.index)))?;
-        let found = frame.record.commit.map(|commit| self.find(&commit)).transpose()?;
-        Ok(value.is_some_and(|value| value == stored(frame))
-            && found.is_none_or(|index| index == Some(frame.record.index)))
+        let commit_is_listed = match frame.record.commit {
+            Some(commit) => self.find(&commit)? == Some(frame.record.index),
+            None => true,
+        };
+        Ok(commit_is_listed && value.is_some_and(|value| value == encode_frame(frame)))
     }
 
     pub fn frame(&self, log: &LogId, index: u64) -> Result<Frame, MirrorError> {
-        let frame = self.with(|db| db.get(entry_key(log, index)))?.and_then(|value| decode(&value));
-        let frame = frame.filter(|frame| (frame.log, frame.record.index) == (*log, index));
+        let frame = self.with(|db| db.get(entry_key(log, index)))?.and_then(|value| decode_frame(&value));
+        let frame = frame.filter(|frame| frame.log == *log && frame.record.index == index);
         frame.ok_or_else(|| MirrorError::Damaged(format!("it has lost entry {index} of log {log}")))
     }
 
@@ -167,27 +174,32 @@ impl Mirror {
     }
 
     pub fn find(&self, commit: &CommitId) -> Result<Option<u64>, MirrorError> {
-        self.with(|db| db.get(id_key(COMMIT, &commit.0)).map(number))
+        self.with(|db| db.get(id_key(COMMIT, &commit.0)).map(decode_number))
     }
 
     /// Which entry lies at each offset of the journal from `start` on. It reads everything, so it is for repairs.
     pub fn locate(&self, start: u64) -> Result<BTreeMap<u64, (LogId, u64)>, MirrorError> {
         self.with(|db| {
-            let frames = db.scan_prefix([ENTRY]).values().map(|value| value.map(|value| decode(&value)));
-            let wanted =
-                frames.filter_map(|frame| frame.map(|frame| frame.filter(|frame| frame.offset >= start)).transpose());
-            wanted.map(|frame| frame.map(|frame| (frame.offset, (frame.log, frame.record.index)))).collect()
+            let mut entries = BTreeMap::new();
+            for value in db.scan_prefix([ENTRY]).values() {
+                if let Some(frame) = decode_frame(&value?)
+                    && frame.offset >= start
+                {
+                    entries.insert(frame.offset, (frame.log, frame.record.index));
+                }
+            }
+            Ok(entries)
         })
     }
 
     pub fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, MirrorError> {
-        Ok(self
-            .with(|db| db.get(id_key(SNAPSHOT, &log.0)))?
-            .and_then(|checksummed| checksum::without_checksum(&checksummed).map(<[u8]>::to_vec)))
+        let checksummed = self.with(|db| db.get(id_key(SNAPSHOT, &log.0)))?;
+        Ok(checksummed.as_deref().and_then(checksum::without_checksum).map(<[u8]>::to_vec))
     }
 
     pub fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), MirrorError> {
-        self.with(|db| db.insert(id_key(SNAPSHOT, &log.0), checksum::with_checksum(snapshot)).map(drop))
+        self.with(|db| db.insert(id_key(SNAPSHOT, &log.0), checksum::with_checksum(snapshot)))?;
+        Ok(())
     }
 
     pub fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, MirrorError> {
@@ -200,8 +212,12 @@ impl Mirror {
         let key = pool_key(log, contract);
         self.with(|db| {
             let checksummed = db.get(&key)?;
-            Ok(checksummed.as_deref().and_then(checksum::without_checksum).unwrap_or_default() == old
-                && db.compare_and_swap(&key, checksummed, Some(checksum::with_checksum(new)))?.is_ok())
+            let present = checksummed.as_deref().and_then(checksum::without_checksum).unwrap_or_default();
+            if present != old {
+                return Ok(false);
+            }
+            let swapped = db.compare_and_swap(&key, checksummed, Some(checksum::with_checksum(new)))?;
+            Ok(swapped.is_ok())
         })
     }
 
@@ -211,9 +227,13 @@ impl Mirror {
         Ok(())
     }
 
-    /// Writes what sled has buffered, and syncs it as sled does not.
+    /// Writes what sled has buffered, and then syncs its file, which sled itself does not do.
     pub fn sync(&self) -> Result<(), MirrorError> {
-        self.with(|db| db.flush().and_then(|_| Ok(std::fs::File::open(self.path.join("db"))?.sync_all()?)))
+        self.with(|db| {
+            db.flush()?;
+            File::open(self.path.join(DATA_FILE))?.sync_all()?;
+            Ok(())
+        })
     }
 
     pub fn close(&mut self) {

@@ -8,64 +8,11 @@ use std::path::Path;
 use super::catalog::Catalog;
 use super::frame::Frame;
 use super::journal::{self, Frames, JOURNAL, Journal};
-use super::mirror::{Mirror, MirrorError, SLED};
-use crate::store::StoreError;
+use super::mirror::{Mirror, SLED};
+use super::trouble::Trouble;
 
 /// A journal up to this long is compared in full before anything is served; a longer one while serving.
 const CHECKED_AT_START: u64 = 16 << 20;
-
-/// Why the copies could not be brought in step.
-pub enum Trouble {
-    Disk(io::Error),
-    /// sled is damaged. The journal may be whole.
-    Mirror(String),
-    /// Neither copy has the frame at this offset.
-    Lost(u64),
-}
-
-impl From<io::Error> for Trouble {
-    fn from(error: io::Error) -> Self {
-        Self::Disk(error)
-    }
-}
-
-impl From<MirrorError> for Trouble {
-    fn from(error: MirrorError) -> Self {
-        match error {
-            MirrorError::Disk(error) => Self::Disk(error),
-            MirrorError::Damaged(why) => Self::Mirror(why),
-        }
-    }
-}
-
-impl Trouble {
-    pub fn explain(self, folder: &Path) -> StoreError {
-        let shown = folder.display();
-        match self {
-            Self::Disk(error) => disk_error(folder, &error),
-            Self::Mirror(why) => {
-                StoreError::Damaged(format!("sled in {shown} is damaged ({why}); restart to have it rebuilt"))
-            }
-            Self::Lost(offset) => StoreError::Damaged(format!(
-                "the journal in {shown} is damaged or cut off at byte {offset}, and there is no other copy of that entry. \
-                 Serving a log that has shrunk would fork it; restore the folder from a backup"
-            )),
-        }
-    }
-}
-
-pub fn disk_error(folder: &Path, error: &io::Error) -> StoreError {
-    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-    let folder = folder.display();
-    match error.kind() {
-        StorageFull | QuotaExceeded | FileTooLarge => {
-            StoreError::Full(format!("the disk that holds {folder} is full ({error}); free some space"))
-        }
-        _ => StoreError::Unavailable(format!(
-            "cannot use {folder} ({error}); check the path, its permissions and the disk"
-        )),
-    }
-}
 
 /// A data folder's three parts, in step with each other.
 pub struct Recovered {
@@ -86,31 +33,41 @@ pub fn recover(folder: &Path) -> Result<Recovered, Trouble> {
         }
         tracing::warn!("the journal's mark is damaged or missing; writing it again");
     }
+    // A journal that has been lost is made again empty, and is then filled from sled.
     journal::open_file(folder, JOURNAL)?;
     let acknowledged = mark.unwrap_or(0).max(catalog.end);
 
-    let mut catch_up = || {
-        let mirror = Mirror::open(&folder.join(SLED))?;
-        let mirrored = mirror.end()?;
-        let start = if acknowledged > CHECKED_AT_START { mirrored.min(catalog.end) } else { 0 };
-        let mut comparison = Comparison::new(folder, start, acknowledged.max(mirrored))?;
-        while let Some(frame) = comparison.step(&mirror, mirrored)? {
-            catalog.add(&frame);
+    let (mirror, compared_from) = match open_and_compare(folder, acknowledged, &mut catalog) {
+        Ok(opened) => opened,
+        Err(Trouble::Mirror(why)) => {
+            let rebuilt = rebuild(folder, &why, acknowledged, |frame| catalog.add(frame))?;
+            (rebuilt, 0)
         }
-        mirror.set_end(catalog.end)?;
-        Ok((mirror, start))
+        Err(trouble) => return Err(trouble),
     };
-    let (mirror, start) = match catch_up() {
-        Err(Trouble::Mirror(why)) => (rebuild(folder, &why, acknowledged, |frame| catalog.add(frame))?, 0),
-        other => other?,
-    };
-    Ok(Recovered { journal: Journal::resume(folder, catalog.end)?, mirror, catalog, unchecked: 0..start })
+    let journal = Journal::resume(folder, catalog.end)?;
+    Ok(Recovered { journal, mirror, catalog, unchecked: 0..compared_from })
+}
+
+/// Opens sled, and brings it and `catalog` up to the end of the journal. It also gives the offset at which it began.
+fn open_and_compare(folder: &Path, acknowledged: u64, catalog: &mut Catalog) -> Result<(Mirror, u64), Trouble> {
+    let mirror = Mirror::open(&folder.join(SLED))?;
+    let mirrored = mirror.end()?;
+    let start = if acknowledged > CHECKED_AT_START { mirrored.min(catalog.end) } else { 0 };
+    let mut comparison = Comparison::new(folder, start, acknowledged.max(mirrored))?;
+    while let Some(frame) = comparison.compare_next(&mirror, mirrored)? {
+        catalog.add(&frame);
+    }
+    mirror.set_end(catalog.end)?;
+    Ok((mirror, start))
 }
 
 /// Makes sled again from the journal, which must reach `acknowledged`. The old sled must be closed.
+///
+/// `each` is called with every frame, in order.
 pub fn rebuild(folder: &Path, why: &str, acknowledged: u64, mut each: impl FnMut(&Frame)) -> Result<Mirror, Trouble> {
     tracing::warn!(%why, "sled is damaged; rebuilding it from the journal");
-    // Damaged as it is, sled is not thrown away while it may hold the only copy of something.
+    // The whole journal is read first. If it has a gap, even a damaged sled may hold the only copy, and must be kept.
     let mut frames = Frames::open(folder, 0)?;
     while frames.next_frame()?.is_some() {}
     if frames.offset() < acknowledged {
@@ -120,7 +77,8 @@ pub fn rebuild(folder: &Path, why: &str, acknowledged: u64, mut each: impl FnMut
     if path.exists() {
         std::fs::remove_dir_all(&path)?;
     }
-    let (mirror, mut frames) = (Mirror::open(&path)?, Frames::open(folder, 0)?);
+    let mirror = Mirror::open(&path)?;
+    let mut frames = Frames::open(folder, 0)?;
     while let Some(frame) = frames.next_frame()? {
         mirror.put(&frame)?;
         each(&frame);
@@ -146,26 +104,27 @@ impl<'a> Comparison<'a> {
         self.frames.offset()
     }
 
-    /// The next frame, or `None` at the journal's end. sled should have everything before `mirrored` already.
-    pub fn step(&mut self, mirror: &Mirror, mirrored: u64) -> Result<Option<Frame>, Trouble> {
+    /// Leaves the next frame in both copies and gives it, or gives `None` at the journal's end.
+    ///
+    /// sled should have everything before the offset `mirrored` already.
+    pub fn compare_next(&mut self, mirror: &Mirror, mirrored: u64) -> Result<Option<Frame>, Trouble> {
         let mut frame = self.frames.next_frame()?;
         if frame.is_none() && self.offset() < self.acknowledged {
             self.repair_journal(mirror)?;
             frame = Some(self.frames.next_frame()?.ok_or(Trouble::Lost(self.offset()))?);
         }
-        match &frame {
-            Some(frame) if frame.offset >= mirrored || !mirror.holds(frame)? => {
-                mirror.put(frame)?;
-                self.restored_to_sled += 1;
-            }
-            _ => {}
+        let Some(frame) = frame else { return Ok(None) };
+        if frame.offset >= mirrored || !mirror.contains(&frame)? {
+            mirror.put(&frame)?;
+            self.restored_to_sled += 1;
         }
-        Ok(frame)
+        Ok(Some(frame))
     }
 
     /// Writes back every frame from here on that sled has and the journal does not.
     fn repair_journal(&mut self, mirror: &Mirror) -> Result<(), Trouble> {
-        let (start, file) = (self.offset(), journal::open_file(self.folder, JOURNAL)?);
+        let start = self.offset();
+        let file = journal::open_file(self.folder, JOURNAL)?;
         let mut repaired = 0_u64;
         for (offset, (log, index)) in mirror.locate(start)? {
             let frame = mirror.frame(&log, index)?;

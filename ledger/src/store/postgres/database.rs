@@ -8,7 +8,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use postgres::config::{Host, SslMode};
 use postgres::error::{Severity, SqlState};
-use postgres::{Client, Config, GenericClient, NoTls};
+use postgres::{Client, Config, GenericClient, NoTls, Row};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::format::{Origin, PublicKey};
@@ -41,7 +41,9 @@ impl FromStr for Database {
         if config.get_hosts().is_empty() {
             config.host("localhost");
         }
-        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
+        if config.get_password().is_none()
+            && let Ok(password) = std::env::var("PGPASSWORD")
+        {
             config.password(password);
         }
         let timeout = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
@@ -49,7 +51,7 @@ impl FromStr for Database {
         if config.get_application_name().is_none() {
             config.application_name("countersign");
         }
-        let tls = (config.get_ssl_mode() == SslMode::Require).then(verifying_tls).transpose()?;
+        let tls = if config.get_ssl_mode() == SslMode::Require { Some(verifying_tls()?) } else { None };
         Ok(Self { config, tls })
     }
 }
@@ -84,13 +86,33 @@ impl fmt::Display for Database {
     }
 }
 
-/// The driver's own text says only what kind of error it is.
+/// The reason for `error`. The driver's own text says only what kind of error it is.
 fn cause(error: &postgres::Error) -> String {
     match (error.as_db_error(), std::error::Error::source(error)) {
         (Some(reported), _) => reported.message().to_owned(),
         (None, Some(source)) => format!("{error}: {source}"),
         (None, None) => error.to_string(),
     }
+}
+
+/// Why a server cannot keep commits safe, if it cannot. `settings` is the row that `session.sql` gives.
+fn durability_fault(settings: &Row) -> Option<String> {
+    for name in ["synchronous_commit", "fsync"] {
+        if settings.get::<_, &str>(name) == "off" {
+            return Some(format!(
+                "has {name} off, so it can lose a commit that the referee has signed for; turn it on"
+            ));
+        }
+    }
+    if settings.get("is_standby") {
+        return Some("is a standby; give the URL of the primary".into());
+    }
+    if settings.get("skips_standbys") {
+        return Some(
+            "names synchronous standbys but has max_wal_senders = 0, so it never waits for them; raise that".into(),
+        );
+    }
+    None
 }
 
 impl Database {
@@ -116,7 +138,7 @@ impl Database {
         self.connect_noting(Arc::default())
     }
 
-    /// The same, and each warning that the server gives on it is put in `warning`.
+    /// Connects as [`Self::connect`] does, and puts each warning that the server gives on the connection in `warning`.
     pub(super) fn connect_noting(&self, warning: Arc<Mutex<Option<String>>>) -> Result<Client, StoreError> {
         let mut config = self.config.clone();
         config.notice_callback(move |notice| {
@@ -130,20 +152,10 @@ impl Database {
         };
         let mut client = connected.map_err(|error| self.explain(&error))?;
         let row = client.query_one(include_str!("session.sql"), &[]).map_err(|error| self.explain(&error))?;
-        let off =
-            |setting| format!("has {setting} off, so it can lose a commit that the referee has signed for; turn it on");
-        let fault = if row.get::<_, &str>("synchronous_commit") == "off" {
-            off("synchronous_commit")
-        } else if row.get::<_, &str>("fsync") == "off" {
-            off("fsync")
-        } else if row.get("is_standby") {
-            "is a standby; give the URL of the primary".into()
-        } else if row.get("skips_standbys") {
-            "names synchronous standbys but has max_wal_senders = 0, so it never waits for them; raise that".into()
-        } else {
-            return Ok(client);
-        };
-        Err(StoreError::Unavailable(format!("{self} {fault}")))
+        match durability_fault(&row) {
+            Some(fault) => Err(StoreError::Unavailable(format!("{self} {fault}"))),
+            None => Ok(client),
+        }
     }
 
     /// The origin and key of the referee whose logs it holds, or `None` if no referee has used it.
@@ -153,13 +165,17 @@ impl Database {
 
     fn read_identity(&self, client: &mut impl GenericClient) -> Result<Option<(Origin, PublicKey)>, StoreError> {
         let mut ask = |query: &str| client.query_one(query, &[]).map_err(|error| self.explain(&error));
-        if ask("SELECT to_regclass('countersign_referee') IS NULL")?.get(0) {
+        let has_no_tables: bool = ask("SELECT to_regclass('countersign_referee') IS NULL")?.get(0);
+        if has_no_tables {
             return Ok(None);
         }
         let row = ask("SELECT version, origin, public_key FROM countersign_referee")?;
-        match (row.try_get(0), row.try_get(1).map(str::parse), row.try_get(2).map(str::parse)) {
-            (Ok(SCHEMA_VERSION), Ok(Ok(origin)), Ok(Ok(key))) => Ok(Some((origin, key))),
-            (Ok(version @ 2..), ..) => Err(StoreError::Unavailable(format!(
+        let version: Option<i32> = row.try_get(0).ok();
+        let origin = row.try_get(1).ok().and_then(|text: &str| text.parse().ok());
+        let key = row.try_get(2).ok().and_then(|text: &str| text.parse().ok());
+        match (version, origin, key) {
+            (Some(SCHEMA_VERSION), Some(origin), Some(key)) => Ok(Some((origin, key))),
+            (Some(version), ..) if version > SCHEMA_VERSION => Err(StoreError::Unavailable(format!(
                 "{self} is of format version {version}, and this release reads {SCHEMA_VERSION}; upgrade"
             ))),
             _ => {
@@ -170,7 +186,8 @@ impl Database {
 
     /// Makes the tables for this referee, unless another was first. It returns whose they are.
     pub fn claim(&self, origin: &Origin, key: &PublicKey) -> Result<(Origin, PublicKey), StoreError> {
-        let (mut client, failed) = (self.connect()?, |error| self.explain(&error));
+        let mut client = self.connect()?;
+        let failed = |error| self.explain(&error);
         // The lock ends with the connection. It is taken before the transaction, which must see the winner's tables.
         client.batch_execute("SELECT pg_advisory_lock(hashtext('countersign'), 0)").map_err(failed)?;
         let mut transaction = client.transaction().map_err(failed)?;

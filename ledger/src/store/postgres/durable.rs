@@ -20,6 +20,7 @@ use crate::store::group::Group;
 /// Logs whose durable size is remembered, in about 5 MB. Forgetting one costs a wait for the standbys.
 const REMEMBERED_LOGS: usize = 100_000;
 
+/// Gives a log's size on the primary, and whether the server has synchronous standbys.
 const VISIBLE_SIZE: &str = "SELECT \
     coalesce((SELECT index + 1 FROM countersign_entries WHERE log = $1 ORDER BY index DESC LIMIT 1), 0), \
     current_setting('synchronous_standby_names') <> ''";
@@ -42,7 +43,8 @@ impl DurableSizes {
         let has_standbys: bool = row.try_get(1).map_err(|_| no_size())?;
         let mut size = size_in(row)?;
         if has_standbys && size > known {
-            size = self.waits.run(*log, |logs| wait_for_standbys(connections, &logs)).ok_or_else(no_size)??;
+            let confirmed = self.waits.run(*log, |logs| wait_for_standbys(connections, &logs));
+            size = confirmed.unwrap_or_else(|| Err(no_size()))?;
         }
         if size < known {
             return Err(StoreError::lost_entries(log, size));

@@ -11,10 +11,9 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use connections::{Connections, Parameters};
+use connections::{Access, Connections, Parameters};
 pub use database::Database;
 use durable::DurableSizes;
-use postgres::Row;
 use postgres::types::FromSqlOwned;
 
 use crate::format::{CommitId, LogId};
@@ -36,12 +35,12 @@ pub struct PostgresStore {
 impl PostgresStore {
     /// Opens it beside any number of other processes.
     pub fn open(database: Database) -> Result<Self, StoreError> {
-        Connections::open(database, false).map(Self::over)
+        Connections::open(database, Access::Shared).map(Self::over)
     }
 
     /// Opens it if no other process has it open, and keeps them out. Only then may [`Store::hold`] be called.
     pub fn open_alone(database: Database) -> Result<Self, StoreError> {
-        Connections::open(database, true).map(Self::over)
+        Connections::open(database, Access::Alone).map(Self::over)
     }
 
     fn over(connections: Connections) -> Self {
@@ -55,7 +54,8 @@ impl PostgresStore {
     }
 
     fn run(&self, statement: &'static str, parameters: Parameters<'_>) -> Result<(), StoreError> {
-        self.connections.query(statement, parameters).map(drop)
+        self.connections.query(statement, parameters)?;
+        Ok(())
     }
 
     /// The first column of the first row, if there is one.
@@ -64,12 +64,11 @@ impl PostgresStore {
         value.transpose().map_err(|error| self.connections.database.explain(&error))
     }
 
-    /// Does as many of `appends` in one statement, and so with one sync, as are for different logs.
+    /// Does `appends` in as few statements as it can, since each statement costs a sync.
     fn write(&self, appends: Vec<Append>) -> Vec<Result<(), StoreError>> {
         let mut outcomes = Vec::with_capacity(appends.len());
         while outcomes.len() < appends.len() {
-            let (mut logs, rest) = (HashSet::new(), &appends[outcomes.len()..]);
-            let batch = &rest[..rest.iter().take_while(|(log, _)| logs.insert(log)).count()];
+            let batch = next_batch(&appends[outcomes.len()..]);
             match self.insert(batch) {
                 // Another writer has just finished. The next try sees its rows, and leaves out what they displace.
                 Err(StoreError::Conflict) => {}
@@ -90,23 +89,41 @@ impl PostgresStore {
         Ok(())
     }
 
-    /// The logs that took their records.
+    /// Offers `appends` in one statement, and gives the ids of the logs that took their records.
     fn insert(&self, appends: &[Append]) -> Result<HashSet<Vec<u8>>, StoreError> {
-        let offered = appends.iter().flat_map(|(log, records)| {
-            let first = records.first().map_or(0, |record| record.index);
-            records.iter().take(if continues(first, records) { usize::MAX } else { 0 }).map(move |record| {
-                let commit = record.commit.as_ref().map(|commit| &commit.0[..]);
-                let hashes = rows::hashes_column(log, record, self.seal_key.get());
-                (&log.0[..], first.cast_signed(), record.index.cast_signed(), commit, hashes, &record.entry[..])
-            })
-        });
-        let (logs, firsts, indexes, commits, hashes, entries): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-            offered.collect();
-        let grown = self
-            .connections
-            .query(include_str!("append.sql"), &[&logs, &firsts, &indexes, &commits, &hashes, &entries])?;
+        // The statement takes an array for each column.
+        let mut logs = Vec::new();
+        let mut first_indexes = Vec::new();
+        let mut indexes = Vec::new();
+        let mut commits = Vec::new();
+        let mut hashes = Vec::new();
+        let mut entries = Vec::new();
+        for (log, records) in appends {
+            let first_index = records.first().map_or(0, |record| record.index);
+            // Records with a gap between them are not offered, and so end as a conflict.
+            if !continues(first_index, records) {
+                continue;
+            }
+            for record in records {
+                logs.push(&log.0[..]);
+                first_indexes.push(first_index.cast_signed());
+                indexes.push(record.index.cast_signed());
+                commits.push(record.commit.as_ref().map(|commit| &commit.0[..]));
+                hashes.push(rows::hashes_column(log, record, self.seal_key.get()));
+                entries.push(&record.entry[..]);
+            }
+        }
+        let columns: Parameters<'_> = &[&logs, &first_indexes, &indexes, &commits, &hashes, &entries];
+        let grown = self.connections.query(include_str!("append.sql"), columns)?;
         Ok(grown.iter().filter_map(|row| row.try_get(0).ok()).collect())
     }
+}
+
+/// The longest start of `appends` in which no log comes twice, since one statement can append to a log only once.
+fn next_batch(appends: &[Append]) -> &[Append] {
+    let mut seen = HashSet::new();
+    let length = appends.iter().take_while(|(log, _)| seen.insert(log)).count();
+    &appends[..length]
 }
 
 impl Store for PostgresStore {
@@ -159,14 +176,10 @@ impl Store for PostgresStore {
 
     fn logs(&self, start: u64, limit: usize) -> Result<Vec<(u64, LogId)>, StoreError> {
         let query = "SELECT number, log FROM countersign_logs WHERE number >= $1 ORDER BY number LIMIT $2";
-        let [start, limit] = [start, limit as u64].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
-        let listed = |row: &Row| {
-            Some((
-                row.try_get::<_, i64>(0).ok()?.cast_unsigned(),
-                LogId(row.try_get::<_, &[u8]>(1).ok()?.try_into().ok()?),
-            ))
-        };
-        let logs: Option<_> = self.connections.query(query, &[&start, &limit])?.iter().map(listed).collect();
+        let start = i64::try_from(start).unwrap_or(i64::MAX);
+        let limit = i64::try_from(limit).unwrap_or(i64::MAX);
+        let logs: Option<_> =
+            self.connections.query(query, &[&start, &limit])?.iter().map(rows::numbered_log).collect();
         logs.ok_or_else(|| {
             StoreError::Damaged("countersign_logs is damaged; restore the database from a backup".into())
         })
@@ -200,24 +213,26 @@ impl Store for PostgresStore {
     fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError> {
         let swap = "INSERT INTO countersign_pools AS kept VALUES ($1, $2, $4) \
                     ON CONFLICT (log, contract) DO UPDATE SET pool = $4 WHERE kept.pool = $3 RETURNING true";
-        self.value::<bool>(swap, &[&&log.0[..], &contract.as_bytes(), &old, &new])?
-            .map(drop)
-            .ok_or(StoreError::Conflict)
+        let swapped: Option<bool> = self.value(swap, &[&&log.0[..], &contract.as_bytes(), &old, &new])?;
+        if swapped.is_some() { Ok(()) } else { Err(StoreError::Conflict) }
     }
 
     fn hold(&self) -> Result<(), StoreError> {
-        self.connections.held.store(true, Ordering::Relaxed);
+        self.connections.may_be_held.store(true, Ordering::Relaxed);
         self.run("WITH cleared AS (DELETE FROM countersign_released) UPDATE countersign_referee SET held = true", &[])
     }
 
     fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError> {
-        if !self.connections.held.load(Ordering::Relaxed) {
+        if !self.connections.may_be_held.load(Ordering::Relaxed) {
             return Ok(false);
         }
         let query =
             "SELECT NOT EXISTS (SELECT FROM countersign_released WHERE log = $1) FROM countersign_referee WHERE held";
         let held = self.value(query, &[&log.map(|log| &log.0[..])])?;
-        self.connections.held.fetch_and(held.is_some(), Ordering::Relaxed);
+        // No row comes back if the whole hold has ended, and then the database need not be asked again.
+        if held.is_none() {
+            self.connections.may_be_held.store(false, Ordering::Relaxed);
+        }
         Ok(held == Some(true))
     }
 
@@ -231,7 +246,8 @@ impl Store for PostgresStore {
     }
 
     fn listen(&self, listener: Listener) {
-        let (database, alive) = (self.connections.database.clone(), Arc::downgrade(&self.alive));
+        let database = self.connections.database.clone();
+        let alive = Arc::downgrade(&self.alive);
         let follow = move || news::follow(&database, &alive, &listener);
         if let Err(error) = std::thread::Builder::new().name("store-listener".into()).spawn(follow) {
             tracing::error!(%error, "cannot listen for other referees' commits");

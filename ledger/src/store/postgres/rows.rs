@@ -38,10 +38,23 @@ pub fn decode(
 
 /// The record in `row` and what follows its hashes, if it is whole and has this index.
 fn record_and_seal(row: &Row, index: u64) -> Option<(Record, &[u8])> {
-    let commit = row.try_get::<_, Option<&[u8]>>(1).ok()?.map(|id| id.try_into().map(CommitId)).transpose().ok()?;
+    let commit = match row.try_get::<_, Option<&[u8]>>(1).ok()? {
+        Some(id) => Some(CommitId(id.try_into().ok()?)),
+        None => None,
+    };
     let (hashes, seal) = row.try_get::<_, &[u8]>(2).ok()?.as_chunks();
     let hashes: Vec<Hash> = hashes.iter().copied().map(Hash).collect();
     let entry: Vec<u8> = row.try_get(3).ok()?;
-    let whole = row.try_get(0).ok() == Some(index.cast_signed()) && hashes.first() == Some(&leaf_hash(&entry));
-    whole.then_some((Record { index, commit, hashes, entry }, seal))
+    let stored_index: i64 = row.try_get(0).ok()?;
+    if stored_index != index.cast_signed() || hashes.first() != Some(&leaf_hash(&entry)) {
+        return None;
+    }
+    Some((Record { index, commit, hashes, entry }, seal))
+}
+
+/// A log's number and id, from a row of `number, log` in `countersign_logs`.
+pub fn numbered_log(row: &Row) -> Option<(u64, LogId)> {
+    let number: i64 = row.try_get(0).ok()?;
+    let id: &[u8] = row.try_get(1).ok()?;
+    Some((number.cast_unsigned(), LogId(id.try_into().ok()?)))
 }

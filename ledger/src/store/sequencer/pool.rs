@@ -15,7 +15,7 @@ use crate::log::Account;
 
 /// Open proposals that one contract keeps.
 const PROPOSALS: usize = 128;
-/// Their bytes, signatures included.
+/// The bytes of all those proposals, signatures included.
 const BYTES: usize = 1 << 20;
 
 /// A commit that its rules do not accept yet.
@@ -40,34 +40,48 @@ pub struct Pool<'a> {
     kept: Vec<Kept>,
 }
 
+/// One commit in a pool.
 struct Kept {
     id: CommitId,
+    /// The key that brought the commit into the pool, and that is charged for its room.
     opener: PublicKey,
-    /// Parsed only when it is asked for.
+    /// The envelope's JSON, which is parsed only when it is asked for.
     envelope: String,
 }
 
+impl Kept {
+    fn parse(line: &str) -> Option<Self> {
+        let (id, rest) = line.split_once(' ')?;
+        let (opener, envelope) = rest.split_once(' ')?;
+        Some(Self { id: id.parse().ok()?, opener: opener.parse().ok()?, envelope: envelope.to_owned() })
+    }
+}
+
+/// The first line of a stored pool. It is empty while the contract has no head.
 fn head_line(account: &Account) -> String {
-    format!("{}\n", account.head().map(|head| head.to_string()).unwrap_or_default())
+    match account.head() {
+        Some(head) => format!("{head}\n"),
+        None => "\n".to_owned(),
+    }
 }
 
 impl<'a> Pool<'a> {
     /// What `stored` holds for the present head of `account`.
     pub fn decode(stored: &[u8], account: &'a Account, known: &'a KnownSignatures) -> Self {
-        let text = stored.strip_prefix(head_line(account).as_bytes()).and_then(|text| str::from_utf8(text).ok());
-        let kept = text.unwrap_or_default().split_terminator('\n').filter_map(|line| {
-            let mut fields = line.splitn(3, ' ');
-            let (id, opener) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
-            Some(Kept { id, opener, envelope: fields.next()?.to_owned() })
-        });
-        Self { account, known, kept: kept.collect() }
+        let lines = stored.strip_prefix(head_line(account).as_bytes()).unwrap_or_default();
+        let lines = str::from_utf8(lines).unwrap_or_default();
+        Self { account, known, kept: lines.split_terminator('\n').filter_map(Kept::parse).collect() }
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        let lines = self.kept.iter().map(|kept| format!("{} {} {}\n", kept.id, kept.opener, kept.envelope));
-        std::iter::once(head_line(self.account)).chain(lines).collect::<String>().into_bytes()
+        let mut text = head_line(self.account);
+        for kept in &self.kept {
+            text += &format!("{} {} {}\n", kept.id, kept.opener, kept.envelope);
+        }
+        text.into_bytes()
     }
 
+    /// Every commit with its valid signatures, oldest first.
     pub fn all(&self) -> impl Iterator<Item = Verified> {
         self.kept.iter().filter_map(|kept| self.verified(kept))
     }
@@ -96,14 +110,15 @@ impl<'a> Pool<'a> {
         (!signatures.is_empty()).then(|| Verified::trusting(Envelope { commit, signatures }))
     }
 
-    /// Adds the signatures on `sent` that are by the contract's keys to `found`, which [`Self::find`] gave, and says
-    /// whether any was new.
+    /// Keeps the signatures on `sent` that are by the contract's keys, and says whether any was new.
+    ///
+    /// `found` must be what [`Self::find`] gave for `sent`. It is passed in so that it is not parsed twice.
     pub fn keep(&mut self, sent: &Verified, found: Option<Verified>) -> bool {
         let Some(opener) = sent.envelope().signatures.keys().find(|key| self.account.has_key(key)) else {
             return false;
         };
         let mut signed = found.unwrap_or_else(|| Verified::trusting(sent.commit().signed_by([])));
-        if !signed.absorb(sent, |key| self.account.has_key(key)) {
+        if !signed.add_signatures(sent, |key| self.account.has_key(key)) {
             return false;
         }
         for (key, signature) in &signed.envelope().signatures {
@@ -123,11 +138,13 @@ impl<'a> Pool<'a> {
 
     /// Drops the oldest proposal of whoever has opened the most, so that a flood displaces only its own.
     fn drop_one(&mut self) {
-        let mut held: BTreeMap<PublicKey, usize> = BTreeMap::new();
+        let mut shares: BTreeMap<PublicKey, usize> = BTreeMap::new();
         for kept in &self.kept {
-            *held.entry(kept.opener).or_default() += kept.envelope.len().max(BYTES / PROPOSALS);
+            // A small proposal still takes one of the places, so it counts for a place's part of the bytes.
+            *shares.entry(kept.opener).or_default() += kept.envelope.len().max(BYTES / PROPOSALS);
         }
-        let greediest = held.into_iter().max_by_key(|(_, share)| *share).map(|(key, _)| key);
-        self.kept.remove(self.kept.iter().position(|kept| Some(kept.opener) == greediest).unwrap_or(0));
+        let greediest = shares.into_iter().max_by_key(|(_, share)| *share).map(|(key, _)| key);
+        let oldest = self.kept.iter().position(|kept| Some(kept.opener) == greediest).unwrap_or(0);
+        self.kept.remove(oldest);
     }
 }
