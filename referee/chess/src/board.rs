@@ -7,13 +7,21 @@ use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 use shakmaty::{CastlingMode, Chess, Color, EnPassantMode, File, Move, Piece, Position, Rank, Role, Square};
 
-/// A piece's agent, named after what the piece was and where it stood when the game began.
+/// The lasting identity of one piece, such as `knight_g1`. In a team, each agent has a key and owns its piece's moves.
+///
+/// It is named after what the piece was and where it stood when the game began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Agent {
     /// What it began as.
     pub role: Role,
     /// Where it began.
     pub home: Square,
+}
+
+impl fmt::Display for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}", role_name(self.role), self.home)
+    }
 }
 
 /// "pawn", "knight" and so on.
@@ -28,7 +36,7 @@ pub fn role_name(role: Role) -> &'static str {
     }
 }
 
-/// A piece's worth in centipawns, for adjudication.
+/// A piece's worth, for adjudication. It is in centipawns, which are hundredths of a pawn.
 pub fn value(role: Role) -> i32 {
     match role {
         Role::Pawn => 100,
@@ -45,10 +53,15 @@ pub fn uci(m: Move) -> String {
     m.to_uci(CastlingMode::Standard).to_string()
 }
 
-impl fmt::Display for Agent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}_{}", role_name(self.role), self.home)
-    }
+/// "1. e4" or "1... e5": a move as it is written when it stands alone.
+pub fn numbered(ply: u64, san: &str) -> String {
+    let dots = if ply % 2 == 1 { "." } else { "..." };
+    format!("{}{dots} {san}", ply.div_ceil(2))
+}
+
+/// The square of the pawn that is taken by an en passant capture from `from` to `to`.
+pub(crate) fn en_passant_victim(from: Square, to: Square) -> Square {
+    Square::from_coords(to.file(), from.rank())
 }
 
 /// A position, the agent of each piece in it, and the earlier positions that it could repeat.
@@ -119,21 +132,30 @@ impl Board {
 
     /// The legal move that `text` spells in plain UCI.
     pub fn legal_move(&self, text: &str) -> Option<Move> {
-        UciMove::from_ascii(text.as_bytes()).ok()?.to_move(&self.position).ok().filter(|m| uci(*m) == text)
+        let written = UciMove::from_ascii(text.as_bytes()).ok()?;
+        let legal = written.to_move(&self.position).ok()?;
+        // Castling can be read in two spellings, and only one of them is plain.
+        (uci(legal) == text).then_some(legal)
     }
 
     /// The legal move that `text` means, in SAN or UCI, or as a line of the marked list has it. Capitals may be left out
     /// where that leaves one move.
     pub fn find_move(&self, text: &str) -> Option<Move> {
-        let unnumbered = text.rsplit_once(". ").map_or(text, |(_, rest)| rest).trim_start_matches(['●', '◐', '○', ' ']);
-        let plain = unnumbered.split('(').next()?.trim().trim_end_matches(['!', '?', '+', '#']).replace('0', "O");
-        let as_san = || plain.parse::<SanPlus>().ok()?.san.to_move(&self.position).ok();
-        let in_any_case = || {
-            let same = |m: &Move| self.san(*m).san.to_string().eq_ignore_ascii_case(&plain);
-            let mut found = self.position.legal_moves().into_iter().filter(same);
-            found.next().filter(|_| found.next().is_none())
-        };
-        self.legal_move(&plain.to_lowercase().replace('-', "")).or_else(as_san).or_else(in_any_case)
+        let bare = bare_move(text);
+        if let Some(legal) = self.legal_move(&bare.to_lowercase().replace('-', "")) {
+            return Some(legal);
+        }
+        if let Ok(written) = bare.parse::<SanPlus>()
+            && let Ok(legal) = written.san.to_move(&self.position)
+        {
+            return Some(legal);
+        }
+        let mut in_any_case = self.position.legal_moves();
+        in_any_case.retain(|legal| self.san(*legal).san.to_string().eq_ignore_ascii_case(&bare));
+        match in_any_case[..] {
+            [only] => Some(only),
+            _ => None,
+        }
     }
 
     /// A legal move in SAN, with its check or mate sign.
@@ -152,28 +174,34 @@ impl Board {
                 self.agents[side.king_to(turn) as usize] = Some(mover);
             }
             (Move::EnPassant { from, to }, _) => {
-                self.agents[Square::from_coords(to.file(), from.rank()) as usize] = None;
+                self.agents[en_passant_victim(from, to) as usize] = None;
                 self.agents[to as usize] = Some(mover);
             }
             _ => self.agents[m.to() as usize] = Some(mover),
         }
+        // No position from before a capture or a pawn move can come again.
         if m.is_zeroing() {
-            self.earlier.clear()
+            self.earlier.clear();
         } else {
-            self.earlier.push(self.position.clone())
+            self.earlier.push(self.position.clone());
         }
         self.position.play_unchecked(m);
     }
 
     /// The board as text, with White at the bottom, files above and below, and ranks on both sides.
     pub fn diagram(&self) -> String {
-        let rank = |rank: Rank| {
-            let pieces = File::ALL
-                .map(|file| self.position.board().piece_at(Square::from_coords(file, rank)).map_or('·', Piece::char));
-            format!("{rank} {} {rank}\n", pieces.map(String::from).join(" "))
-        };
-        let files = "  a b c d e f g h\n";
-        format!("{files}{}{files}", Rank::ALL.into_iter().rev().map(rank).collect::<String>())
+        const FILES: &str = "  a b c d e f g h\n";
+        let mut text = String::from(FILES);
+        for rank in Rank::ALL.into_iter().rev() {
+            text.push(rank.char());
+            for file in File::ALL {
+                let piece = self.position.board().piece_at(Square::from_coords(file, rank));
+                text.push(' ');
+                text.push(piece.map_or('·', Piece::char));
+            }
+            text.push_str(&format!(" {rank}\n"));
+        }
+        text + FILES
     }
 
     /// How often the present position has stood, now included.
@@ -185,4 +213,12 @@ impl Board {
     pub fn balance(&self) -> i32 {
         self.position.board().iter().map(|(_, piece)| piece.color.fold_wb(1, -1) * value(piece.role)).sum()
     }
+}
+
+/// A move without what may be written around it: `12. ◐ exd5+(p)` becomes `exd5`. Castling with zeros gets the letter O.
+fn bare_move(text: &str) -> String {
+    let unnumbered = text.rsplit_once(". ").map_or(text, |(_, rest)| rest);
+    let unmarked = unnumbered.trim_start_matches(['●', '◐', '○', ' ']);
+    let without_victim = unmarked.split_once('(').map_or(unmarked, |(before, _)| before);
+    without_victim.trim().trim_end_matches(['!', '?', '+', '#']).replace('0', "O")
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use shakmaty::{Color, Position};
 use wire::chess::{Reason, Score};
 
-use super::Board;
+use crate::board::Board;
 
 /// The lead, in centipawns, that wins an adjudicated game.
 const WINNING_LEAD: i32 = 300;
@@ -27,11 +27,11 @@ impl fmt::Display for Ending {
 }
 
 impl Ending {
-    pub(super) fn loss(loser: Color, reason: Reason) -> Self {
+    pub(crate) fn loss(loser: Color, reason: Reason) -> Self {
         Self { result: loser.fold_wb(Score::BlackWins, Score::WhiteWins), reason }
     }
 
-    pub(super) fn draw(reason: Reason) -> Self {
+    pub(crate) fn draw(reason: Reason) -> Self {
         Self { result: Score::Draw, reason }
     }
 
@@ -48,8 +48,10 @@ impl Ending {
             Some(Self::draw(Reason::InsufficientMaterial))
         } else if board.repetitions() >= 5 {
             Some(Self::draw(Reason::Fivefold))
+        } else if position.halfmoves() >= 2 * 75 {
+            Some(Self::draw(Reason::SeventyfiveMoves))
         } else {
-            (position.halfmoves() >= 150).then(|| Self::draw(Reason::SeventyfiveMoves))
+            None
         }
     }
 
@@ -57,12 +59,15 @@ impl Ending {
     pub fn claimable(board: &Board) -> Option<Self> {
         if board.repetitions() >= 3 {
             Some(Self::draw(Reason::Threefold))
+        } else if board.position().halfmoves() >= 2 * 50 {
+            Some(Self::draw(Reason::FiftyMoves))
         } else {
-            (board.position().halfmoves() >= 100).then(|| Self::draw(Reason::FiftyMoves))
+            None
         }
     }
 
-    pub(super) fn adjudicated(board: &Board) -> Self {
+    /// The ending of a game that has reached its last ply. It is decided by material.
+    pub(crate) fn adjudicated(board: &Board) -> Self {
         match board.balance() {
             lead if lead >= WINNING_LEAD => Self::loss(Color::Black, Reason::Adjudication),
             lead if lead <= -WINNING_LEAD => Self::loss(Color::White, Reason::Adjudication),

@@ -1,17 +1,21 @@
 //! How moves and declarations are written as commits.
 
-use contract_lang::{Action, Change, PathError, Type};
+use contract_lang::{Action, Change, Path, PathError, Type};
+use serde_json::Value;
 use shakmaty::Move;
 use wording::{quoted, suggest};
 
-use super::{Board, uci};
+use crate::board::{Board, uci};
+use crate::objection::Objection;
 
+/// The folder in which moves are posted.
 const MOVES: &str = "/moves";
 /// Where a move posts the ply that it is made for.
 pub const PLY: &str = "/turn/ply.num";
+/// Where a move posts the position that it is made for.
 const FEN: &str = "/turn/fen.text";
 
-/// A game's named actions.
+/// What a player can do besides moving. In a commit, each is a named action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Declaration {
@@ -63,18 +67,20 @@ impl Board {
         self.with_turn(Action::named(declaration.name()))
     }
 
+    /// `action`, and the two posts that tie it to this position.
     fn with_turn(&self, action: Action) -> Result<Vec<Action>, PathError> {
         Ok(vec![action, Action::post(PLY, self.ply())?, Action::post(FEN, self.fen())?])
     }
 
     /// Checks that `change` was made for this very position.
-    pub(super) fn check_turn(&self, change: &Change) -> Result<(), String> {
-        let (ply, fen) = (self.ply(), self.fen());
+    pub(crate) fn check_turn(&self, change: &Change) -> Result<(), Objection> {
+        let ply = self.ply();
         if change.posted(PLY).is_none_or(|posted| *posted != ply) {
-            return Err(format!("the commit must post {ply} at {PLY}, the ply that comes next"));
+            return Err(Objection::new(format!("the commit must post {ply} at {PLY}, the ply that comes next")));
         }
+        let fen = self.fen();
         if change.posted(FEN).is_none_or(|posted| *posted != fen) {
-            return Err(format!("the commit must post \"{fen}\" at {FEN}, the position as it stands"));
+            return Err(Objection::new(format!("the commit must post \"{fen}\" at {FEN}, the position as it stands")));
         }
         Ok(())
     }
@@ -95,12 +101,12 @@ pub enum Intent<'a> {
 }
 
 /// Whether `change` posts under `/moves`, however badly.
-pub(super) fn is_move(change: &Change) -> bool {
+pub(crate) fn is_move(change: &Change) -> bool {
     change.posts().any(|(path, _)| path.is_under(MOVES))
 }
 
-/// The posts that make one illegal move different from another.
-pub(super) fn fingerprint(change: &Change) -> String {
+/// A hash of the posts under `/moves`, which tells one illegal move from another.
+pub(crate) fn fingerprint(change: &Change) -> String {
     let mut posts: Vec<String> = change
         .posts()
         .filter(|(path, _)| path.is_under(MOVES))
@@ -113,27 +119,42 @@ pub(super) fn fingerprint(change: &Change) -> String {
 impl<'a> Intent<'a> {
     /// What `change` asks of the game, if anything; or why no game could do it.
     pub fn of(change: &'a Change) -> Result<Option<Self>, String> {
-        let moves = change.posts().filter(|(path, _)| path.is_under(MOVES)).map(|(path, value)| {
-            match (path.kind(), path.as_str().matches('/').count(), value.as_str()) {
-                (Type::Text, 2, Some(text)) => Ok(Self::Move { agent: path.stem(), text }),
-                _ => Err(format!("a move is posted at {MOVES}/<agent>.text, not at {path}; remarks go under /notes")),
+        Self::read(change).map_err(|objection| objection.to_string())
+    }
+
+    /// The same as [`Self::of`], with the cause of an error apart from its advice.
+    pub(crate) fn read(change: &'a Change) -> Result<Option<Self>, Objection> {
+        let posted_moves = change.posts().filter(|(path, _)| path.is_under(MOVES));
+        let moves = posted_moves.map(|(path, value)| Self::of_post(path, value));
+        let mut intents = moves.chain(change.named().map(Self::of_named_action));
+        let Some(first) = intents.next() else { return Ok(None) };
+        if intents.next().is_some() {
+            let cause = "a commit holds one move or one named action at most";
+            return Err(Objection::with_advice(cause, "send them one by one"));
+        }
+        first.map(Some)
+    }
+
+    fn of_post(path: &'a Path, value: &'a Value) -> Result<Self, Objection> {
+        let is_directly_in_moves = path.as_str().matches('/').count() == 2;
+        match value.as_str() {
+            Some(text) if path.kind() == Type::Text && is_directly_in_moves => {
+                Ok(Self::Move { agent: path.stem(), text })
             }
-        });
-        let declarations = change.named().map(|name| {
-            let known = Declaration::ALL.into_iter().find(|declaration| declaration.name() == name);
-            let unknown = || {
-                format!(
-                    "a game has no action {}; {}",
-                    quoted(name),
-                    suggest(name, Declaration::ALL.map(Declaration::name))
-                )
-            };
-            known.map(Self::Declare).ok_or_else(unknown)
-        });
-        let mut intents = moves.chain(declarations);
-        match (intents.next(), intents.next()) {
-            (first, None) => first.transpose(),
-            _ => Err("a commit holds one move or one named action at most; send them one by one".into()),
+            _ => {
+                let cause = format!("a move is posted at {MOVES}/<agent>.text, not at {path}");
+                Err(Objection::with_advice(cause, "remarks go under /notes"))
+            }
+        }
+    }
+
+    fn of_named_action(name: &str) -> Result<Self, Objection> {
+        match Declaration::ALL.into_iter().find(|declaration| declaration.name() == name) {
+            Some(declaration) => Ok(Self::Declare(declaration)),
+            None => {
+                let advice = suggest(name, Declaration::ALL.map(Declaration::name));
+                Err(Objection::with_advice(format!("a game has no action {}", quoted(name)), advice))
+            }
         }
     }
 }

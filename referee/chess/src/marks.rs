@@ -1,11 +1,11 @@
 //! The legal moves, each marked with what the other side can do to the piece where it lands.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use shakmaty::san::SanPlus;
 use shakmaty::{Chess, Move, Position, Role, Square};
 
-use super::Board;
+use crate::board::{Board, en_passant_victim};
 
 /// What the marks mean, for a prompt.
 pub const LEGEND: &str = "● the piece cannot be taken there; ◐ it can be, and you can take back; ○ it can be, and you \
@@ -41,7 +41,10 @@ impl fmt::Display for Marked {
             Mark::Hanging => '○',
         };
         write!(f, "{sign} {}", self.san)?;
-        self.victim.map_or(Ok(()), |victim| write!(f, "({})", victim.char()))
+        if let Some(victim) = self.victim {
+            write!(f, "({})", victim.char())?;
+        }
+        Ok(())
     }
 }
 
@@ -54,23 +57,29 @@ fn after(position: &Chess, m: Move) -> Chess {
 /// The legal moves that take the piece on `square`.
 fn captures(position: &Chess, square: Square) -> impl Iterator<Item = Move> {
     position.legal_moves().into_iter().filter(move |m| match *m {
-        Move::EnPassant { from, to } => Square::from_coords(to.file(), from.rank()) == square,
+        Move::EnPassant { from, to } => en_passant_victim(from, to) == square,
         _ => m.is_capture() && m.to() == square,
     })
+}
+
+/// How safe the piece is after the legal move `m`.
+fn mark_of(position: &Chess, m: Move) -> Mark {
+    let moved = after(position, m);
+    let mut mark = Mark::Safe;
+    for reply in captures(&moved, m.to()) {
+        let can_take_back = captures(&after(&moved, reply), reply.to()).next().is_some();
+        if !can_take_back {
+            return Mark::Hanging;
+        }
+        mark = Mark::Defended;
+    }
+    mark
 }
 
 impl Board {
     /// Every legal move, with its mark. Castling is marked for the king, so it is always safe.
     pub fn marked_moves(&self) -> Vec<Marked> {
-        let marked = |m: Move| {
-            let position = after(self.position(), m);
-            let marks =
-                captures(&position, m.to()).map(|reply| match captures(&after(&position, reply), reply.to()).next() {
-                    Some(_) => Mark::Defended,
-                    None => Mark::Hanging,
-                });
-            Marked { san: self.san(m), victim: m.capture(), mark: marks.max().unwrap_or(Mark::Safe) }
-        };
+        let marked = |m: Move| Marked { san: self.san(m), victim: m.capture(), mark: mark_of(self.position(), m) };
         self.position().legal_moves().into_iter().map(marked).collect()
     }
 
@@ -84,9 +93,6 @@ impl Board {
 
     /// The marked moves as numbered lines.
     pub fn marked_list(&self) -> String {
-        self.marked_moves().iter().zip(1..).fold(String::new(), |mut list, (marked, number)| {
-            let _ = writeln!(list, "{number}. {marked}");
-            list
-        })
+        (1..).zip(self.marked_moves()).map(|(number, marked)| format!("{number}. {marked}\n")).collect()
     }
 }

@@ -7,7 +7,8 @@ use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Board, Ending};
+use crate::board::Board;
+use crate::ending::Ending;
 
 const KIND: &str = "chess";
 
@@ -49,7 +50,8 @@ impl Options {
         game
     }
 
-    pub(super) fn from_json(game: &Value) -> Result<Self, Rejection> {
+    /// Reads the `game` member of a charter, strictly.
+    pub(crate) fn from_json(game: &Value) -> Result<Self, Rejection> {
         let mut fields =
             Object::new("game", game.clone())?.only(&["kind", "fen", "move_seconds", "max_plies", "max_illegal"])?;
         if fields.text("kind")? != KIND {
@@ -59,15 +61,19 @@ impl Options {
             Some(0) => Err(fields.fault(key, "it must be 1 or more; leave it out for no limit")),
             number => Ok(number),
         };
-        let (move_seconds, max_plies, max_illegal) =
-            (positive("move_seconds")?, positive("max_plies")?, positive("max_illegal")?);
+        let move_seconds = positive("move_seconds")?;
+        let max_plies = positive("max_plies")?;
+        let max_illegal = positive("max_illegal")?;
         Ok(Self { fen: fields.optional("fen", Object::text)?, move_seconds, max_plies, max_illegal })
     }
 
     /// The board that the game starts on.
     pub fn start(&self) -> Result<Board, Rejection> {
         let fault = |why| Rejection::malformed("game.fen", why);
-        let board = self.fen.as_deref().map_or_else(|| Ok(Board::default()), Board::from_fen).map_err(fault)?;
+        let board = match &self.fen {
+            Some(fen) => Board::from_fen(fen).map_err(fault)?,
+            None => Board::default(),
+        };
         if let Some(ending) = Ending::automatic(&board) {
             return Err(fault(format!("the game would be over before it began: {ending}; give an earlier position")));
         }

@@ -6,12 +6,16 @@ use contract_lang::{Action, PathError};
 use ledger::SecretKey;
 use shakmaty::Color;
 
-use super::{Agent, Board};
+use crate::board::{Agent, Board};
 
 /// The folder that holds a team's keys.
 pub const PIECES: &str = "/team/pieces";
 
-/// The actions that add `owns_moves`, `team_moves` and `roster_locked`.
+/// The actions that add the three usual rules:
+///
+/// - `owns_moves`: a piece's move needs the signature of that piece's agent.
+/// - `team_moves`: every commit needs the signatures of `threshold` agents.
+/// - `roster_locked`: the team's keys never change.
 pub fn preset_rules(threshold: usize) -> [Action; 3] {
     [
         Action::rule("owns_moves", format!("always([+modifies(/moves/$k.text) -signed_by({PIECES}/$k.id)] false)")),
@@ -32,7 +36,7 @@ pub fn team_agents(board: &Board, side: Color) -> Vec<Agent> {
 /// A whole team's private keys in one place, as demonstrations, simulations and tests have them.
 #[derive(Clone, Debug)]
 pub struct Team {
-    /// Signs the first commit.
+    /// The key that signs the first commit.
     pub founder: SecretKey,
     /// Each agent's key.
     pub keys: BTreeMap<Agent, SecretKey>,

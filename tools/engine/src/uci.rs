@@ -1,15 +1,17 @@
-//! An engine that speaks UCI, in a process of its own.
+//! An engine in a process of its own, which speaks the Universal Chess Interface (UCI) on its input and output.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use chess::{Board, uci};
 use shakmaty::Move;
 
+/// A longer line is read in pieces. With the next limit, this bounds the memory that an engine's output can take.
 const LINE_BYTES: u64 = 64 * 1024;
+const UNREAD_LINES: usize = 64;
 
 /// Which engine, and how hard it thinks.
 #[derive(Clone, Debug)]
@@ -46,14 +48,10 @@ impl Uci {
             program: settings.program.clone(),
             problem: format!("cannot be started ({error}); install it, or give its whole path"),
         })?;
-        let ((sender, lines), output) = (sync_channel(64), process.stdout.take());
-        std::thread::spawn(move || {
-            let (mut output, mut line) = (BufReader::new(output?), Vec::new());
-            while (&mut output).take(LINE_BYTES).read_until(b'\n', &mut line).ok()? > 0 {
-                sender.send(String::from_utf8_lossy(&std::mem::take(&mut line)).trim().to_owned()).ok()?;
-            }
-            Some(())
-        });
+        let (sender, lines) = sync_channel(UNREAD_LINES);
+        if let Some(output) = process.stdout.take() {
+            std::thread::spawn(move || forward_lines(output, &sender));
+        }
         let mut engine = Self { settings, process, lines };
         engine.ask("uci", "uciok")?;
         engine.ask("ucinewgame\nisready", "readyok")?;
@@ -71,12 +69,13 @@ impl Uci {
 
     /// Sends `commands`, and gives the next line that starts with `answer`.
     fn ask(&mut self, commands: &str, answer: &str) -> Result<String, UciError> {
-        // If it has gone, the end of its output says so below.
-        let _ = self.process.stdin.as_mut().map(|input| writeln!(input, "{commands}"));
+        if let Some(input) = &mut self.process.stdin {
+            // A write fails if the engine has ended. The loop below reports that, when its output ends.
+            let _ = writeln!(input, "{commands}");
+        }
         let deadline = Instant::now() + self.settings.timeout;
         loop {
-            let left = deadline.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout);
-            match left.and_then(|left| self.lines.recv_timeout(left)) {
+            match self.next_line(deadline) {
                 Ok(line) if line.starts_with(answer) => return Ok(line),
                 Ok(_) => {}
                 Err(RecvTimeoutError::Timeout) => {
@@ -92,8 +91,30 @@ impl Uci {
         }
     }
 
+    /// After `deadline` this fails even if a line is there, so an engine that talks without end still runs out of time.
+    fn next_line(&self, deadline: Instant) -> Result<String, RecvTimeoutError> {
+        let left = deadline.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout)?;
+        self.lines.recv_timeout(left)
+    }
+
     fn error(&self, problem: String) -> UciError {
         UciError { program: self.settings.program.clone(), problem }
+    }
+}
+
+/// Sends on each line of `output`, until that ends or nobody listens. A pipe cannot be read with a timeout, but a channel
+/// can.
+fn forward_lines(output: ChildStdout, sender: &SyncSender<String>) {
+    let mut output = BufReader::new(output);
+    loop {
+        let mut line = Vec::new();
+        let read = output.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line);
+        if matches!(read, Ok(0) | Err(_)) {
+            return;
+        }
+        if sender.send(String::from_utf8_lossy(&line).trim().to_owned()).is_err() {
+            return;
+        }
     }
 }
 

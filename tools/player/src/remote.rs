@@ -3,17 +3,17 @@
 use client::{Client, Error};
 use contract_lang::Verbatim;
 use ledger::{Commit, LogId, Origin, Rejection, SecretKey};
-use protocol::{Call, Game, Place, Progress, Reader, Step};
+use protocol::{Call, CallStage, GameView, Instruction, Place, Reader};
 use serde_json::{Value, json};
 use wire::chess::FullStatus;
 
-/// No call needs more steps than this between two waits.
-const MOST_STEPS: usize = 12;
+/// No call needs more instructions than this between two waits.
+const MOST_INSTRUCTIONS: usize = 12;
 
 /// A referee that has been reached.
 #[derive(Clone)]
 pub struct Remote {
-    /// The way to it.
+    /// The connection to it.
     pub client: Client,
     /// Who it says that it is.
     pub identity: client::Identity,
@@ -26,33 +26,38 @@ impl Remote {
     }
 
     fn document(&self, path: &str) -> Result<Value, Error> {
-        let parsed = serde_json::from_slice(&self.client.get(path)?);
-        parsed.map(|Verbatim(document)| document).map_err(|error| Error::BadAnswer(error.to_string()))
+        let body = self.client.get(path)?;
+        let Verbatim(document) = serde_json::from_slice(&body).map_err(|error| Error::BadAnswer(error.to_string()))?;
+        Ok(document)
     }
 
     /// Where a game stands.
-    pub fn game(&self, log: LogId) -> Result<Game, Error> {
+    pub fn game(&self, log: LogId) -> Result<GameView, Error> {
         let missing = || Rejection::malformed("the game", format!("this referee has no game {log}; check the id"));
         Ok(self.game_view(log)?.ok_or_else(missing)?)
     }
 
-    /// Signs and submits a commit. A refusal is a verdict, and no error.
-    pub fn submit(&self, commit: &Commit, keys: &[SecretKey]) -> Result<Progress, Error> {
+    /// Signs and submits a commit. A refusal is a verdict and not an error, unless the referee was only busy.
+    pub fn submit(&self, commit: &Commit, keys: &[SecretKey]) -> Result<CallStage, Error> {
         match self.client.submit(&commit.signed_by(keys)) {
-            Ok(_) => Ok(Progress::Accepted),
-            Err(Error::Refused(problem)) if problem.code != "busy" => Ok(Progress::Refused(json!(problem))),
+            Ok(_) => Ok(CallStage::Accepted),
+            Err(Error::Refused(problem)) if problem.code != "busy" => Ok(CallStage::Refused(json!(problem))),
             Err(other) => Err(other),
         }
     }
 
-    /// Takes the steps of `call`, signing with `keys`, up to its answer or its next wait.
-    pub fn advance(&self, mut call: Call, keys: &[SecretKey]) -> Result<Step, Error> {
-        for _ in 0..MOST_STEPS {
+    /// Follows the instructions for `call`, signing with `keys`, up to its answer or its next wait.
+    pub fn advance(&self, mut call: Call, keys: &[SecretKey]) -> Result<Instruction, Error> {
+        for _ in 0..MOST_INSTRUCTIONS {
             match protocol::step(self, &call, None)? {
-                Step::Create(charter) => drop(self.client.create(&charter)?),
-                Step::Prepare(commit) => drop(self.submit(&commit, keys)?),
-                Step::Play(commit) => call.progress = self.submit(&commit, keys)?,
-                pause => return Ok(pause),
+                Instruction::Create(charter) => {
+                    self.client.create(&charter)?;
+                }
+                Instruction::Prepare(commit) => {
+                    self.submit(&commit, keys)?;
+                }
+                Instruction::Play(commit) => call.progress = self.submit(&commit, keys)?,
+                answer_or_wait => return Ok(answer_or_wait),
             }
         }
         Err(Error::BadAnswer("it does not let the game begin".into()))
@@ -61,8 +66,8 @@ impl Remote {
     /// Makes a call that does not wait, and gives its answer, which must be a success.
     pub fn arrange(&self, place: Place, keys: &[SecretKey], name: &str, input: Value) -> Result<Value, Error> {
         match self.advance(Call::new(place, keys, name, input), keys)? {
-            Step::Answer(answer) if answer["ok"] == true => Ok(answer),
-            Step::Answer(answer) => {
+            Instruction::Answer(answer) if answer["ok"] == true => Ok(answer),
+            Instruction::Answer(answer) => {
                 Err(Rejection::malformed("the table", answer["message"].as_str().unwrap_or_default()).into())
             }
             _ => Err(Error::BadAnswer(format!("{name} would wait"))),
