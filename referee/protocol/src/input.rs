@@ -1,41 +1,47 @@
 //! What a call was given. A browser checks nothing against a tool's schema, so all of it is checked here.
 
+use chess::{Board, Declaration, role_name};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use shakmaty::{Move, Role, Square};
 use wording::{printable, quoted};
 
-use super::answer::{Code, Reply};
-use chess::{Board, Declaration, role_name};
+use crate::reply::{Code, Reply};
 
 /// The longest note.
 pub const NOTE_CHARACTERS: usize = 500;
 /// The longest name.
 pub const NAME_CHARACTERS: usize = 60;
 
-pub fn invalid(why: impl std::fmt::Display) -> Reply {
-    Reply::error(Code::InvalidInput, why)
-}
-
+/// Reads a call's input. No input at all is the same as an empty object.
 pub fn read<T: DeserializeOwned>(input: &Value) -> Result<T, Reply> {
     match input {
         Value::Null => read(&json!({})),
         Value::Object(_) => {
-            T::deserialize(input).map_err(|error| invalid(format!("{:.300}", printable(&error.to_string()))))
+            T::deserialize(input).map_err(|error| Reply::invalid(format!("{:.300}", printable(&error.to_string()))))
         }
-        _ => Err(invalid("the input must be an object")),
+        _ => Err(Reply::invalid("the input must be an object")),
     }
 }
 
-/// `text` without the space around it, or `None` if that leaves nothing.
-pub fn bounded(what: &str, text: Option<String>, most: usize) -> Result<Option<String>, Reply> {
-    match text.as_deref().map(str::trim).filter(|text| !text.is_empty()) {
-        Some(text) if text.chars().count() > most => {
-            Err(invalid(format!("`{what}` may have {most} characters at most")))
-        }
-        text => Ok(text.map(str::to_owned)),
+/// Checks the input of a call that takes none.
+pub fn expect_none(input: &Value) -> Result<(), Reply> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Nothing {}
+
+    let Nothing {} = read(input)?;
+    Ok(())
+}
+
+/// The text of the input's `member` without the space around it, or `None` if that leaves nothing.
+pub fn bounded(member: &str, text: Option<&str>, most: usize) -> Result<Option<String>, Reply> {
+    let text = text.unwrap_or_default().trim();
+    if text.chars().count() > most {
+        return Err(Reply::invalid(format!("`{member}` may have {most} characters at most")));
     }
+    Ok((!text.is_empty()).then(|| text.to_owned()))
 }
 
 /// The input of `move_piece`.
@@ -60,50 +66,61 @@ pub enum Wish {
 
 impl MoveInput {
     pub fn wish(&self) -> Result<Wish, Reply> {
-        let square = |text: &str| {
-            text.trim()
-                .to_lowercase()
-                .parse::<Square>()
-                .map_err(|_| invalid(format!("{} is not a square like `e2`", quoted(text))))
-        };
-        let promotion =
-            self.promotion.as_deref().map(|text| text.trim().to_lowercase()).filter(|text| !text.is_empty()).map(
-                |text| {
-                    let role =
-                        Role::ALL.into_iter().find(|role| text == role_name(*role) || text == role.char().to_string());
-                    role.map(|role| role.char().to_string())
-                        .ok_or_else(|| invalid("`promotion` is `q`, `r`, `b` or `n`"))
-                },
-            );
-        let squares = match (&self.from, &self.to, promotion.transpose()?) {
-            (Some(from), Some(to), promotion) => {
-                Some(format!("{}{}{}", square(from)?, square(to)?, promotion.unwrap_or_default()))
-            }
-            (None, None, None) => None,
-            _ => return Err(invalid("`from` and `to` go together, and `promotion` goes with them")),
-        };
-        let spellings: Vec<String> = squares.into_iter().chain(self.san.clone()).chain(self.r#move.clone()).collect();
+        let given = [self.squares_as_uci()?, self.san.clone(), self.r#move.clone()];
+        let spellings: Vec<String> = given.into_iter().flatten().collect();
         match &spellings[..] {
-            [] => Err(invalid("no move was given")),
+            [] => Err(Reply::invalid("no move was given")),
             [only] if let Some(declaration) = Declaration::find(only) => Ok(Wish::Declare(declaration)),
             _ => Ok(Wish::Move(spellings)),
         }
     }
+
+    /// The move that `from`, `to` and `promotion` spell, if they were given.
+    fn squares_as_uci(&self) -> Result<Option<String>, Reply> {
+        let promotion = self.promotion_letter()?;
+        match (&self.from, &self.to) {
+            (Some(from), Some(to)) => {
+                let mut uci = format!("{}{}", square(from)?, square(to)?);
+                uci.extend(promotion);
+                Ok(Some(uci))
+            }
+            (None, None) if promotion.is_none() => Ok(None),
+            _ => Err(Reply::invalid("`from` and `to` go together, and `promotion` goes with them")),
+        }
+    }
+
+    /// A promotion may be given by its letter or by its name, and an empty one is none.
+    fn promotion_letter(&self) -> Result<Option<char>, Reply> {
+        let text = self.promotion.as_deref().unwrap_or_default().trim().to_lowercase();
+        if text.is_empty() {
+            return Ok(None);
+        }
+        match Role::ALL.into_iter().find(|role| text == role_name(*role) || text == role.char().to_string()) {
+            Some(role) => Ok(Some(role.char())),
+            None => Err(Reply::invalid("`promotion` is `q`, `r`, `b` or `n`")),
+        }
+    }
+}
+
+fn square(text: &str) -> Result<Square, Reply> {
+    let not_a_square = |_| Reply::invalid(format!("{} is not a square like `e2`", quoted(text)));
+    text.trim().to_lowercase().parse().map_err(not_a_square)
 }
 
 /// The legal move that all of `spellings` mean, each in UCI or SAN.
 pub fn resolve(board: &Board, spellings: &[String]) -> Result<Move, Reply> {
-    let one = |text: &String| {
-        board.find_move(text).ok_or_else(|| {
-            let hint = board.legal_move(&format!("{}q", text.trim())).map(|_| " without a promotion");
-            Reply::error(
-                Code::IllegalMove,
-                format!("{} is not a legal move here{}", quoted(text), hint.unwrap_or_default()),
-            )
-        })
-    };
-    match spellings.iter().map(one).collect::<Result<Vec<_>, _>>()?.split_first() {
-        Some((first, others)) if others.iter().all(|other| other == first) => Ok(*first),
-        _ => Err(invalid("the fields name different moves")),
+    let mut moves = Vec::new();
+    for text in spellings {
+        moves.push(board.find_move(text).ok_or_else(|| illegal_move(board, text))?);
     }
+    match &moves[..] {
+        [first, others @ ..] if others.iter().all(|other| other == first) => Ok(*first),
+        _ => Err(Reply::invalid("the fields name different moves")),
+    }
+}
+
+fn illegal_move(board: &Board, text: &str) -> Reply {
+    let lacks_promotion = board.legal_move(&format!("{}q", text.trim())).is_some();
+    let hint = if lacks_promotion { " without a promotion" } else { "" };
+    Reply::error(Code::IllegalMove, format!("{} is not a legal move here{hint}", quoted(text)))
 }

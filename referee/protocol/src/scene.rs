@@ -1,95 +1,142 @@
 //! One reading of a place: its table, its game, and the caller's part in them.
 
-use ledger::{Charter, Envelope, LogId, PublicKey, Rejection};
-use shakmaty::{ByColor, Color};
+use ledger::{Envelope, LogId, PublicKey, Rejection};
+use shakmaty::Color;
 
-use super::table::{CHAIRS, Party, Table};
-use super::{Game, Place, Reader};
+use crate::call::Place;
+use crate::game_view::GameView;
+use crate::proposal::is_plain;
+use crate::reader::Reader;
+use crate::reply::Code;
+use crate::table::{Chair, Pairing, Party, Table};
 
 /// A place, as the holder of some keys sees it.
 pub struct Scene<'a> {
-    pub(super) keys: &'a [PublicKey],
-    pub(super) table: Option<Table>,
-    /// At a table, once everyone is there and a side has been chosen.
-    pub(super) players: Option<(ByColor<Vec<Party>>, Charter)>,
+    pub(crate) keys: &'a [PublicKey],
+    pub(crate) table: Option<Table>,
+    /// A table has this once everyone is there and a side has been chosen.
+    pub(crate) pairing: Option<Pairing>,
     /// The game, once its log exists.
-    pub game: Option<Game>,
+    pub game: Option<GameView>,
 }
 
 fn wrong_place(log: LogId, what: &str) -> Rejection {
     Rejection::malformed("place", format!("this referee has no {what} {log}; check the link"))
 }
 
+fn read_table<R: Reader>(reader: &R, log: LogId) -> Result<Table, R::Error> {
+    let status = reader.typed_status(log)?.ok_or_else(|| wrong_place(log, "table"))?;
+    if !Chair::ALL.iter().all(|chair| status.contracts.contains_key(chair.name())) {
+        return Err(wrong_place(log, "table").into());
+    }
+    let host = reader.typed_contract(log, Chair::Host.name())?;
+    let guest = reader.typed_contract(log, Chair::Guest.name())?;
+    Ok(Table { log, size: status.size, host, guest })
+}
+
 impl<'a> Scene<'a> {
     /// Reads it from a referee.
     pub fn read<R: Reader>(reader: &R, place: Place, keys: &'a [PublicKey]) -> Result<Self, R::Error> {
-        let log = match place {
-            Place::Table(log) => log,
+        match place {
             Place::Log(log) => {
                 let game = reader.game_view(log)?.ok_or_else(|| wrong_place(log, "game"))?;
-                return Ok(Self { keys, table: None, players: None, game: Some(game) });
+                Ok(Self { keys, table: None, pairing: None, game: Some(game) })
             }
-        };
-        let status = reader.typed_status(log)?;
-        let status = status.filter(|status| CHAIRS.iter().all(|chair| status.contracts.contains_key(*chair)));
-        let size = status.ok_or_else(|| wrong_place(log, "table"))?.size;
-        let table = Table {
-            log,
-            size,
-            chairs: [reader.typed_contract(log, CHAIRS[0])?, reader.typed_contract(log, CHAIRS[1])?],
-        };
-        let players = table
-            .players()
-            .map(|players| table.game_charter(&players).map(|charter| (players, charter)))
-            .transpose()?;
-        let game = players
-            .as_ref()
-            .map(|(_, charter)| reader.game_view(charter.log_id(reader.origin())))
-            .transpose()?
-            .flatten();
-        Ok(Self { keys, table: Some(table), players, game })
+            Place::Table(log) => {
+                let table = read_table(reader, log)?;
+                let pairing = table.pairing()?;
+                let game = match &pairing {
+                    Some(pairing) => reader.game_view(pairing.charter.log_id(reader.origin()))?,
+                    None => None,
+                };
+                Ok(Self { keys, table: Some(table), pairing, game })
+            }
+        }
     }
 
-    pub(super) fn session(&self) -> u64 {
+    /// The number of the present game at the table. Without a table there is only one.
+    pub(crate) fn session(&self) -> u64 {
         self.table.as_ref().map_or(1, Table::session)
     }
 
     /// The logs that it was read from, and their sizes.
     pub fn sizes(&self) -> Vec<(LogId, u64)> {
         let table = self.table.iter().map(|table| (table.log, table.size));
-        table.chain(self.game.iter().map(|game| (game.log, game.size))).collect()
+        let game = self.game.iter().map(|game| (game.log, game.size));
+        table.chain(game).collect()
+    }
+
+    /// A text that changes whenever one of its logs grows.
+    pub(crate) fn revision(&self) -> String {
+        let sizes: Vec<String> = self.sizes().iter().map(|(_, size)| size.to_string()).collect();
+        sizes.join(".")
     }
 
     /// The caller's side; the one to move, if it has keys of both.
     pub fn side(&self) -> Option<Color> {
         let turn = self.game.as_ref().map_or(Color::White, |game| game.board.turn());
-        [turn, !turn].into_iter().find(|side| match (&self.players, &self.game) {
-            (Some((players, _)), _) => players[*side].iter().any(|party| self.keys.contains(&party.key)),
-            (None, game) => game.as_ref().is_some_and(|game| game.sides[*side].holds(self.keys)),
-        })
+        [turn, !turn].into_iter().find(|side| self.caller_plays(*side))
+    }
+
+    fn caller_plays(&self, side: Color) -> bool {
+        match self.players(side) {
+            Some(players) => players.iter().any(|party| self.keys.contains(&party.key)),
+            None => self.game.as_ref().is_some_and(|game| game.sides[side].holds(self.keys)),
+        }
+    }
+
+    /// Who plays `side`, if a table says so.
+    pub(crate) fn players(&self, side: Color) -> Option<&[Party]> {
+        Some(&self.pairing.as_ref()?.players[side])
     }
 
     /// What a side is called now: at a table, an agent may have announced itself since the game began.
     pub fn name(&self, side: Color) -> Option<String> {
-        let seated =
-            self.players.as_ref().map(|(players, _)| players[side].iter().map(Party::shown_name).collect::<Vec<_>>());
-        seated.map(|names| names.join(" and ")).or_else(|| Some(self.game.as_ref()?.names[side].clone()))
+        match self.players(side) {
+            Some(players) => Some(players.iter().map(Party::shown_name).collect::<Vec<_>>().join(" and ")),
+            None => self.game.as_ref().map(|game| game.names[side].clone()),
+        }
     }
 
-    /// The game and the caller's side in it.
-    pub(super) fn seat(&self) -> Option<(&Game, Color)> {
+    /// The game, and the caller's side in it.
+    pub(crate) fn game_and_side(&self) -> Option<(&GameView, Color)> {
         self.game.as_ref().zip(self.side())
     }
 
-    /// Whether the caller's side has keys that the caller lacks.
-    pub(super) fn is_team(&self) -> bool {
-        let shared = |(game, side): (&Game, Color)| {
-            game.sides[side].state.keys_under("/").any(|(_, key)| self.keys.iter().all(|own| own.to_string() != key))
-        };
-        self.table.as_ref().map_or_else(|| self.seat().is_some_and(shared), Table::is_team)
+    /// The table, and the caller's chair at it.
+    pub(crate) fn table_and_chair(&self) -> Option<(&Table, Chair)> {
+        let table = self.table.as_ref()?;
+        Some((table, table.chair_of(self.keys)?))
     }
 
-    pub(super) fn has_signed(&self, envelope: &Envelope) -> bool {
+    /// Whether the caller's side has keys that the caller lacks.
+    pub(crate) fn is_team(&self) -> bool {
+        if let Some(table) = &self.table {
+            return table.is_team();
+        }
+        let Some((game, side)) = self.game_and_side() else { return false };
+        let is_own = |key: &str| self.keys.iter().any(|own| own.to_string() == key);
+        game.sides[side].state.keys_under("/").any(|(_, key)| !is_own(key))
+    }
+
+    pub(crate) fn has_signed(&self, envelope: &Envelope) -> bool {
         self.keys.iter().any(|key| envelope.signatures.contains_key(key))
+    }
+
+    /// Whose turn it is, as the caller sees it. A caller who has signed its team's latest proposal is waiting.
+    pub(crate) fn phase(&self) -> Code {
+        let Some(game) = &self.game else { return Code::SideChoiceRequired };
+        if game.ending.is_some() {
+            return Code::GameOver;
+        }
+        let turn = game.board.turn();
+        if self.side() != Some(turn) || !game.is_founded(turn) {
+            return Code::WaitingForHuman;
+        }
+        let latest = game.sides[turn].proposals.iter().rfind(|proposal| is_plain(&proposal.envelope));
+        match latest {
+            Some(proposal) if self.has_signed(&proposal.envelope) => Code::WaitingForHuman,
+            _ => Code::AgentTurn,
+        }
     }
 }

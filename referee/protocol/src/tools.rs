@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::input::{NAME_CHARACTERS, NOTE_CHARACTERS};
+use crate::input::{NAME_CHARACTERS, NOTE_CHARACTERS};
 
 /// The `protocolVersion` of every answer.
 pub const VERSION: &str = "1.1";
@@ -31,59 +31,60 @@ pub struct Tool {
     pub team_only: bool,
 }
 
-fn tool(name: &'static str, description: &'static str, read_only: bool, properties: Value) -> Tool {
-    let input_schema = json!({"type": "object", "properties": properties, "additionalProperties": false});
-    Tool { name, description, input_schema, read_only, team_only: false }
+impl Tool {
+    /// A tool that only looks, and takes no input.
+    fn looking(name: &'static str, description: &'static str) -> Self {
+        Self { read_only: true, ..Self::acting(name, description, json!({})) }
+    }
+
+    /// A tool that may make a commit. `properties` has the schema of each member of its input.
+    fn acting(name: &'static str, description: &'static str, properties: Value) -> Self {
+        let input_schema = json!({"type": "object", "properties": properties, "additionalProperties": false});
+        Self { name, description, input_schema, read_only: false, team_only: false }
+    }
+
+    fn requiring(mut self, member: &str) -> Self {
+        self.input_schema["required"] = json!([member]);
+        self
+    }
+
+    fn for_teams(self) -> Self {
+        Self { team_only: true, ..self }
+    }
 }
 
 /// `chess_move` and `chess_get_board`: all that a language model needs, with answers that do not grow with the game.
 pub fn short_tools() -> [Tool; 2] {
-    let mut play = tool(
-        "chess_move",
-        "Make your move.",
-        false,
-        json!({
-            "move": {"type": "string", "description": "One of the legal moves, in SAN; or RESIGN, OFFER_DRAW, ACCEPT_DRAW or CLAIM_DRAW"},
-            "remark": {"type": "string", "description": "A short sentence, shown beside the board"},
-        }),
-    );
-    play.input_schema["required"] = json!(["move"]);
-    [play, tool("chess_get_board", "The position, and the legal moves marked by how safe they are.", true, json!({}))]
+    let move_input = json!({
+        "move": {"type": "string", "description": "One of the legal moves, in SAN; or RESIGN, OFFER_DRAW, ACCEPT_DRAW or CLAIM_DRAW"},
+        "remark": {"type": "string", "description": "A short sentence, shown beside the board"},
+    });
+    [
+        Tool::acting("chess_move", "Make your move.", move_input).requiring("move"),
+        Tool::looking("chess_get_board", "The position, and the legal moves marked by how safe they are."),
+    ]
 }
 
 /// The tools of the board protocol.
 pub fn tools() -> [Tool; 6] {
     let square = |what: &str| json!({"type": "string", "pattern": "^[a-h][1-8]$", "description": what});
-    let mut sign = tool(
-        "sign_proposal",
-        "Add your signature to a teammate's proposal. It is played once the team's contract has all that it needs.",
-        false,
-        json!({"id": {"type": "string", "description": "The id of one of proposals"}}),
-    );
-    sign.input_schema["required"] = json!(["id"]);
     [
-        tool(
+        Tool::looking(
             "wait_for_turn",
             "Start here. Waits until it is your turn, the game ends or is reset, or 25 seconds are up, and gives the position.",
-            true,
-            json!({}),
         ),
-        tool(
+        Tool::acting(
             "join_game",
             "Announce yourself to the person, and learn how the game is played.",
-            false,
             json!({"name": {"type": "string", "maxLength": NAME_CHARACTERS, "description": "What to call you"}}),
         ),
-        tool(
+        Tool::looking(
             "get_board",
             "The position, who owns each side, the status, the history and the legal moves, at once.",
-            true,
-            json!({}),
         ),
-        tool(
+        Tool::acting(
             "move_piece",
             "Make one move: give an entry of legalMoves as it stands, or SAN or UCI in `move`.",
-            false,
             json!({
                 "from": square("The square that the piece leaves"),
                 "to": square("The square that it goes to"),
@@ -94,23 +95,23 @@ pub fn tools() -> [Tool; 6] {
                 "sessionId": {"type": "integer", "description": "Play only if the game is still this one"},
             }),
         ),
-        Tool {
-            team_only: true,
-            ..tool(
-                "list_proposals",
-                "Your team's open proposals: who has signed each, and what is missing.",
-                true,
-                json!({}),
-            )
-        },
-        Tool { team_only: true, ..sign },
+        Tool::looking("list_proposals", "Your team's open proposals: who has signed each, and what is missing.")
+            .for_teams(),
+        Tool::acting(
+            "sign_proposal",
+            "Add your signature to a teammate's proposal. It is played once the team's contract has all that it needs.",
+            json!({"id": {"type": "string", "description": "The id of one of proposals"}}),
+        )
+        .requiring("id")
+        .for_teams(),
     ]
 }
 
-/// `/llms.txt`.
+/// The text of `/llms.txt`, which tells a language model how to play here.
 pub fn llms_txt() -> String {
     let line = |tool: Tool| {
-        format!("- `{}`{}: {}\n", tool.name, if tool.team_only { " (team games)" } else { "" }, tool.description)
+        let scope = if tool.team_only { " (team games)" } else { "" };
+        format!("- `{}`{scope}: {}\n", tool.name, tool.description)
     };
     include_str!("llms.txt")
         .replace("{version}", VERSION)
