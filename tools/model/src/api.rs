@@ -1,4 +1,4 @@
-//! The two wire formats.
+//! The two kinds of endpoint, OpenAI's and Anthropic's: their URLs and headers, and how they carry plain text.
 
 use std::str::FromStr;
 
@@ -52,32 +52,38 @@ impl Api {
     pub(crate) fn endpoint(self, base: &str) -> String {
         let route = if self == Self::OpenAi { "/chat/completions" } else { "/messages" };
         let base = base.trim().trim_end_matches('/').trim_end_matches(route);
-        let bare = base.matches('/').count() <= 2 || (self == Self::Anthropic && !base.ends_with("/v1"));
-        format!("{base}{}{route}", if bare { "/v1" } else { "" })
+        let has_path = base.matches('/').count() > 2;
+        let lacks_version = !has_path || (self == Self::Anthropic && !base.ends_with("/v1"));
+        if lacks_version { format!("{base}/v1{route}") } else { format!("{base}{route}") }
     }
 
+    /// Whether `url` is the vendor's own server, and not another that speaks its format.
     pub(crate) fn is_vendor(self, url: &str) -> bool {
         self.endpoint(url) == self.endpoint(self.default_url())
     }
 
     pub(crate) fn headers(self, key: Option<&str>) -> Vec<(&'static str, String)> {
-        match self {
-            Self::OpenAi => key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect(),
-            Self::Anthropic => key
-                .map(|key| ("x-api-key", key.into()))
-                .into_iter()
-                .chain([("anthropic-version", ANTHROPIC_VERSION.into())])
-                .collect(),
+        let mut headers = Vec::new();
+        if let Some(key) = key {
+            headers.push(match self {
+                Self::OpenAi => ("authorization", format!("Bearer {key}")),
+                Self::Anthropic => ("x-api-key", key.into()),
+            });
         }
+        if self == Self::Anthropic {
+            headers.push(("anthropic-version", ANTHROPIC_VERSION.into()));
+        }
+        headers
     }
 
-    /// Other servers are asked for their likeliest answer. The vendors' newer models refuse a temperature, and
-    /// OpenAI's refuse `max_tokens`.
+    /// The body of a request for an answer to `prompt`.
     pub(crate) fn request(self, model: &str, prompt: &Prompt, url: &str) -> Value {
         let at_vendor = self.is_vendor(url);
         let mut request = json!({"model": model, "messages": prompt.messages});
-        request[if at_vendor && self == Self::OpenAi { "max_completion_tokens" } else { "max_tokens" }] =
-            prompt.max_tokens.into();
+        // OpenAI's newer models refuse `max_tokens`, which is the name that other servers know.
+        let limit = if at_vendor && self == Self::OpenAi { "max_completion_tokens" } else { "max_tokens" };
+        request[limit] = prompt.max_tokens.into();
+        // Temperature 0 asks for the likeliest answer. Both vendors' newer models refuse any temperature.
         if !at_vendor {
             request["temperature"] = 0.into();
         }
@@ -88,6 +94,7 @@ impl Api {
         request
     }
 
+    /// What the model said in `answer`.
     pub(crate) fn text(self, answer: &Value) -> Option<String> {
         match self {
             Self::OpenAi => answer["choices"][0]["message"]["content"].as_str().map(str::to_owned),

@@ -25,6 +25,22 @@ pub struct Call {
     pub input: Value,
 }
 
+impl Call {
+    /// The call with these parts of an answer, if it names a tool.
+    fn read(id: &Value, name: &Value, input: &Value) -> Option<Self> {
+        // OpenAI's format holds the input as JSON text in a string.
+        let input = match input {
+            Value::String(text) => serde_json::from_str(text).unwrap_or_default(),
+            other => other.clone(),
+        };
+        Some(Self {
+            id: id.as_str().unwrap_or("call").into(),
+            name: name.as_str()?.into(),
+            input: if input.is_object() { input } else { json!({}) },
+        })
+    }
+}
+
 /// What a model that has tools answered.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reply {
@@ -36,34 +52,40 @@ pub struct Reply {
 
 impl Api {
     /// Adds tools to a request, and the earlier replies, each with what it was told.
-    ///
-    /// A call should be `forced` only once a reply has failed: a small model that may not stop until it has made one can
-    /// talk to its limit. Some of the vendors' models refuse to be forced.
-    pub(crate) fn add_tools(self, request: &mut Value, tools: &[Tool], earlier: &[(Reply, String)], forced: bool) {
-        let described = |Tool { name, description, input_schema }: &Tool| match self {
+    /// With `forces_call`, the model must call one of the tools.
+    pub(crate) fn add_tools(self, request: &mut Value, tools: &[Tool], earlier: &[(Reply, String)], forces_call: bool) {
+        if !tools.is_empty() {
+            request["tools"] = tools.iter().map(|tool| self.describe(tool)).collect();
+            if forces_call {
+                request["tool_choice"] = match self {
+                    Self::OpenAi => json!("required"),
+                    Self::Anthropic => json!({"type": "any"}),
+                };
+            }
+        }
+        let Some(messages) = request["messages"].as_array_mut() else { return };
+        for (reply, told) in earlier {
+            // A request without tools must not hold calls of them either.
+            let call = if tools.is_empty() { None } else { reply.call.as_ref() };
+            messages.extend(self.exchange(&reply.text, call, told));
+        }
+    }
+
+    fn describe(self, Tool { name, description, input_schema }: &Tool) -> Value {
+        match self {
             Self::OpenAi => {
                 json!({"type": "function", "function": {"name": name, "description": description, "parameters": input_schema}})
             }
             Self::Anthropic => json!({"name": name, "description": description, "input_schema": input_schema}),
-        };
-        if !tools.is_empty() {
-            request["tools"] = tools.iter().map(described).collect();
-        }
-        if forced && !tools.is_empty() {
-            request["tool_choice"] = if self == Self::OpenAi { json!("required") } else { json!({"type": "any"}) };
-        }
-        let exchange = |(reply, told): &(Reply, String)| {
-            self.exchange(&reply.text, reply.call.as_ref().filter(|_| !tools.is_empty()), told)
-        };
-        if let Some(messages) = request["messages"].as_array_mut() {
-            messages.extend(earlier.iter().flat_map(exchange));
         }
     }
 
+    /// Two messages: the model's earlier reply, and what it was told in return.
     fn exchange(self, text: &str, call: Option<&Call>, told: &str) -> [Value; 2] {
         match (self, call) {
             (_, None) => {
-                let said = Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or("…");
+                // Servers may refuse an empty message.
+                let said = if text.trim().is_empty() { "…" } else { text.trim() };
                 [json!({"role": "assistant", "content": said}), json!({"role": "user", "content": told})]
             }
             (Self::OpenAi, Some(Call { id, name, input })) => [
@@ -79,20 +101,16 @@ impl Api {
         }
     }
 
+    /// The reply in `answer`, unless the answer is not in this format.
     pub(crate) fn reply(self, answer: &Value) -> Option<Reply> {
-        let call = |id: &Value, name: &Value, input: &Value| {
-            let input = input.as_str().map_or(Some(input.clone()), |text| serde_json::from_str(text).ok());
-            let input = input.filter(Value::is_object).unwrap_or(json!({}));
-            Some(Call { id: id.as_str().unwrap_or("call").into(), name: name.as_str()?.into(), input })
-        };
         let call = match self {
             Self::OpenAi => {
                 let first = &answer["choices"][0].get("message")?["tool_calls"][0];
-                call(&first["id"], &first["function"]["name"], &first["function"]["arguments"])
+                Call::read(&first["id"], &first["function"]["name"], &first["function"]["arguments"])
             }
             Self::Anthropic => {
                 let first = answer["content"].as_array()?.iter().find(|block| block["type"] == "tool_use");
-                first.and_then(|block| call(&block["id"], &block["name"], &block["input"]))
+                first.and_then(|block| Call::read(&block["id"], &block["name"], &block["input"]))
             }
         };
         Some(Reply { text: self.text(answer).unwrap_or_default(), call })
