@@ -1,0 +1,11 @@
+//! The measurements, one to a file.
+
+pub mod analysis;
+pub mod audit;
+pub mod growth;
+pub mod latency;
+pub mod marks;
+pub mod memory;
+pub mod moves;
+pub mod simulation;
+pub mod wake;

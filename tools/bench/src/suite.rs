@@ -1,0 +1,119 @@
+//! Which measurements make up each part of the benchmark.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use crate::figure::{Figure, Target};
+use crate::launcher::Launcher;
+use crate::parts::moves::{Load, Routing};
+use crate::parts::{analysis, audit, growth, latency, marks, memory, moves, simulation, wake};
+
+/// How many cores the measurements use.
+pub fn cores() -> usize {
+    rayon::current_num_threads()
+}
+
+/// Runs the parts of the benchmark, one for each method. A ply is one move by one side.
+pub struct Suite<'a> {
+    launcher: &'a dyn Launcher,
+    disk: &'a Path,
+    report: &'a mut dyn FnMut(Figure),
+}
+
+impl<'a> Suite<'a> {
+    /// The measurements write in temporary folders under `disk`. `report` gets each figure as soon as it is known.
+    pub fn new(launcher: &'a dyn Launcher, disk: &'a Path, report: &'a mut dyn FnMut(Figure)) -> Self {
+        Self { launcher, disk, report }
+    }
+
+    /// Accepted moves a second, at 16 and at 4 signatures, with `games` games at once.
+    pub fn moves(&mut self, games: u64, plies: usize) -> Result<()> {
+        for (signatures, target) in [(16, Target::AtLeast(0.75)), (4, Target::AtLeast(0.5))] {
+            let load = Load { games, plies, signatures };
+            let figure = moves::measure(self.launcher, self.scratch()?.path(), load, target)?;
+            (self.report)(figure);
+        }
+        Ok(())
+    }
+
+    /// Accepted moves a second at 16 signatures, with one and with two processes on the empty database at `url`.
+    pub fn shared(&mut self, url: &str, games: u64, plies: usize) -> Result<()> {
+        let load = Load { games, plies, signatures: 16 };
+        for (processes, routing) in [(1, Routing::ByGame), (2, Routing::ByGame), (2, Routing::ByMove)] {
+            let figure = moves::measure_shared(self.launcher, self.scratch()?.path(), url, processes, load, routing)?;
+            (self.report)(figure);
+        }
+        Ok(())
+    }
+
+    /// The rate of the offline audit, on a log of `entries` entries.
+    pub fn audit(&mut self, entries: u64) -> Result<()> {
+        let figure = audit::measure(self.launcher, self.scratch()?.path(), entries)?;
+        (self.report)(figure);
+        Ok(())
+    }
+
+    /// The time for one commit from one client, at 16 and at 4 signatures.
+    pub fn latency(&mut self, plies: usize) -> Result<()> {
+        for signatures in [16, 4] {
+            let figure = latency::measure(self.launcher, self.scratch()?.path(), plies, signatures)?;
+            (self.report)(figure);
+        }
+        Ok(())
+    }
+
+    /// The memory of a referee with `open_games` unfinished games.
+    pub fn memory(&mut self, open_games: u64) -> Result<()> {
+        let figure = memory::measure(self.launcher, self.scratch()?.path(), open_games)?;
+        (self.report)(figure);
+        Ok(())
+    }
+
+    /// The cost of a commit, of a restart and of memory, with a log of `entries` entries.
+    pub fn growth(&mut self, entries: u64) -> Result<()> {
+        let figures = growth::measure(self.launcher, self.scratch()?.path(), entries)?;
+        for figure in figures {
+            (self.report)(figure);
+        }
+        Ok(())
+    }
+
+    /// The time for the whole of `contract check` on the chess contract, with 16 and with 256 members.
+    pub fn analysis(&mut self) -> Result<()> {
+        for (members, threshold, allowed_milliseconds) in [(16, 4, 200.0), (256, 4, 5000.0), (256, 128, 2000.0)] {
+            (self.report)(analysis::measure(members, threshold, allowed_milliseconds)?);
+        }
+        Ok(())
+    }
+
+    /// The speed of simulated games, on one core and on all.
+    pub fn arena(&mut self) -> Result<()> {
+        let figures = simulation::measure(self.scratch()?.path())?;
+        for figure in figures {
+            (self.report)(figure);
+        }
+        Ok(())
+    }
+
+    /// How soon a waiting agent hears of a move, over a game of `plies` plies.
+    pub fn wake(&mut self, plies: usize) -> Result<()> {
+        let figure = wake::measure(self.launcher, self.scratch()?.path(), plies)?;
+        (self.report)(figure);
+        Ok(())
+    }
+
+    /// The time for the marked list of legal moves.
+    pub fn marks(&mut self) {
+        (self.report)(marks::measure());
+    }
+
+    /// A new folder on the disk that is measured. Dropping it removes it.
+    fn scratch(&self) -> Result<TempDir> {
+        tempfile::Builder::new()
+            .prefix("referee-bench-")
+            .tempdir_in(self.disk)
+            .with_context(|| format!("cannot write in {}", self.disk.display()))
+    }
+}

@@ -1,0 +1,170 @@
+//! `referee bench`: its flags, the printing of its figures, and the processes that the `bench` crate measures.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+
+use anyhow::Result;
+use bench::{Figure, Launcher, RunningReferee, Suite};
+use clap::{Args, ValueEnum};
+use client::Client;
+use ledger::PublicKey;
+use ledger::store::postgres::Database;
+
+use super::child::{self, ChildReferee};
+use super::place;
+use crate::outcome::Outcome;
+use crate::terminal::{self, bad, good};
+
+/// Measure a referee on this machine
+#[derive(Args)]
+pub struct Bench {
+    /// What to measure [default: all]
+    #[arg(value_name = "PART")]
+    parts: Vec<Part>,
+    /// Games played at once
+    #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..))]
+    games: u16,
+    /// Moves in each game
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u16).range(1..=300))]
+    plies: u16,
+    /// Entries in the long log
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(2000..))]
+    entries: u64,
+    /// Open games, for the measurement of memory
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
+    open_games: u64,
+    /// An empty PostgreSQL database for the part `shared`; what is written there is removed
+    #[arg(long, value_name = "URL", required_if_eq("parts", "shared"))]
+    store: Option<String>,
+    /// A folder on the disk to measure; what is written there is removed
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    dir: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Part {
+    /// Accepted moves a second, at 16 and 4 signatures
+    Moves,
+    /// The same at 16 signatures, with one and two processes on the database of --store
+    Shared,
+    /// The offline audit
+    Audit,
+    /// One client, one commit at a time
+    Latency,
+    /// The memory that many open games take
+    Memory,
+    /// A long log: the cost of a commit, of a restart, and the memory of the referee and the audit
+    Growth,
+    /// The whole of `contract check` on the chess contract, with 16 and 256 members
+    Analysis,
+    /// Simulated games, on one core and on all
+    Arena,
+    /// How soon a waiting agent hears of a move
+    Wake,
+    /// The marked list of legal moves
+    Marks,
+}
+
+impl Bench {
+    pub fn run(self, json: bool) -> Outcome {
+        if cfg!(debug_assertions) {
+            note!("this is a debug build, so the figures mean little; build with --release");
+        }
+        let mut figures = Vec::new();
+        let mut report = |figure: Figure| {
+            if !json {
+                print(&figure);
+            }
+            figures.push(figure);
+        };
+        let mut suite = Suite::new(&ThisProgram, &self.dir, &mut report);
+        // The parts run once each and in a fixed order, however they were typed.
+        for part in Part::value_variants() {
+            if self.parts.is_empty() || self.parts.contains(part) {
+                self.measure(*part, &mut suite)?;
+            }
+        }
+        if json {
+            terminal::json(&serde_json::json!({"cores": bench::cores(), "figures": figures}));
+        }
+        Ok(true)
+    }
+
+    fn measure(&self, part: Part, suite: &mut Suite<'_>) -> Result<()> {
+        let games = u64::from(self.games);
+        let plies = usize::from(self.plies);
+        match part {
+            Part::Moves => suite.moves(games, plies)?,
+            Part::Shared => {
+                if let Some(url) = &self.store {
+                    suite.shared(url, games, plies)?;
+                }
+            }
+            Part::Audit => suite.audit(games * u64::from(self.plies))?,
+            Part::Latency => suite.latency(plies)?,
+            Part::Memory => suite.memory(self.open_games)?,
+            Part::Growth => suite.growth(self.entries)?,
+            Part::Analysis => suite.analysis()?,
+            Part::Arena => suite.arena()?,
+            Part::Wake => suite.wake(plies)?,
+            Part::Marks => suite.marks(),
+        }
+        Ok(())
+    }
+}
+
+fn print(figure: &Figure) {
+    let ratio = figure.ratio();
+    let verdict = match figure.target {
+        Some(target) if target.is_met_by(ratio) => format!("; target {target}: {}", good("met")),
+        Some(target) => format!("; target {target}: {}", bad("missed")),
+        None => String::new(),
+    };
+    say!("{}: {:.0} {}", figure.work, figure.value, figure.unit);
+    say!("    {ratio:.2} of {} ({:.0}){verdict}", figure.against, figure.reference);
+}
+
+/// Starts referees and audits by running this same program again.
+struct ThisProgram;
+
+impl Launcher for ThisProgram {
+    fn start_referee(&self, data: &Path) -> Result<Box<dyn RunningReferee>> {
+        Ok(Box::new(ChildReferee::start(data)?))
+    }
+
+    fn start_referee_on_database(&self, data: &Path, url: &str) -> Result<Box<dyn RunningReferee>> {
+        Ok(Box::new(ChildReferee::start_on(data, Some(url))?))
+    }
+
+    fn audit_command(&self, export: &Path, key: &PublicKey) -> Result<Command> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["audit", "--json", "--key", &key.to_string()]).arg(export);
+        Ok(command)
+    }
+
+    fn peak_memory(&self, process: &Child) -> Option<f64> {
+        child::peak_memory(process)
+    }
+
+    fn database(&self, url: &str) -> Result<Database> {
+        place::database(url)
+    }
+
+    fn set_up_database(&self, database: &Database, key_file: &Path) -> Result<PublicKey> {
+        Ok(place::owner_or_new(database, key_file, None)?.public_key())
+    }
+}
+
+impl RunningReferee for ChildReferee {
+    fn client(&self) -> &Client {
+        &self.client
+    }
+
+    fn peak_memory(&self) -> Result<f64> {
+        ChildReferee::peak_memory(self)
+    }
+
+    fn kill(self: Box<Self>) -> Result<()> {
+        ChildReferee::kill(*self)
+    }
+}
