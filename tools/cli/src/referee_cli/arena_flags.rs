@@ -1,4 +1,4 @@
-//! The flags that `play` and `experiments` share: what agents and retros may call on.
+//! The flags that `play` and `experiments` share: the UCI engine and the language model that teams may use.
 
 use std::path::PathBuf;
 
@@ -25,6 +25,10 @@ impl ToolFlags {
     }
 }
 
-pub fn explained(error: arena::Error) -> anyhow::Error {
-    if matches!(error, arena::Error::Setup(_)) { usage(error) } else { error.into() }
+/// A mistake in the setup is the user's, and so becomes a usage error. Any other is a failure of the work.
+pub fn command_error(error: arena::Error) -> anyhow::Error {
+    match error {
+        arena::Error::Setup(_) => usage(error),
+        _ => error.into(),
+    }
 }

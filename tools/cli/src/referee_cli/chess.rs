@@ -1,4 +1,4 @@
-//! `referee chess`.
+//! `referee chess`: the board in the terminal.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -59,13 +59,17 @@ enum Word {
 
 fn print_games(client: &Client, json: bool) -> Outcome {
     let mut page = Page::read(client, None)?;
+    let mut rows = page.rows;
     while let Some(older) = page.older {
-        let more = Page::read(client, Some(older))?;
-        page = Page { rows: [page.rows, more.rows].concat(), ..more };
+        page = Page::read(client, Some(older))?;
+        rows.append(&mut page.rows);
     }
-    match json {
-        true => terminal::json(&serde_json::json!({"games": page.rows})),
-        false => page.rows.iter().for_each(|row| say!("{}  {row}", row.log)),
+    if json {
+        terminal::json(&serde_json::json!({"games": rows}));
+    } else {
+        for row in &rows {
+            say!("{}  {row}", row.log);
+        }
     }
     Ok(true)
 }
@@ -81,8 +85,20 @@ impl Chess {
         }
     }
 
+    fn against(&self) -> Result<Against> {
+        match self.opponent.spec()? {
+            Some(machine) => Ok(Against::Machine(machine)),
+            None if self.opponent.is_outside() => Ok(Against::Guest),
+            None => Ok(Against::Usual),
+        }
+    }
+
     pub fn run(self, json: bool) -> Outcome {
-        let (start, folder) = (self.start()?, self.data.clone().map_or_else(|| home::users_folder("chess"), Ok)?);
+        let start = self.start()?;
+        let folder = match &self.data {
+            Some(folder) => folder.clone(),
+            None => home::users_folder("chess")?,
+        };
         let at_terminal = std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && !json;
         if !at_terminal && start != Start::Browse {
             return Err(usage(
@@ -90,15 +106,16 @@ impl Chess {
             ));
         }
         home::make_folder(&folder)?;
-        let own = Shared::new(&folder);
+        let own_referee = Shared::new(&folder);
         let connect: Box<dyn Fn() -> Result<Remote> + Send> = match &self.url {
             Some(link) => {
                 let client = Client::new(&link.url).map_err(usage)?.with_token(self.token.clone());
                 Box::new(move || Ok(Remote::new(client.clone())?))
             }
             None => {
-                let own = Arc::downgrade(&own);
-                Box::new(move || Shared::connect(&own))
+                // The reference is weak so that the referee stops when this function ends, whatever threads remain.
+                let own_referee = Arc::downgrade(&own_referee);
+                Box::new(move || Shared::connect(&own_referee))
             }
         };
         if !at_terminal {
@@ -108,8 +125,8 @@ impl Chess {
             Some(log) => Some(Link::to_game(&connect()?, log)),
             None => self.url.clone(),
         };
-        let usual = if self.opponent.is_outside() { Against::Guest } else { Against::Usual };
-        let (against, keys) = (self.opponent.spec()?.map_or(usual, Against::Machine), input::secret_keys(&self.key)?);
+        let against = self.against()?;
+        let keys = input::secret_keys(&self.key)?;
         tui::run(Settings { folder: folder.clone(), connect, link, keys, name: self.name, against, start })?;
         if self.url.is_none() {
             note!("The games are saved. `referee audit {}` checks them.", folder.join("referee").display());

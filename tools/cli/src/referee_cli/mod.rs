@@ -15,7 +15,6 @@ mod evidence;
 mod experiments;
 mod follow;
 mod home;
-mod pgn;
 mod place;
 mod play;
 mod player_flags;
@@ -53,10 +52,10 @@ enum Command {
     Play(Box<play::Play>),
     Experiments(experiments::Experiments),
     Chess(Box<chess::Chess>),
-    Mcp(agent::Agent),
+    Mcp(agent::Mcp),
     Peer(Box<versus::Peer>),
     Challenge(Box<versus::Challenge>),
-    Game(versus::Game),
+    Game(versus::GameCommand),
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions {
@@ -66,12 +65,7 @@ enum Command {
 
 /// Runs the command on this process's arguments.
 pub fn main() -> ExitCode {
-    let report_panic = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !ledger::store::embedded::panic_is_handled() {
-            report_panic(panic);
-        }
-    }));
+    silence_handled_panics();
     let Cli { json, command } = Cli::parse();
     let outcome = match command {
         Command::Demo(command) => command.run(json),
@@ -92,4 +86,14 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => terminal::completions::<Cli>(shell),
     };
     outcome::exit(outcome, json)
+}
+
+/// The embedded store turns some panics of its database into errors. Those must not be printed as crashes too.
+fn silence_handled_panics() {
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !ledger::store::embedded::panic_is_handled() {
+            report_panic(panic);
+        }
+    }));
 }

@@ -24,9 +24,12 @@ pub struct UciFlags {
 impl UciFlags {
     /// A path is made absolute, since a game may be resumed from another folder. A bare name is looked up in `PATH`.
     pub fn spec(&self) -> Option<UciSpec> {
-        let program = self.uci.clone().filter(|program| !program.as_os_str().is_empty())?;
-        let absolute = std::path::absolute(&program).ok().filter(|_| program.components().count() > 1);
-        Some(UciSpec { program: absolute.unwrap_or(program), nodes: self.uci_nodes })
+        let mut program = self.uci.clone().filter(|program| !program.as_os_str().is_empty())?;
+        let is_bare_name = program.components().count() <= 1;
+        if !is_bare_name && let Ok(absolute) = std::path::absolute(&program) {
+            program = absolute;
+        }
+        Some(UciSpec { program, nodes: self.uci_nodes })
     }
 }
 
@@ -42,7 +45,8 @@ enum Kind {
     Outside,
 }
 
-/// Which machines the command line itself names. A variable that was set for another command does not choose a player.
+/// Which machines were typed on the command line. An environment variable may have been set for another command, so it
+/// does not choose a player. This adds no flags of its own; it only looks at where the others' values came from.
 struct Named {
     uci: bool,
     model: bool,
@@ -55,7 +59,8 @@ impl FromArgMatches for Named {
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|named| *self = named)
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
     }
 }
 
@@ -74,7 +79,7 @@ pub struct PlayerFlags {
     /// Who moves for the machine's side [default: what --uci or --model names, else the built-in engine]
     #[arg(long, value_name = "KIND", ignore_case = true)]
     player: Option<Kind>,
-    // It is read first, since reading the others takes their values away.
+    // This field has to come before the next two, since clap removes their values from the matches as it reads them.
     #[command(flatten)]
     named: Named,
     #[command(flatten)]
@@ -90,29 +95,50 @@ impl PlayerFlags {
 
     /// The machine that the flags name, if they name one.
     pub fn spec(&self) -> Result<Option<Spec>> {
-        let usual = match self.named {
-            Named { uci: true, model: true } if self.player.is_none() => {
-                return Err(usage("both an engine and a model are named; choose with --player uci or --player model"));
+        match self.kind()? {
+            None | Some(Kind::Outside) => Ok(None),
+            Some(Kind::Engine) => Ok(Some(Spec::Engine)),
+            Some(Kind::Uci) => {
+                let engine = self.uci.spec().ok_or_else(|| usage("name the engine's program with --uci"))?;
+                Ok(Some(Spec::Uci(engine)))
             }
-            Named { uci, model } => uci.then_some(Kind::Uci).or(model.then_some(Kind::Model)),
-        };
-        Ok(Some(match self.player.or(usual) {
-            None | Some(Kind::Outside) => return Ok(None),
-            Some(Kind::Engine) => Spec::Engine,
-            Some(Kind::Uci) => Spec::Uci(self.uci.spec().ok_or_else(|| usage("name the engine's program with --uci"))?),
-            Some(Kind::Model) => Spec::Model(self.model.spec()?.ok_or_else(|| usage("name the model with --model"))?),
-        }))
+            Some(Kind::Model) => {
+                let model = self.model.spec()?.ok_or_else(|| usage("name the model with --model"))?;
+                Ok(Some(Spec::Model(model)))
+            }
+        }
     }
 
-    /// The machine that plays; `None` for an outside agent.
+    /// The machine that plays, which is the built-in engine if the flags name none. `None` for an outside agent.
     pub fn machine(&self) -> Result<Option<Spec>> {
-        Ok(Some(self.spec()?.unwrap_or_default()).filter(|_| !self.is_outside()))
+        if self.is_outside() {
+            return Ok(None);
+        }
+        Ok(Some(self.spec()?.unwrap_or_default()))
+    }
+
+    /// What `--player` says, or else what the other flags imply.
+    fn kind(&self) -> Result<Option<Kind>> {
+        if self.player.is_some() {
+            return Ok(self.player);
+        }
+        match self.named {
+            Named { uci: true, model: true } => {
+                Err(usage("both an engine and a model are named; choose with --player uci or --player model"))
+            }
+            Named { uci: true, model: false } => Ok(Some(Kind::Uci)),
+            Named { uci: false, model: true } => Ok(Some(Kind::Model)),
+            Named { uci: false, model: false } => Ok(None),
+        }
     }
 }
 
-/// For clap: what a player is called.
+/// Parses what a player is called, for clap.
 pub fn name(text: &str) -> Result<String, String> {
     let most = referee::protocol::NAME_CHARACTERS;
-    let fits = (1..=most).contains(&text.trim().chars().count()) && !text.contains(wording::is_unprintable);
-    fits.then(|| text.trim().to_owned()).ok_or_else(|| format!("a name has 1 to {most} printable characters"))
+    let name = text.trim();
+    if !(1..=most).contains(&name.chars().count()) || text.contains(wording::is_unprintable) {
+        return Err(format!("a name has 1 to {most} printable characters"));
+    }
+    Ok(name.to_owned())
 }

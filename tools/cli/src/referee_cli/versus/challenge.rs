@@ -1,22 +1,18 @@
-//! `referee challenge`.
+//! `referee challenge`: White's side of a game between agents.
 
-use std::time::{Duration, Instant};
+use std::ops::ControlFlow;
 
 use anyhow::Result;
 use clap::Args;
 use peer::{Correspondence, Folder, Reading};
-use player::Machine;
+use player::{Machine, Spec};
 use shakmaty::Color;
 
+use super::outage::{self, PAUSE};
 use super::shown::{self, Broadcast};
-use super::{AGENT, Who};
+use super::who::{AGENT, Who};
 use crate::outcome::Outcome;
 use crate::referee_cli::player_flags::PlayerFlags;
-
-/// How long to leave a peer that has not answered yet, or has gone.
-pub const PAUSE: Duration = Duration::from_millis(400);
-/// How long a peer or its referee may stay away.
-const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Challenge an A2A peer and play White to the end. If the two have a game running, it goes on with that
 #[derive(Args)]
@@ -32,54 +28,64 @@ pub struct Challenge {
     player: PlayerFlags,
 }
 
-fn is_outage(error: &anyhow::Error) -> bool {
-    error.is::<peer::Unreachable>() || player::referee_is_away(error)
-}
-
-/// Takes `step` until it gives a result. A peer or a referee that goes away is waited for.
-pub fn persist<T>(mut step: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-    let mut gone: Option<Instant> = None;
-    loop {
-        match step() {
-            Ok(Some(result)) => return Ok(result),
-            Ok(None) => gone = None,
-            Err(error) if is_outage(&error) && gone.is_none_or(|since| since.elapsed() < PATIENCE) => {
-                gone.get_or_insert_with(|| {
-                    note!("the peer or its referee does not answer; trying for five minutes");
-                    Instant::now()
-                });
-                std::thread::sleep(PAUSE);
+impl Challenge {
+    pub fn run(self, json: bool) -> Outcome {
+        let Some(spec) = self.player.machine()? else {
+            // An outside agent makes its moves with `referee game`, so this only sends the challenge.
+            let mut ours = self.send(AGENT)?;
+            let reading = ours.read()?;
+            shown::reading(&reading, Color::White, json);
+            ours.settle(&reading)?;
+            return Ok(!matches!(reading, Reading::Declined(_)));
+        };
+        let machine = Machine::start(&spec)?;
+        let ours = self.send("challenger")?;
+        let mut challenger = Challenger { ours, spec: &spec, machine: &machine, broadcast: Broadcast::new(json), json };
+        loop {
+            if let ControlFlow::Break(was_played) = outage::retry(|| challenger.advance())? {
+                return Ok(was_played);
             }
-            Err(error) => return Err(error.context("stopped, with nothing lost; the same command goes on from here")),
         }
+    }
+
+    /// Sends the challenge, or finds the game that the two already have.
+    fn send(self, default_name: &str) -> Result<Correspondence> {
+        let (name, path) = self.who.name_and_folder(default_name)?;
+        Correspondence::challenge(&Folder::open(&path)?, &self.url, self.token, &name)
     }
 }
 
-impl Challenge {
-    pub fn run(self, json: bool) -> Outcome {
-        let spec = self.player.machine()?;
-        let machine = spec.as_ref().map(Machine::start).transpose()?;
-        let (name, path) = self.who.or(if spec.is_some() { "challenger" } else { AGENT })?;
-        let mut ours = Correspondence::challenge(&Folder::open(&path)?, &self.url, self.token, &name)?;
-        let Some(player) = spec.as_ref().zip(machine.as_ref()) else {
-            let reading = ours.read()?;
-            shown::reading(&reading, Color::White, json);
-            return ours.settle(&reading).map(|_| !matches!(reading, Reading::Declined(_)));
-        };
-        let mut broadcast = Broadcast::new(json);
-        persist(|| {
-            let reading = ours.read()?;
-            match &reading {
-                Reading::Asked(_) => std::thread::sleep(PAUSE),
-                Reading::Declined(_) => shown::reading(&reading, Color::White, json),
-                Reading::Game(remote, game) => {
-                    broadcast.show(game);
-                    if game.ending.is_none() && !ours.play_for(player, remote, game)? {
+/// A machine that has sent a challenge.
+struct Challenger<'a> {
+    ours: Correspondence,
+    spec: &'a Spec,
+    machine: &'a Machine,
+    broadcast: Broadcast,
+    json: bool,
+}
+
+impl Challenger<'_> {
+    /// Does what is due, or else waits for the other side. It breaks with `true` when the game has ended, and with
+    /// `false` when the challenge was declined.
+    fn advance(&mut self) -> Result<ControlFlow<bool>> {
+        let reading = self.ours.read()?;
+        match &reading {
+            Reading::Asked(_) => std::thread::sleep(PAUSE),
+            Reading::Declined(_) => shown::reading(&reading, Color::White, self.json),
+            Reading::Game(remote, game) => {
+                self.broadcast.show(game);
+                if game.ending.is_none() {
+                    let acted = self.ours.play_for((self.spec, self.machine), remote, game)?;
+                    if !acted {
                         remote.client.wait(game.log, game.size)?;
                     }
                 }
             }
-            Ok(ours.settle(&reading)?.then_some(matches!(reading, Reading::Game(..))))
-        })
+        }
+        let is_over = self.ours.settle(&reading)?;
+        if is_over {
+            return Ok(ControlFlow::Break(matches!(reading, Reading::Game(..))));
+        }
+        Ok(ControlFlow::Continue(()))
     }
 }

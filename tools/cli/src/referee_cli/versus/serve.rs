@@ -1,4 +1,4 @@
-//! `referee peer`.
+//! `referee peer`: Black's side of games between agents.
 
 use std::net::SocketAddr;
 
@@ -10,7 +10,7 @@ use player::Remote;
 use referee::http::Limits;
 use serde_json::json;
 
-use super::{AGENT, Who};
+use super::who::{AGENT, Who};
 use crate::outcome::{Outcome, usage};
 use crate::referee_cli::daemon::{self, Door, Logging};
 use crate::referee_cli::home::Home;
@@ -48,42 +48,42 @@ pub struct Peer {
 impl Peer {
     pub fn run(self, json: bool) -> Outcome {
         self.logging.start();
-        let (player, only) =
-            (self.player.machine()?, self.only.iter().map(|key| input::public_key(key)).collect::<Result<_>>()?);
-        let (name, path) = self.who.or(if player.is_some() { "peer" } else { AGENT })?;
-        let (home, folder) = (Home::take(Some(&path), "peer")?, Folder::open(&path)?);
-        let (mut server, access) = (daemon::bind(self.listen)?, self.door.access(self.listen, &path.join("token"))?);
+        let player = self.player.machine()?;
+        let only = self.only.iter().map(|key| input::public_key(key)).collect::<Result<_>>()?;
+        let (name, path) = self.who.name_and_folder(if player.is_some() { "peer" } else { AGENT })?;
+        let home = Home::take(Some(&path), "peer")?;
+        let folder = Folder::open(&path)?;
+        let mut server = daemon::bind(self.listen)?;
+        let access = self.door.access(self.listen, &path.join("token"))?;
         let limits = Limits { connections: daemon::room_for(Limits::default().connections), ..Limits::default() };
 
-        let own = self.url.is_none().then(|| home.referee()).transpose()?;
-        let remote = match &own {
-            // It does not answer yet, so it cannot be asked who it is.
-            Some(referee) => Remote {
-                client: Client::new(&server.url())?.with_token(access.token.clone()),
-                identity: client::Identity {
-                    origin: referee.notary().origin().clone(),
-                    public_key: referee.notary().public_key(),
-                },
-            },
-            None => Remote::new(
-                Client::new(self.url.as_deref().unwrap_or_default()).map_err(usage)?.with_token(self.token),
-            )?,
+        let mut own_referee = None;
+        let remote = match &self.url {
+            Some(url) => Remote::new(Client::new(url).map_err(usage)?.with_token(self.token))?,
+            None => {
+                let notary = own_referee.insert(home.referee()?).notary();
+                // This referee is not being served yet, so `Remote::new` could not ask it who it is.
+                let identity = client::Identity { origin: notary.origin().clone(), public_key: notary.public_key() };
+                Remote { client: Client::new(&server.url())?.with_token(access.token.clone()), identity }
+            }
         };
         let host = Host::new(folder.clone(), remote, Terms { name, player, only, most_games: self.max_games })?;
         folder.announce(server.url(), access.token.clone())?;
-        server.set_routes(peer::routes(host.clone(), access.clone(), own.is_some()));
+        server.set_routes(peer::routes(host.clone(), access.clone(), own_referee.is_some()));
         server.catch_signals()?;
-        match own {
+        match own_referee {
             Some(referee) => server.serve(referee, access, limits),
             None => server.serve_routes(access, &limits),
         }
         host.resume()?;
 
-        let (url, public_key) = (server.url(), folder.public_key());
+        let url = server.url();
+        let public_key = folder.public_key();
         tracing::info!(%url, %public_key, folder = %path.display(), "taking challenges");
-        match json {
-            true => terminal::json_text(&json!({"url": url, "public_key": public_key}).to_string()),
-            false => say!("{url}"),
+        if json {
+            terminal::json_text(&json!({"url": url, "public_key": public_key}).to_string());
+        } else {
+            say!("{url}");
         }
         daemon::until_signal(server)
     }

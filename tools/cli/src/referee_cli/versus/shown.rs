@@ -1,23 +1,27 @@
 //! What these commands print: boards, moves and results.
 
+use chess::{merge_patch, side_name};
 use peer::Reading;
-use referee::chess::{merge_patch, side_name};
-use referee::protocol::Game;
+use referee::protocol;
 use serde_json::{Value, json};
 use shakmaty::Color;
 use wording::printable;
 
 use crate::terminal;
 
-/// Where a challenge stands for the player of `side`, with their legal moves if it is their turn.
+/// Prints where a challenge stands for the player of `side`, with their legal moves if it is their turn.
 pub fn reading(reading: &Reading, side: Color, json: bool) {
     match reading {
         Reading::Asked(who) if json => terminal::json(&json!({"asked": who})),
         Reading::Declined(why) if json => terminal::json(&json!({"declined": why})),
         Reading::Game(_, game) if json => terminal::json(&game.document().to_json()),
         Reading::Game(_, game) => {
-            let offering = Color::ALL.into_iter().filter(|side| game.ending.is_none() && game.draw_offers[*side]);
-            let offers: String = offering.map(|side| format!(" · {} offers a draw", side_name(side))).collect();
+            let mut offers = String::new();
+            for color in Color::ALL {
+                if game.ending.is_none() && game.draw_offers[color] {
+                    offers.push_str(&format!(" · {} offers a draw", side_name(color)));
+                }
+            }
             say!("{}{offers}", game.document());
             if game.is_turn_of(side) {
                 say!("\n{}", game.board.marked_list().trim_end());
@@ -27,7 +31,7 @@ pub fn reading(reading: &Reading, side: Color, json: bool) {
     }
 }
 
-/// The same in one line.
+/// Where a challenge stands for the player of `side`, in one line.
 pub fn summary(reading: &Reading, side: Color) -> String {
     let line = match reading {
         Reading::Asked(who) if side == Color::Black => who.clone(),
@@ -40,27 +44,36 @@ pub fn summary(reading: &Reading, side: Color) -> String {
     printable(&line).into_owned()
 }
 
-/// Prints a game as it goes on: a board for each change, or the document and then merge patches, one on each line.
+/// Prints a game as it goes on. As text, each change gives a board. As JSON, the first line is the game's document, and
+/// each later line is a merge patch (RFC 7396) to it.
 pub struct Broadcast {
     json: bool,
-    known: Value,
-    seen: usize,
+    /// The document that was shown last, or null before the first.
+    last_shown: Value,
+    /// It starts at `usize::MAX`, so that a game under way is shown from its present position and not from its start.
+    moves_shown: usize,
 }
 
 impl Broadcast {
     pub fn new(json: bool) -> Self {
-        Self { json, known: Value::Null, seen: usize::MAX }
+        Self { json, last_shown: Value::Null, moves_shown: usize::MAX }
     }
 
-    pub fn show(&mut self, game: &Game) {
-        for document in game.document().since(self.seen) {
-            let now = document.to_json();
-            match merge_patch(&self.known, &now) {
-                Some(patch) if self.json => terminal::json_text(&patch.to_string()),
-                Some(_) => say!("{}{document}", if self.known.is_null() { "" } else { "\n" }),
-                None => {}
+    /// Prints whatever has happened since the last call.
+    pub fn show(&mut self, game: &protocol::Game) {
+        for document in game.document().since(self.moves_shown) {
+            let current = document.to_json();
+            if let Some(patch) = merge_patch(&self.last_shown, &current) {
+                if self.json {
+                    terminal::json_text(&patch.to_string());
+                } else if self.last_shown.is_null() {
+                    say!("{document}");
+                } else {
+                    say!("\n{document}");
+                }
             }
-            (self.known, self.seen) = (now, document.moves_made());
+            self.last_shown = current;
+            self.moves_shown = document.moves_made();
         }
     }
 }
