@@ -1,19 +1,29 @@
 //! Commits, rulings and entries in one line each. All of it is safe to print.
 
-use client::{Problem, Ruling};
+use chess::{Intent, numbered};
 use contract_lang::{Action, Change, Type};
 use ledger::{Body, Entry};
-use referee::chess::{Intent, numbered};
+use serde::Deserialize;
+use wire::Problem;
+use wire::chess::Ruling;
 use wording::{count, list, printable};
 
 use crate::terminal::{bad, bold, dim};
 
+/// Of more actions than this, the last ones are only counted.
+const LISTED_ACTIONS: usize = 4;
+/// More signers than this are counted and not named.
+const LISTED_SIGNERS: usize = 6;
+
 /// What a commit does, in short.
 pub fn change(change: &Change) -> String {
     let intent = Intent::of(change).ok().flatten();
-    let (mut parts, mut keys, mut rules) = (Vec::new(), 0_usize, Vec::new());
+    let mut parts = Vec::new();
+    let mut keys = 0_usize;
+    let mut rules = Vec::new();
     for action in change.actions() {
         match (action, intent) {
+            // Every commit in a game says which turn it is for, and that tells a reader nothing.
             (Action::Post { path, .. }, Some(_)) if path.is_under("/turn") => {}
             (Action::Post { path, .. }, Some(Intent::Move { agent, text })) if path.is_under("/moves") => {
                 parts.push(format!("{agent} plays {text:.12}"))
@@ -25,37 +35,53 @@ pub fn change(change: &Change) -> String {
             (Action::Named { name }, _) => parts.push(name.clone()),
         }
     }
-    if parts.len() > 4 {
-        let more = parts.drain(3..).count();
-        parts.push(format!("{more} more actions"));
+    if parts.len() > LISTED_ACTIONS {
+        let left_out = parts.split_off(LISTED_ACTIONS - 1);
+        parts.push(format!("{} more actions", left_out.len()));
     }
-    parts.extend((keys > 0).then(|| format!("posts {}", count(keys, "key"))));
-    parts.extend((!rules.is_empty()).then(|| format!("adds {}", list(rules, "and"))));
+    if keys > 0 {
+        parts.push(format!("posts {}", count(keys, "key")));
+    }
+    if !rules.is_empty() {
+        parts.push(format!("adds {}", list(rules, "and")));
+    }
     printable(&parts.join("; ")).into_owned()
 }
 
+/// What the game made of an entry: a move or a takeback, and the result if the game ended there.
 pub fn ruling(ruling: &Ruling) -> String {
-    let step = ruling
-        .ply
-        .map(|ply| ruling.san.as_ref().map_or(format!("takeback to after ply {ply}"), |san| numbered(ply, san)));
-    let ending =
-        ruling.result.as_ref().zip(ruling.reason.as_ref()).map(|(result, reason)| format!("{result} ({reason})"));
-    printable(&step.into_iter().chain(ending).collect::<Vec<_>>().join(", ")).into_owned()
+    let mut parts = Vec::new();
+    if let Some(ply) = ruling.ply {
+        match &ruling.san {
+            Some(san) => parts.push(numbered(ply, san)),
+            None => parts.push(format!("takeback to after ply {ply}")),
+        }
+    }
+    if let (Some(result), Some(reason)) = (&ruling.result, &ruling.reason) {
+        parts.push(format!("{result} ({reason})"));
+    }
+    printable(&parts.join(", ")).into_owned()
+}
+
+/// The ruling that an entry holds. It is empty if the entry has none, or has one that is not about chess.
+pub fn ruling_in(entry: &Entry) -> Ruling {
+    let Some(document) = &entry.ruling else { return Ruling::default() };
+    Ruling::deserialize(document).unwrap_or_default()
 }
 
 /// A few names in full, or a count of many. A name that has had several keys, such as `c#2`, is always shown.
 pub fn signers(names: &[String]) -> String {
-    if names.len() <= 6 {
+    if names.len() <= LISTED_SIGNERS {
         return list(names, "and");
     }
-    let numbered: Vec<&String> = names.iter().filter(|name| name.contains('#')).collect();
+    let with_several_keys: Vec<&String> = names.iter().filter(|name| name.contains('#')).collect();
     let keys = count(names.len(), "key");
-    if numbered.is_empty() { keys } else { format!("{keys}, {} among them", list(numbered, "and")) }
+    if with_several_keys.is_empty() { keys } else { format!("{keys}, {} among them", list(with_several_keys, "and")) }
 }
 
 /// One entry, whose signers have these `names`.
 pub fn entry(entry: &Entry, names: &[String]) -> String {
-    let ruled: Ruling = entry.ruling.clone().and_then(|ruled| serde_json::from_value(ruled).ok()).unwrap_or_default();
+    let ruled = ruling_in(entry);
     let suffix = if entry.ruling.is_some() { format!(": {}", bold(ruling(&ruled))) } else { String::new() };
     let what = match &entry.body {
         Body::Charter(charter) => {
@@ -74,15 +100,12 @@ pub fn entry(entry: &Entry, names: &[String]) -> String {
             format!("{} {}: {}{suffix}", bad("refused"), printable(&by), change(envelope.commit.change()))
         }
     };
-    match entry.envelope() {
-        Some(sent) => format!(
-            "{:>5}  {:5}  {what}  {}",
-            entry.index,
-            printable(sent.commit.contract()),
-            dim(format!("signed by {}", signers(names)))
-        ),
-        None => format!("{:>5}  {what}", entry.index),
-    }
+    let Some(envelope) = entry.envelope() else {
+        return format!("{:>5}  {what}", entry.index);
+    };
+    let contract = printable(envelope.commit.contract());
+    let signed_by = dim(format!("signed by {}", signers(names)));
+    format!("{:>5}  {contract:5}  {what}  {signed_by}", entry.index)
 }
 
 /// A referee's refusal: a line for each rule, or one for the problem.

@@ -28,12 +28,15 @@ pub struct EndpointFlags {
 }
 
 impl EndpointFlags {
+    /// The model that the flags name, if they name one.
     pub fn spec(&self) -> Result<Option<ModelSpec>> {
-        let (api, url, seconds) = (self.model_api, self.model_url.clone(), self.model_timeout);
-        match self.model.clone().filter(|name| !name.is_empty()) {
-            None if url.is_some() => Err(usage("an endpoint is set, but no model; name it with --model")),
-            name => Ok(name.map(|name| ModelSpec { name, api, url, seconds })),
-        }
+        let Some(name) = self.model.clone().filter(|name| !name.is_empty()) else {
+            if self.model_url.is_some() {
+                return Err(usage("an endpoint is set, but no model; name it with --model"));
+            }
+            return Ok(None);
+        };
+        Ok(Some(ModelSpec { name, api: self.model_api, url: self.model_url.clone(), seconds: self.model_timeout }))
     }
 }
 
@@ -57,8 +60,16 @@ impl ModelFlags {
 
     /// `usual` is where answers are kept unless a flag says otherwise.
     pub fn open_with_cache(&self, usual: Option<PathBuf>) -> Result<Option<Model>> {
+        let Some(spec) = self.endpoint.spec()? else { return Ok(None) };
+        let model = spec.open(self.cache_folder(usual)).map_err(usage)?;
+        Ok(Some(model))
+    }
+
+    fn cache_folder(&self, usual: Option<PathBuf>) -> Option<PathBuf> {
+        if self.no_model_cache {
+            return None;
+        }
         let users = crate::input::xdg_folder("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("model"));
-        let cache = self.model_cache.clone().or(usual).or(users);
-        self.endpoint.spec()?.map(|spec| spec.open(cache.filter(|_| !self.no_model_cache))).transpose().map_err(usage)
+        self.model_cache.clone().or(usual).or(users)
     }
 }

@@ -8,7 +8,7 @@ use wording::printable;
 
 use crate::terminal::{self, bad};
 
-/// `Ok(false)` is a no that the command has already reported.
+/// `Ok(true)` means that all is well. `Ok(false)` means that the answer is no, which the command has reported.
 pub type Outcome = anyhow::Result<bool>;
 
 /// The command cannot start on what it was given.
@@ -16,6 +16,7 @@ pub type Outcome = anyhow::Result<bool>;
 #[error("{0}")]
 pub struct Usage(String);
 
+/// An error that ends the command with status 2.
 pub fn usage(message: impl ToString) -> anyhow::Error {
     Usage(message.to_string()).into()
 }
@@ -25,15 +26,19 @@ pub fn usage(message: impl ToString) -> anyhow::Error {
 #[error("{} has errors", .0.name())]
 pub struct BadFile(pub Source, pub Vec<Diagnostic>);
 
+/// Reports the error, if there is one, and gives the exit status.
 pub fn exit(outcome: Outcome, as_json: bool) -> ExitCode {
     let error = match outcome {
-        Ok(passed) => return ExitCode::from(u8::from(!passed)),
+        Ok(true) => return ExitCode::SUCCESS,
+        Ok(false) => return ExitCode::from(1),
         Err(error) => error,
     };
     let message = printable(&format!("{error:#}")).into_owned();
     let mut document = json!({"error": message});
     if let Some(BadFile(source, diagnostics)) = error.downcast_ref() {
-        diagnostics.iter().for_each(|diagnostic| note!("{}\n", diagnostic.render(source, true)));
+        for diagnostic in diagnostics {
+            note!("{}\n", diagnostic.render(source, true));
+        }
         document["diagnostics"] = diagnostics.iter().map(|diagnostic| diagnostic.to_json(source)).collect();
     }
     if let Some(problem) = error.downcast_ref().and_then(client::Error::problem) {

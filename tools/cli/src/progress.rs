@@ -11,7 +11,7 @@ const REDRAW_EVERY: Duration = Duration::from_millis(100);
 const LINE_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Progress {
-    /// What has been done to the part that is done, such as "audited".
+    /// The word before the percentage, such as "audited".
     verb: &'static str,
     bar: ProgressBar,
     started: Instant,
@@ -30,12 +30,15 @@ impl Progress {
         self.bar.suspend(print);
     }
 
+    /// Tells it that `done` units of the work are finished, out of `all`.
     pub fn update(&mut self, done: u64, all: u64) {
         if Instant::now() < self.next_update || done >= all {
             return;
         }
-        let left = self.started.elapsed().mul_f64((all - done) as f64 / done.max(1) as f64);
-        let message = format!("{} {}%, {} left", self.verb, done.saturating_mul(100) / all, HumanDuration(left));
+        let left_per_done = (all - done) as f64 / done.max(1) as f64;
+        let time_left = self.started.elapsed().mul_f64(left_per_done);
+        let percent = done.saturating_mul(100) / all;
+        let message = format!("{} {percent}%, {} left", self.verb, HumanDuration(time_left));
         if std::io::stderr().is_terminal() {
             self.bar.set_length(all);
             self.bar.set_position(done);

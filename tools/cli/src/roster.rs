@@ -11,13 +11,22 @@ use anyhow::Result;
 use contract_lang::toml_reader::{self, Item};
 use contract_lang::{Action, Diagnostic, Path};
 use ledger::PublicKey;
+use toml_writer::TomlWrite;
 
 use crate::input;
 use crate::outcome::{BadFile, usage};
 
-/// Keys by path.
+/// A member is named after its key file, without the extension.
+pub fn member_name(key_file: &std::path::Path) -> String {
+    key_file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The members of a contract.
 #[derive(Default)]
-pub struct Roster(pub BTreeMap<Path, PublicKey>);
+pub struct Roster {
+    /// Each member's key, by the path at which the contract holds it.
+    pub keys: BTreeMap<Path, PublicKey>,
+}
 
 impl Roster {
     pub fn load(path: &std::path::Path) -> Result<Self> {
@@ -25,9 +34,11 @@ impl Roster {
         let read = toml_reader::read(&source, |top| {
             let mut roster = Self::default();
             roster.read_table("", top)?;
-            let empty =
-                || Diagnostic::error("empty", 0..0, "the roster has no key").with_help("`contract roster` writes one");
-            if roster.0.is_empty() { Err(empty()) } else { Ok(roster) }
+            if roster.keys.is_empty() {
+                let empty = Diagnostic::error("empty", 0..0, "the roster has no key");
+                return Err(empty.with_help("`contract roster` writes one"));
+            }
+            Ok(roster)
         });
         Ok(read.map_err(|error| BadFile(source, vec![error]))?)
     }
@@ -35,12 +46,13 @@ impl Roster {
     fn read_table(&mut self, folder: &str, table: Item<'_>) -> Result<(), Diagnostic> {
         for (key, item) in table.entries()? {
             let place = format!("{folder}/{}", key.text.trim_matches('/'));
-            if item.entries().is_ok() {
+            let is_folder = item.entries().is_ok();
+            if is_folder {
                 self.read_table(place.trim_end_matches('/'), item)?;
                 continue;
             }
-            let digits = item.text().ok().and_then(|digits| digits.trim().to_ascii_lowercase().parse().ok());
-            let public = digits.ok_or_else(|| {
+            let public = item.text().ok().and_then(|digits| digits.trim().to_ascii_lowercase().parse().ok());
+            let public = public.ok_or_else(|| {
                 item.wrong("a public key of 64 hex digits").with_help("copy it from the member's .pub file")
             })?;
             self.add(&place, public).map_err(|why| Diagnostic::error("value", key.span, why))?;
@@ -51,7 +63,7 @@ impl Roster {
     fn add(&mut self, place: &str, key: PublicKey) -> Result<(), String> {
         key.check_usable()?;
         let path = Path::new(format!("{}.id", place.trim_end_matches(".id"))).map_err(|error| error.to_string())?;
-        match self.0.insert(path.clone(), key) {
+        match self.keys.insert(path.clone(), key) {
             Some(_) => Err(format!("{path} is given twice; rename one")),
             None => Ok(()),
         }
@@ -66,15 +78,40 @@ impl Roster {
         Ok(roster)
     }
 
-    pub fn to_toml(&self) -> String {
-        let mut folders: BTreeMap<&str, String> = BTreeMap::new();
-        for (path, key) in &self.0 {
-            folders.entry(path.folder()).or_default().push_str(&format!("{} = \"{key}\"\n", path.stem()));
+    /// The text of a roster file, which has a table for each folder.
+    pub fn to_toml(&self) -> Result<String> {
+        let mut folders: BTreeMap<&str, Vec<(&str, &PublicKey)>> = BTreeMap::new();
+        for (path, key) in &self.keys {
+            folders.entry(path.folder()).or_default().push((path.stem(), key));
         }
-        folders.into_iter().map(|(folder, keys)| format!("[\"{folder}\"]\n{keys}")).collect::<Vec<_>>().join("\n")
+        let mut text = String::new();
+        for (folder, members) in folders {
+            if !text.is_empty() {
+                text.newline()?;
+            }
+            text.open_table_header()?;
+            text.key(folder)?;
+            text.close_table_header()?;
+            text.newline()?;
+            for (name, key) in members {
+                write_member(&mut text, name, key)?;
+            }
+        }
+        Ok(text)
     }
 
+    /// The actions that post the keys.
     pub fn actions(&self) -> impl Iterator<Item = Action> {
-        self.0.iter().map(|(path, key)| Action::Post { path: path.clone(), value: key.to_string().into() })
+        self.keys.iter().map(|(path, key)| Action::Post { path: path.clone(), value: key.to_string().into() })
     }
+}
+
+/// Writes the line `NAME = "KEY"`.
+fn write_member(text: &mut String, name: &str, key: &PublicKey) -> std::fmt::Result {
+    text.key(name)?;
+    text.space()?;
+    text.keyval_sep()?;
+    text.space()?;
+    text.value(key.to_string())?;
+    text.newline()
 }

@@ -5,6 +5,9 @@ use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
 
+/// The status that a shell reports for a program that SIGPIPE has ended.
+const BROKEN_PIPE_STATUS: i32 = 141;
+
 /// Prints a line to standard output.
 macro_rules! say {
     () => { say!("") };
@@ -16,10 +19,12 @@ macro_rules! note {
     ($($text:tt)*) => { $crate::terminal::side_line(format_args!($($text)*)) };
 }
 
+/// What [`say!`] calls.
 pub fn line(text: Arguments<'_>) {
     finish(writeln!(anstream::stdout(), "{text}"));
 }
 
+/// What [`note!`] calls. If standard error fails, there is nowhere left to report that.
 pub fn side_line(text: Arguments<'_>) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
@@ -39,9 +44,11 @@ pub fn json(value: &impl serde::Serialize) {
 pub fn json_text(text: &str) {
     let mut safe = String::with_capacity(text.len() + 1);
     for c in text.chars() {
-        match c > '~' && wording::is_unprintable(c) {
-            true => safe.push_str(&format!("\\u{:04x}", u32::from(c))),
-            false => safe.push(c),
+        // JSON has escaped the control characters below the space, and those that remain are its own line breaks.
+        if c > '~' && wording::is_unprintable(c) {
+            safe.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            safe.push(c);
         }
     }
     safe.push('\n');
@@ -52,7 +59,7 @@ pub fn json_text(text: &str) {
 fn finish(written: std::io::Result<()>) {
     match written {
         Ok(()) => {}
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(141),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(BROKEN_PIPE_STATUS),
         Err(error) => {
             note!("{} cannot write the output: {error}", bad("error:"));
             std::process::exit(2);
@@ -84,10 +91,11 @@ pub fn dim(text: impl Display) -> String {
     painted(Style::new().dimmed(), text)
 }
 
-/// Prints a completion script for the command `C`.
-pub fn completions<C: clap::CommandFactory>(shell: clap_complete::Shell) -> crate::outcome::Outcome {
-    let (mut command, mut script) = (C::command(), Vec::new());
+/// Prints a completion script for the command `C`. It always gives the outcome of a command that went well.
+pub fn completions<C: clap::CommandFactory>(shell: clap_complete::Shell) -> anyhow::Result<bool> {
+    let mut command = C::command();
     let name = command.get_name().to_owned();
+    let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, name, &mut script);
     raw(&script);
     Ok(true)

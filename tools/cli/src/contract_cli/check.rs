@@ -11,7 +11,8 @@ use ledger::LogId;
 use serde_json::{Value, json};
 use wording::{list, printable, quoted};
 
-use super::{Bounds, check_report, misnamed_tests};
+use super::flags::Bounds;
+use super::{check_report, junit, misnamed_tests};
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
 
@@ -46,65 +47,92 @@ pub struct Check {
     bounds: Bounds,
 }
 
+/// The contracts that `--url` points at. Without that flag there are none.
+#[derive(Default)]
+struct LiveContracts {
+    by_name: Vec<(String, Contract)>,
+    /// Whether their log is a game.
+    is_game: bool,
+}
+
 impl Check {
     pub fn run(self, json: bool) -> Outcome {
         let checks = self.checks()?;
-        let passes = |check: &Checked| {
-            check.count(Severity::Error) == 0 && !(self.deny_warnings && check.count(Severity::Warning) > 0)
-        };
-        let junit = self.junit.as_deref().map(|path| (path, check_report::junit(&checks, self.deny_warnings)));
-        match junit {
-            Some((path, report)) if path == Path::new("-") => terminal::raw(report.as_bytes()),
-            _ => {
-                junit.iter().try_for_each(|(path, report)| input::write(path, report.as_bytes()))?;
-                if json {
-                    let document = |(name, check): &(String, Checked)| {
-                        let mut document = check.to_json();
-                        (document["name"], document["ok"]) = (json!(name), json!(passes(check)));
-                        document
-                    };
-                    let documents: Vec<Value> = checks.iter().map(document).collect();
-                    terminal::json(&if let [one] = &documents[..] { one.clone() } else { json!(documents) });
-                } else {
-                    checks.iter().for_each(|(name, check)| check_report::print(&printable(name), check, self.brief));
-                }
+        let all_pass = checks.iter().all(|(_, check)| self.passes(check));
+        if let Some(path) = &self.junit {
+            let report = junit::report(&checks, self.deny_warnings)?;
+            if path == Path::new("-") {
+                terminal::raw(report.as_bytes());
+                return Ok(all_pass);
+            }
+            input::write(path, report.as_bytes())?;
+        }
+        if json {
+            self.print_json(&checks);
+        } else {
+            for (name, check) in &checks {
+                check_report::print(&printable(name), check, self.brief);
             }
         }
-        Ok(checks.iter().all(|(_, check)| passes(check)))
+        Ok(all_pass)
     }
 
+    fn passes(&self, check: &Checked) -> bool {
+        let has_denied_warning = self.deny_warnings && check.count(Severity::Warning) > 0;
+        check.count(Severity::Error) == 0 && !has_denied_warning
+    }
+
+    /// Prints an object for one check, and an array for several.
+    fn print_json(&self, checks: &[(String, Checked)]) {
+        let mut documents: Vec<Value> = Vec::new();
+        for (name, check) in checks {
+            let mut document = check.to_json();
+            document["name"] = json!(name);
+            document["ok"] = json!(self.passes(check));
+            documents.push(document);
+        }
+        match &documents[..] {
+            [only] => terminal::json(only),
+            _ => terminal::json(&documents),
+        }
+    }
+
+    /// Checks each file, or else each live contract, and gives the results by name.
     fn checks(&self) -> Result<Vec<(String, Checked)>> {
-        let (live, is_game) = self.live()?;
+        let live = self.live_contracts()?;
         if self.files.is_empty() {
-            let settings = self.settings(is_game);
-            let check =
-                |(name, contract): &(String, Contract)| (name.clone(), Checked::live_with(name, contract, &settings));
-            return Ok(live.iter().map(check).collect());
+            let settings = self.settings(live.is_game);
+            let mut checks = Vec::new();
+            for (name, contract) in &live.by_name {
+                checks.push((name.clone(), Checked::live_with(name, contract, &settings)));
+            }
+            return Ok(checks);
         }
-        if live.len() > 1 {
-            return Err(usage(format!(
-                "say whose roster to take with --contract: {}",
-                list(live.iter().map(|(name, _)| quoted(name)), "or")
-            )));
+        if live.by_name.len() > 1 {
+            let names = list(live.by_name.iter().map(|(name, _)| quoted(name)), "or");
+            return Err(usage(format!("say whose roster to take with --contract: {names}")));
         }
-        let state = live.first().map(|(_, contract)| contract.state());
-        self.files.iter().map(|file| self.check_file(file, state, is_game)).collect()
+        let state = live.by_name.first().map(|(_, contract)| contract.state());
+        self.files.iter().map(|file| self.check_file(file, state, live.is_game)).collect()
     }
 
     fn check_file(&self, file: &Path, state: Option<&State>, is_game: bool) -> Result<(String, Checked)> {
         let rules = input::source(file)?;
         let name = rules.name().to_owned();
-        let tests = self.tests.clone().or_else(|| input::tests_beside(file));
-        let tests = tests.as_deref().map(input::source).transpose()?;
+        let tests_path = self.tests.clone().or_else(|| input::tests_beside(file));
+        let tests = tests_path.as_deref().map(input::source).transpose()?;
         // Rules that speak of moves or of pieces are a chess team's.
-        let speaks_of_chess = ["/moves", referee::chess::PIECES].iter().any(|path| rules.text().contains(path));
+        let speaks_of_chess = ["/moves", chess::PIECES].iter().any(|path| rules.text().contains(path));
         let mut settings = self.settings(is_game || speaks_of_chess);
-        // A file may yet be used in a game, so a slip from a game's action is worth a word in any case.
+        // Any file may be used in a game later, so always warn of a name that looks like a misspelt game action.
         settings.actions.extend(client::GAME_ACTIONS.map(String::from));
 
         let mut check = Checked::run_with(rules, tests.as_ref(), state, &settings);
-        if tests.is_none() {
-            check.diagnostics.extend(misnamed_tests::warning(file).map(|warning| (0, warning)));
+        if tests.is_none()
+            && let Some(warning) = misnamed_tests::warning(file)
+        {
+            // The warning is about the rule file, which is the check's first source.
+            check.diagnostics.push((0, warning));
         }
         Ok((name, check))
     }
@@ -114,22 +142,23 @@ impl Check {
         if is_game { client::game_settings(options) } else { options.into() }
     }
 
-    /// The contracts that `--url` points at, and whether they are a game's.
-    fn live(&self) -> Result<(Vec<(String, Contract)>, bool)> {
-        let Some(url) = &self.url else { return Ok((Vec::new(), false)) };
+    fn live_contracts(&self) -> Result<LiveContracts> {
+        let mut live = LiveContracts::default();
+        let Some(url) = &self.url else { return Ok(live) };
         let log = self.log.ok_or_else(|| usage("say which log with --log"))?;
         let client = Client::new(url).map_err(usage)?;
         let status = client.status(log)?;
-        let names =
-            self.contract.clone().map_or_else(|| status.contracts.keys().rev().cloned().collect(), |name| vec![name]);
-        let mut contracts = Vec::new();
-        let mut is_game = false;
+        let names = match &self.contract {
+            Some(name) => vec![name.clone()],
+            // The reverse order puts White before Black.
+            None => status.contracts.keys().rev().cloned().collect(),
+        };
         for name in names {
             let head = status.contracts.get(&name).and_then(|found| found.head);
             let (contract, charter_has_game) = client.replay(log, &name, head)?;
-            is_game = charter_has_game;
-            contracts.push((name, contract));
+            live.is_game = charter_has_game;
+            live.by_name.push((name, contract));
         }
-        Ok((contracts, is_game))
+        Ok(live)
     }
 }

@@ -1,4 +1,4 @@
-//! The outcome of `contract check`, for people and for CI.
+//! The outcome of `contract check`, for people.
 
 use contract_lang::analysis::{Certainty, Finding, Power};
 use contract_lang::{Check, Severity, TestResult};
@@ -13,127 +13,98 @@ pub fn finding(finding: &Finding) -> String {
     format!("{label}: {}", finding.message)
 }
 
+/// Prints all that a check found. With `brief`, the only scenarios shown are those that refute a claim.
 pub fn print(name: &str, check: &Check, brief: bool) {
-    check
-        .diagnostics
-        .iter()
-        .for_each(|(source, diagnostic)| say!("{}\n", diagnostic.render(&check.sources[*source], true)));
+    for (source, diagnostic) in &check.diagnostics {
+        say!("{}\n", diagnostic.render(&check.sources[*source], true));
+    }
     print_powers(&check.powers);
-    check.findings.iter().filter(|found| found.rule.is_none()).for_each(|found| say!("{}", finding(found)));
+    // A finding about a single rule is among the diagnostics above.
+    for found in check.findings.iter().filter(|found| found.rule.is_none()) {
+        say!("{}", finding(found));
+    }
     if check.rules > 0 && check.members == 0 {
         say!(
             "{}: with no roster, who can do what is unknown; list the members in a test file, or use --url",
             bold("note")
         );
     }
-    let refutations: Vec<_> = check.claims.iter().flat_map(|claim| &claim.witness).collect();
-    let evidence = if brief { refutations } else { check.evidence() };
-    if !evidence.is_empty() {
-        say!(
-            "\n{}",
-            dim("# The commits that show it. Each scenario has been run, and can be pasted into the test file.")
-        );
-        check.state_table.iter().for_each(|table| say!("\n{}", table.trim_end()));
-        evidence.iter().for_each(|witness| say!("\n{}", witness.to_string().trim_end()));
-    }
+    print_evidence(check, brief);
     if check.rules > 0 {
         say!();
     }
-    for TestResult { name, failure, certainty, .. } in check.scenarios.iter().chain(&check.claims) {
-        let how = certainty.map(|certainty| dim(format!(" ({certainty})"))).unwrap_or_default();
-        let mark = match (failure, certainty) {
-            (Some(_), _) => bad("FAIL"),
-            (None, None | Some(Certainty::Proved)) => good("ok  "),
-            (None, Some(_)) => wary("open"),
-        };
-        say!("{mark} {}{how}", printable(name));
+    for test in check.scenarios.iter().chain(&check.claims) {
+        print_test(test);
     }
-    let counts = [
-        (check.rules, "rule"),
-        (check.members, "member"),
-        (check.scenarios.len(), "scenario"),
-        (check.claims.len(), "claim"),
-    ];
-    let counted: String =
-        counts.iter().filter(|_| check.rules > 0).map(|(number, noun)| count(*number, noun) + ", ").collect();
-    say!(
-        "{}: {counted}{}, {}",
-        bold(name),
-        count(check.count(Severity::Error), "error"),
-        count(check.count(Severity::Warning), "warning")
-    );
+    print_totals(name, check);
 }
 
+/// Prints the table of who can reach each goal, and who can block it.
 fn print_powers(powers: &[Power]) {
     if powers.is_empty() {
         return;
     }
-    // A row with no answer at all says so itself. Any other that is not proved gets a mark.
-    let is_open = |power: &Power| power.certainty != Certainty::Proved && power.blocked_by.is_some();
-    let rows = powers.iter().map(|power| {
-        [power.goal.clone(), power.takes.clone() + if is_open(power) { " *" } else { "" }, power.blocks.clone()]
-    });
-    let rows: Vec<[String; 3]> =
-        [["to", "it takes", "to block it"].map(String::from)].into_iter().chain(rows).collect();
-    let [first, second] = [0, 1].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    for (place, [goal, takes, blocks]) in rows.iter().enumerate() {
-        let line = format!("{goal:first$}   {takes:second$}   {blocks}");
-        say!("{}", if place == 0 { bold(line) } else { line.trim_end().into() });
+    let mut rows = vec![["to", "it takes", "to block it"].map(String::from)];
+    for power in powers {
+        let mark = if needs_footnote(power) { " *" } else { "" };
+        rows.push([power.goal.clone(), format!("{}{mark}", power.takes), power.blocks.clone()]);
     }
-    if let Some(least) = powers.iter().filter(|power| is_open(power)).map(|power| power.certainty).min() {
+    let width_of = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let goal_width = width_of(0);
+    let takes_width = width_of(1);
+    for (place, [goal, takes, blocks]) in rows.iter().enumerate() {
+        let line = format!("{goal:goal_width$}   {takes:takes_width$}   {blocks}");
+        if place == 0 {
+            say!("{}", bold(line));
+        } else {
+            say!("{}", line.trim_end());
+        }
+    }
+    if let Some(least) = powers.iter().filter(|power| needs_footnote(power)).map(|power| power.certainty).min() {
         say!("* proved for the next commit only; later, fewer might do ({least})");
     }
     say!();
 }
 
-fn escaped(text: &str) -> String {
-    let lines: Vec<_> = text.lines().map(printable).collect();
-    let markup =
-        lines.join("\n").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
-    markup.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+/// Whether the row has an answer that is not proved. A row with no answer at all says so in its own words.
+fn needs_footnote(power: &Power) -> bool {
+    power.certainty != Certainty::Proved && power.blocked_by.is_some()
 }
 
-/// A suite for each contract: a case for each scenario and claim, and one for all else that is said of the files.
-pub fn junit(checks: &[(String, Check)], deny_warnings: bool) -> String {
-    let suite = |(name, check): &(String, Check)| {
-        let fails = |severity| severity == Severity::Error || (deny_warnings && severity == Severity::Warning);
-        let others = check
-            .diagnostics
-            .iter()
-            .filter(|(_, found)| fails(found.severity) && !["scenario", "claim", "unsettled"].contains(&found.code));
-        let hazards = check
-            .findings
-            .iter()
-            .filter(|found| found.rule.is_none() && fails(found.severity))
-            .map(|found| found.message.clone());
-        let faults: Vec<String> =
-            others.map(|(source, found)| found.render(&check.sources[*source], false)).chain(hazards).collect();
-        let tests = check.scenarios.iter().chain(&check.claims).map(|test| {
-            let evidence = test.witness.as_ref().map(|witness| format!("\n\n{witness}")).unwrap_or_default();
-            (test.name.as_str(), test.failure.clone().map(|failure| failure + &evidence))
-        });
-        let cases: Vec<_> =
-            [("the rules", (!faults.is_empty()).then(|| faults.join("\n\n")))].into_iter().chain(tests).collect();
-        let name = escaped(name);
-        let case = |(title, failure): &(&str, Option<String>)| {
-            let failure = failure.as_deref().map(escaped).map(|text| {
-                format!("<failure message=\"{}\">{text}</failure>", text.lines().next().unwrap_or_default())
-            });
-            format!(
-                "    <testcase classname=\"{name}\" name=\"{}\">{}</testcase>\n",
-                escaped(title),
-                failure.unwrap_or_default()
-            )
-        };
-        let (failures, body) =
-            (cases.iter().filter(|(_, failure)| failure.is_some()).count(), cases.iter().map(case).collect::<String>());
-        format!(
-            "  <testsuite name=\"{name}\" tests=\"{}\" failures=\"{failures}\">\n{body}  </testsuite>\n",
-            cases.len()
-        )
+fn print_evidence(check: &Check, brief: bool) {
+    let scenarios =
+        if brief { check.claims.iter().filter_map(|claim| claim.witness.as_ref()).collect() } else { check.evidence() };
+    if scenarios.is_empty() {
+        return;
+    }
+    say!("\n{}", dim("# The commits that show it. Each scenario has been run, and can be pasted into the test file."));
+    if let Some(table) = &check.state_table {
+        say!("\n{}", table.trim_end());
+    }
+    for scenario in scenarios {
+        say!("\n{}", scenario.to_string().trim_end());
+    }
+}
+
+fn print_test(test: &TestResult) {
+    let mark = match (&test.failure, test.certainty) {
+        (Some(_), _) => bad("FAIL"),
+        (None, None | Some(Certainty::Proved)) => good("ok  "),
+        (None, Some(_)) => wary("open"),
     };
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n{}</testsuites>\n",
-        checks.iter().map(suite).collect::<String>()
-    )
+    let how_sure = test.certainty.map(|certainty| dim(format!(" ({certainty})"))).unwrap_or_default();
+    say!("{mark} {}{how_sure}", printable(&test.name));
+}
+
+fn print_totals(name: &str, check: &Check) {
+    let mut totals = Vec::new();
+    if check.rules > 0 {
+        totals.push(count(check.rules, "rule"));
+        totals.push(count(check.members, "member"));
+        totals.push(count(check.scenarios.len(), "scenario"));
+        totals.push(count(check.claims.len(), "claim"));
+    }
+    totals.push(count(check.count(Severity::Error), "error"));
+    totals.push(count(check.count(Severity::Warning), "warning"));
+    say!("{}: {}", bold(name), totals.join(", "));
 }

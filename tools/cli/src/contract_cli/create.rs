@@ -1,11 +1,10 @@
 //! `contract create`.
 
-use anyhow::Result;
+use chess::Options;
 use clap::Args;
 use ledger::Charter;
-use referee::chess::Options;
 
-use super::Remote;
+use super::flags::Remote;
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
 
@@ -57,18 +56,20 @@ struct GameOptions {
 impl Create {
     pub fn run(self, json: bool) -> Outcome {
         let GameOptions { fen, move_seconds, max_plies, max_illegal } = self.game;
-        let (founders, game) = match self.white.zip(self.black) {
-            Some((white, black)) => (
-                vec![("white".into(), white), ("black".into(), black)],
-                Some(Options { fen, move_seconds, max_plies, max_illegal }.to_json()),
-            ),
-            None => (self.contract, None),
+        let mut founders = self.contract;
+        let mut game = None;
+        if let (Some(white), Some(black)) = (self.white, self.black) {
+            founders = vec![("white".into(), white), ("black".into(), black)];
+            game = Some(Options { fen, move_seconds, max_plies, max_illegal }.to_json());
+        }
+        let mut keys = Vec::new();
+        for (contract, key) in &founders {
+            keys.push((contract.as_str(), input::public_key(key)?));
+        }
+        let nonce = match self.nonce {
+            Some(nonce) => nonce,
+            None => crate::random_hex::<16>()?,
         };
-        let keys = founders
-            .iter()
-            .map(|(name, key)| Ok((name.as_str(), input::public_key(key)?)))
-            .collect::<Result<Vec<_>>>()?;
-        let nonce = self.nonce.map_or_else(crate::random_hex::<16>, Ok)?;
         let mut charter = Charter::new(&nonce, keys, game).map_err(usage)?;
         if charter.founders().len() < founders.len() {
             return Err(usage("two contracts have the same name; rename one"));
@@ -78,9 +79,9 @@ impl Create {
         }
         let log = self.remote.client()?.with_token(self.token).create(&charter)?;
         if json {
-            terminal::json(&serde_json::json!({"log": log}))
+            terminal::json(&wire::Created::new(log));
         } else {
-            say!("{log}")
+            say!("{log}");
         }
         Ok(true)
     }

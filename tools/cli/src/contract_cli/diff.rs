@@ -1,6 +1,6 @@
 //! `contract diff`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::Args;
@@ -9,7 +9,7 @@ use contract_lang::testfile::TestFile;
 use serde_json::json;
 use wording::printable;
 
-use super::Bounds;
+use super::flags::Bounds;
 use crate::input;
 use crate::outcome::Outcome;
 use crate::terminal::{self, bold};
@@ -31,50 +31,64 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, json: bool) -> Outcome {
-        let (old, new) = (input::rule_file(&self.old)?, input::rule_file(&self.new)?);
-        let path = self.tests.or_else(|| input::tests_beside(&self.new)).or_else(|| input::tests_beside(&self.old));
-        let made_up = || TestFile {
-            state: sample_roster(old.rules().iter().chain(new.rules()).map(|rule| &**rule)),
-            ..TestFile::default()
+        let old = input::rule_file(&self.old)?;
+        let new = input::rule_file(&self.new)?;
+        let tests_path =
+            self.tests.or_else(|| input::tests_beside(&self.new)).or_else(|| input::tests_beside(&self.old));
+        let roster_is_made_up = tests_path.is_none();
+        let tests = match &tests_path {
+            Some(path) => input::test_file(path)?,
+            None => {
+                let all_rules = old.rules().iter().chain(new.rules()).map(|rule| rule.as_ref());
+                TestFile { state: sample_roster(all_rules), ..TestFile::default() }
+            }
         };
-        let tests = path.as_deref().map(input::test_file).transpose()?.unwrap_or_else(made_up);
-        let compare = if path.is_some() { diff } else { diff_without_roster };
+
+        let compare = if roster_is_made_up { diff_without_roster } else { diff };
+        let options = tests.options(&self.bounds.options());
         let [only_old, only_new] =
-            compare(old.rules(), new.rules(), &tests.state, &tests.options(&self.bounds.options()))
-                .context("cannot compare the files")?;
-        let same =
-            [&only_old, &only_new].iter().all(|way| way.witness.is_none() && way.certainty != Certainty::Unknown);
-        let table = [&only_old, &only_new]
-            .into_iter()
-            .find_map(|way| way.witness.as_ref())
-            .filter(|_| path.is_none())
-            .map(|shown| shown.state_table(&tests.state));
+            compare(old.rules(), new.rules(), &tests.state, &options).context("cannot compare the files")?;
+        let same = is_ruled_out(&only_old) && is_ruled_out(&only_new);
+        // A scenario can only be run with the roster that it was found for, so a made-up one is shown with it.
+        let state_table = match only_old.witness.as_ref().or(only_new.witness.as_ref()) {
+            Some(scenario) if roster_is_made_up => Some(scenario.state_table(&tests.state)),
+            _ => None,
+        };
+
         if json {
-            terminal::json(
-                &json!({"same": same, "only_old_accepts": only_old, "only_new_accepts": only_new, "state": table}),
-            );
+            terminal::json(&json!({
+                "same": same,
+                "only_old_accepts": only_old,
+                "only_new_accepts": only_new,
+                "state": state_table,
+            }));
             return Ok(same);
         }
-        let advice = if path.is_none() { " Give the real roster and values with --tests." } else { "" };
-        say!(
-            "# From {}.",
-            path.map_or("a roster made up to fit the rules".into(), |path| format!(
-                "the roster in {}",
-                printable(&path.to_string_lossy())
-            ))
-        );
-        table.iter().for_each(|table| say!("\n{}", table.trim_end()));
-        for (Difference { witness, certainty }, lenient, strict) in
-            [(only_old, &self.old, &self.new), (only_new, &self.new, &self.old)]
-        {
-            let what =
-                printable(&format!("that {} accepts and {} refuses", lenient.display(), strict.display())).into_owned();
-            match witness {
-                Some(witness) => say!("\n{}\n{}", bold(format!("# A commit {what}:")), witness.to_string().trim_end()),
-                None if certainty == Certainty::Proved => say!("\n# There is no commit {what} (proved)."),
-                None => say!("\n# No commit {what} was found ({certainty}).{advice}"),
-            }
+        match &tests_path {
+            Some(path) => say!("# From the roster in {}.", printable(&path.to_string_lossy())),
+            None => say!("# From a roster made up to fit the rules."),
         }
+        if let Some(table) = state_table {
+            say!("\n{}", table.trim_end());
+        }
+        let advice = if roster_is_made_up { " Give the real roster and values with --tests." } else { "" };
+        print_difference(&only_old, &self.old, &self.new, advice);
+        print_difference(&only_new, &self.new, &self.old, advice);
         Ok(same)
+    }
+}
+
+/// Whether the search came to its end without finding a commit.
+fn is_ruled_out(difference: &Difference) -> bool {
+    difference.witness.is_none() && difference.certainty != Certainty::Unknown
+}
+
+fn print_difference(difference: &Difference, accepting: &Path, refusing: &Path, advice: &str) {
+    let what = format!("that {} accepts and {} refuses", accepting.display(), refusing.display());
+    let what = printable(&what);
+    match &difference.witness {
+        Some(scenario) => say!("\n{}\n{}", bold(format!("# A commit {what}:")), scenario.to_string().trim_end()),
+        None if difference.certainty == Certainty::Proved => say!("\n# There is no commit {what} (proved)."),
+        None => say!("\n# No commit {what} was found ({}).{advice}", difference.certainty),
     }
 }

@@ -7,8 +7,9 @@ use contract_lang::RuleFile;
 use contract_lang::analysis::Review;
 use wording::quoted;
 
-use super::draft::Contents;
-use super::{Bounds, RemoteLog, review, submit};
+use super::contents::Contents;
+use super::flags::{Bounds, RemoteLog};
+use super::{review, verdict};
 use crate::input;
 use crate::outcome::{Outcome, usage};
 use crate::terminal::bad;
@@ -51,7 +52,7 @@ impl Found {
         let envelope = commit.signed_by(&keys);
         let review = match client.review(&envelope, &self.bounds.options()) {
             Ok(review) => review,
-            Err(error) => return submit::report(Err(error), json),
+            Err(error) => return verdict::refused(error, json),
         };
         if let Some(review) = review
             && !self.is_agreed(review, &rule_files, json)
@@ -63,7 +64,8 @@ impl Found {
             Err(client::Error::Refused(problem)) if problem.code == "stale_parent" => {
                 anyhow::bail!("{} has had its first commit; use `contract draft` to add to it", quoted(&self.contract))
             }
-            answer => submit::report(answer, json),
+            Err(error) => verdict::refused(error, json),
+            Ok(accepted) => verdict::accepted(&accepted, json),
         }
     }
 
@@ -76,6 +78,9 @@ impl Found {
             note!("{line}");
         }
         let must_ask = review::has_warning(&review) && !self.accept_changes && !json;
-        !must_ask || review::ask("Found it?").unwrap_or(true)
+        if !must_ask {
+            return true;
+        }
+        review::ask("Found it?").unwrap_or(true)
     }
 }

@@ -22,6 +22,7 @@ pub fn warning(rules: &Path) -> Option<Diagnostic> {
     Some(Diagnostic::warning("misnamed-tests", 0..0, message).with_help("rename it, or give it with --tests"))
 }
 
+/// Whether the file's name has `stem` as whole words, or is within a few slips of `STEM.test.toml`.
 fn is_near(path: &Path, stem: &str) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let stem = stem.to_lowercase();
@@ -38,7 +39,11 @@ fn is_unclaimed_test_file(path: &Path) -> bool {
     if has_own_rules || !path.is_file() {
         return false;
     }
+    // A Markdown file may quote a test without being one.
+    if path.extension().is_some_and(|extension| extension == "md") {
+        return false;
+    }
+    let Ok(source) = input::source(path) else { return false };
     let starts_a_test = |line: &str| ["[[scenario", "[[claim"].iter().any(|table| line.trim_start().starts_with(table));
-    path.extension().is_none_or(|extension| extension != "md")
-        && input::source(path).is_ok_and(|source| source.text().to_lowercase().lines().any(starts_a_test))
+    source.text().to_lowercase().lines().any(starts_a_test)
 }

@@ -2,28 +2,33 @@
 
 mod check;
 mod check_report;
+mod contents;
 mod create;
 mod diff;
 mod draft;
+mod draft_file;
+mod explain;
+mod export;
+mod flags;
+mod fmt;
 mod found;
-mod keys;
+mod junit;
+mod keygen;
+mod log;
+mod make_roster;
 mod misnamed_tests;
 mod review;
-mod rules;
-mod show;
 mod sign;
+mod status;
 mod submit;
 mod suggest;
+mod verdict;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
-use client::Client;
-use ledger::LogId;
+use clap::{Parser, Subcommand};
 
-use crate::outcome::{self, usage};
-use crate::{input, terminal};
+use crate::{outcome, terminal};
 
 /// Write and test contracts, and sign commits under them.
 #[derive(Parser)]
@@ -40,66 +45,23 @@ struct Cli {
 enum Command {
     Check(check::Check),
     Diff(diff::Diff),
-    Explain(rules::Explain),
-    Fmt(rules::Fmt),
+    Explain(explain::Explain),
+    Fmt(fmt::Fmt),
     SuggestRule(suggest::SuggestRule),
-    Keygen(keys::Keygen),
-    Roster(keys::MakeRoster),
+    Keygen(keygen::Keygen),
+    Roster(make_roster::MakeRoster),
     Create(create::Create),
     Found(found::Found),
     Draft(draft::Draft),
     Sign(sign::Sign),
     Submit(submit::Submit),
-    Status(show::ShowStatus),
-    Log(show::ShowLog),
-    Export(show::Export),
+    Status(status::ShowStatus),
+    Log(log::ShowLog),
+    Export(export::Export),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
     },
-}
-
-#[derive(Args)]
-struct Remote {
-    /// The referee
-    #[arg(long, env = "COUNTERSIGN_URL", default_value_t = format!("http://{}", crate::DEFAULT_ADDRESS), display_order = 800)]
-    url: String,
-}
-
-impl Remote {
-    fn client(&self) -> Result<Client> {
-        Client::new(&self.url).map_err(usage)
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Bounds on the analysis")]
-struct Bounds {
-    /// The longest history to search where nothing can be proved [default: by the rules' delays and flags]
-    #[arg(long, value_name = "COMMITS")]
-    depth: Option<u8>,
-    /// Multiply the limit on work
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    effort: u32,
-}
-
-impl Bounds {
-    fn options(&self) -> contract_lang::analysis::Options {
-        contract_lang::analysis::Options {
-            depth: self.depth.map(usize::from),
-            effort: self.effort,
-            ..Default::default()
-        }
-    }
-}
-
-#[derive(Args)]
-struct RemoteLog {
-    #[command(flatten)]
-    remote: Remote,
-    /// The log's id, as `contract create` printed it
-    #[arg(long, env = "COUNTERSIGN_LOG", value_name = "ID", value_parser = input::log_id, display_order = 801)]
-    log: LogId,
 }
 
 /// Runs the command on this process's arguments.

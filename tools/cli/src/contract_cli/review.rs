@@ -13,8 +13,12 @@ pub fn lines(review: &Review, with_scenarios: bool) -> Vec<String> {
     let mut lines = Vec::new();
     for finding in &review.findings {
         lines.push(check_report::finding(finding));
-        lines.extend(finding.help.iter().map(|help| dim(format!("  help: {help}"))));
-        lines.extend(finding.witness.iter().filter(|_| with_scenarios).map(|witness| format!("\n{witness}")));
+        if let Some(help) = &finding.help {
+            lines.push(dim(format!("  help: {help}")));
+        }
+        if with_scenarios && let Some(scenario) = &finding.witness {
+            lines.push(format!("\n{scenario}"));
+        }
     }
     if !review.certainty.covers_any_length() {
         let doubt = review.certainty;

@@ -10,7 +10,8 @@ use ledger::Envelope;
 use serde_json::json;
 use wording::{count, quoted};
 
-use super::{Bounds, Remote, draft, review};
+use super::flags::{Bounds, Remote};
+use super::{draft_file, review};
 use crate::input;
 use crate::outcome::Outcome;
 use crate::terminal::{self, bad, good};
@@ -40,22 +41,30 @@ pub struct Sign {
 
 impl Sign {
     pub fn run(self, json: bool) -> Outcome {
-        let (keys, piped) = (input::secret_keys(&self.key)?, self.file == Path::new("-"));
-        let tell = |line: String| if piped || json { note!("{line}") } else { say!("{line}") };
-        let mut envelope = draft::load(&self.file)?;
+        let keys = input::secret_keys(&self.key)?;
+        let piped = self.file == Path::new("-");
+        // When a program reads standard output, the lines for people go to standard error, and nobody is asked.
+        let for_a_program = piped || json;
+        let tell = |line: String| if for_a_program { note!("{line}") } else { say!("{line}") };
+
+        let mut envelope = draft_file::load(&self.file)?;
         let commit = envelope.commit.clone();
         tell(format!("commit {:.12} for {} in log {:.12}", commit.id(), quoted(commit.contract()), commit.log()));
-        commit.change().actions().iter().for_each(|action| tell(format!("  {action}")));
+        for action in commit.change().actions() {
+            tell(format!("  {action}"));
+        }
 
         let review = self.review(&envelope)?;
         if let Some(review) = &review {
-            review::lines(review, self.scenarios).into_iter().for_each(tell);
-            // A first commit has nothing to be compared with, so no veto in it is new or old.
+            for line in review::lines(review, self.scenarios) {
+                tell(line);
+            }
+            // A veto is new if the contract did not have it before, and before a first commit there is no contract.
             if !review::has_warning(review) && commit.parent().is_some() {
                 tell(format!("no new veto was found ({})", review.certainty));
             }
         }
-        if review.is_some() && !self.accept_changes && (piped || json || review::ask("Sign it?") != Some(true)) {
+        if review.is_some() && !self.is_agreed(for_a_program) {
             note!(
                 "{}: rules are for ever, and keys decide who counts. If you agree to the above, add --accept-changes",
                 bad("not signed")
@@ -66,21 +75,32 @@ impl Sign {
             return Ok(false);
         }
 
-        keys.iter().for_each(|key| envelope.sign(key));
+        for key in &keys {
+            envelope.sign(key);
+        }
         if piped {
             terminal::json(&envelope);
             return Ok(true);
         }
         self.store(&mut envelope)?;
-        match json {
-            true => terminal::json(
-                &json!({"id": commit.id(), "signed": true, "signers": envelope.signatures.keys().collect::<Vec<_>>(), "review": review}),
-            ),
-            false => say!("{}; it has {}", good("signed"), count(envelope.signatures.len(), "signature")),
+        if json {
+            let signers: Vec<_> = envelope.signatures.keys().collect();
+            terminal::json(&json!({"id": commit.id(), "signed": true, "signers": signers, "review": review}));
+        } else {
+            say!("{}; it has {}", good("signed"), count(envelope.signatures.len(), "signature"));
         }
         Ok(true)
     }
 
+    /// Whether the signer agrees to a change of rules or keys, by a flag or at the terminal.
+    fn is_agreed(&self, for_a_program: bool) -> bool {
+        if self.accept_changes {
+            return true;
+        }
+        !for_a_program && review::ask("Sign it?") == Some(true)
+    }
+
+    /// The analysis of a draft that adds a rule or changes keys. Any other draft needs none.
     fn review(&self, draft: &Envelope) -> Result<Option<Review>> {
         if self.no_review {
             return Ok(None);
@@ -91,14 +111,18 @@ impl Sign {
 
     /// Signers who share a folder take turns, and each keeps what the others have added meanwhile.
     fn store(&self, envelope: &mut Envelope) -> Result<()> {
-        let _turn = File::open(ledger::files::folder_of(&self.file)).inspect(|folder| drop(folder.lock()));
-        let latest = draft::load(&self.file)?;
+        let folder = File::open(ledger::files::folder_of(&self.file));
+        if let Ok(folder) = &folder {
+            // The lock lasts until this function returns. A folder that cannot be locked is no reason not to sign.
+            let _ = folder.lock();
+        }
+        let latest = draft_file::load(&self.file)?;
         anyhow::ensure!(
             latest.commit.id() == envelope.commit.id(),
             "{} became another draft while it was read; look at it again",
             self.file.display()
         );
         envelope.signatures.extend(latest.signatures);
-        draft::save(&self.file, envelope)
+        draft_file::save(&self.file, envelope)
     }
 }

@@ -1,17 +1,16 @@
 //! `contract submit`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use client::{Accepted, Ruling};
-use ledger::Envelope;
-use serde_json::json;
+use client::{Accepted, Client};
+use ledger::{Envelope, LogId};
 
-use super::{Remote, draft};
+use super::flags::Remote;
+use super::{draft_file, verdict};
+use crate::input;
 use crate::outcome::{Outcome, usage};
-use crate::terminal::{self, good};
-use crate::{describe, input};
 
 /// Send a signed draft to the referee
 #[derive(Args)]
@@ -31,39 +30,35 @@ pub struct Submit {
 
 impl Submit {
     pub fn run(self, json: bool) -> Outcome {
-        let (envelope, client) = (self.joined()?, self.remote.client()?);
+        let envelope = self.joined()?;
+        let client = self.remote.client()?;
         if self.check {
-            let ruling = match client.check(&envelope) {
-                Ok(ruling) => ruling,
-                Err(error) => return report(Err(error), json),
+            return match client.check(&envelope) {
+                Ok(ruling) => verdict::would_be_accepted(envelope.commit.id(), ruling.as_ref(), json),
+                Err(error) => verdict::refused(error, json),
             };
-            match json {
-                true => terminal::json(&json!({"id": envelope.commit.id(), "accepted": true, "ruling": ruling})),
-                false => say!("{}{}", good("would be accepted"), ruled(ruling.as_ref())),
-            }
-            return Ok(true);
         }
-        let answer = client.submit(&envelope);
-        if let (Ok(accepted), Some(path)) = (&answer, &self.receipt) {
-            let verified = client
-                .identity()
-                .and_then(|referee| client.verify_receipt(envelope.commit.log(), accepted, &referee.public_key));
-            let saved = input::write(path, accepted.receipt.as_bytes()).and(verified.map_err(Into::into));
-            saved.map_err(|error| {
-                error.context("the commit was accepted, and submitting it again gives the same receipt")
-            })?;
+        let accepted = match client.submit(&envelope) {
+            Ok(accepted) => accepted,
+            Err(error) => return verdict::refused(error, json),
+        };
+        if let Some(path) = &self.receipt {
+            save_receipt(&client, envelope.commit.log(), &accepted, path)
+                .context("the commit was accepted, and submitting it again gives the same receipt")?;
         }
-        report(answer, json)
+        verdict::accepted(&accepted, json)
     }
 
+    /// The draft with the signatures from all of its copies.
     fn joined(&self) -> Result<Envelope> {
-        let mut joined = draft::load(&self.files[0])?;
-        for file in &self.files[1..] {
-            let copy = draft::load(file)?;
+        let (first, others) = self.files.split_first().ok_or_else(|| usage("give a draft file"))?;
+        let mut joined = draft_file::load(first)?;
+        for file in others {
+            let copy = draft_file::load(file)?;
             if copy.commit.id() != joined.commit.id() {
                 return Err(usage(format!(
                     "{} and {} are different commits; submit one at a time",
-                    self.files[0].display(),
+                    first.display(),
                     file.display()
                 )));
             }
@@ -76,21 +71,10 @@ impl Submit {
     }
 }
 
-fn ruled(ruling: Option<&Ruling>) -> String {
-    ruling.map(|ruling| format!(": {}", describe::ruling(ruling))).unwrap_or_default()
-}
-
-/// Prints a referee's verdict.
-pub fn report(answer: Result<Accepted, client::Error>, json: bool) -> Outcome {
-    match &answer {
-        Ok(accepted) if json => terminal::json(accepted),
-        Ok(accepted) => {
-            let verdict = good(if accepted.repeated { "already accepted" } else { "accepted" });
-            say!("{verdict} as entry {}{}", accepted.index, ruled(accepted.ruling.as_ref()));
-        }
-        Err(client::Error::Refused(problem)) if json => terminal::json(problem),
-        Err(client::Error::Refused(problem)) => describe::refusal(problem).iter().for_each(|line| say!("{line}")),
-        Err(_) => return Ok(answer.map(|_| false)?),
-    }
-    Ok(answer.is_ok())
+/// The receipt is saved even if it does not verify, because it is then evidence against the referee.
+fn save_receipt(client: &Client, log: LogId, accepted: &Accepted, path: &Path) -> Result<()> {
+    input::write(path, accepted.receipt.as_bytes())?;
+    let referee = client.identity()?;
+    client.verify_receipt(log, accepted, &referee.public_key)?;
+    Ok(())
 }

@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
+use chess::{Board, PIECES, team_agents};
 use clap::Args;
-use contract_lang::{Action, Change, Contract, Signers};
-use referee::chess::{Board, PIECES, team_agents};
+use contract_lang::testfile::key_of;
+use contract_lang::{Action, Change, Contract, Signers, State};
 use serde_json::json;
+use shakmaty::Color;
 use suggest::{Author, Error, suggest};
 use wording::printable;
 
@@ -33,29 +36,26 @@ pub struct SuggestRule {
 }
 
 /// The state of a chess team: White's if the sentence names one of White's pieces, else Black's.
-fn chess_team(sentence: &str) -> anyhow::Result<contract_lang::State> {
-    let team = |side| team_agents(&Board::default(), side).into_iter().map(|agent| agent.to_string());
-    let white = team(shakmaty::Color::White).any(|agent| sentence.to_lowercase().contains(&agent));
-    let roster = team(shakmaty::Color::from_white(white))
-        .map(|name| Action::post(format!("{PIECES}/{name}.id"), contract_lang::testfile::key_of(&name)));
+fn chess_team(sentence: &str) -> Result<State> {
+    let board = Board::default();
+    let sentence = sentence.to_lowercase();
+    let names_white = team_agents(&board, Color::White).iter().any(|agent| sentence.contains(&agent.to_string()));
+    let mut roster = Vec::new();
+    for agent in team_agents(&board, Color::from_white(names_white)) {
+        let name = agent.to_string();
+        roster.push(Action::post(format!("{PIECES}/{name}.id"), key_of(&name))?);
+    }
     let mut contract = Contract::default();
-    contract.commit(&Change::new(roster.collect::<Result<_, _>>()?)?, &Signers::new())?;
+    contract.commit(&Change::new(roster)?, &Signers::new())?;
     Ok(contract.state().clone())
 }
 
 impl SuggestRule {
     pub fn run(self, json: bool) -> Outcome {
         let sentence = self.words.join(" ");
-        let rules = self.rules.as_deref().map(input::rule_file).transpose()?;
-        let tests = self
-            .tests
-            .or_else(|| input::tests_beside(self.rules.as_ref()?))
-            .as_deref()
-            .map(input::test_file)
-            .transpose()?;
-        let state = tests.map_or_else(|| chess_team(&sentence), |tests| Ok(tests.state))?;
-        let contract = Contract::founded(state, rules.as_ref().map_or(&[], |file| file.rules()));
-        let suggestion = match suggest(&sentence, &contract, self.model.open()?.as_ref()) {
+        let contract = self.contract_to_join(&sentence)?;
+        let model = self.model.open()?;
+        let suggestion = match suggest(&sentence, &contract, model.as_ref()) {
             Ok(suggestion) => suggestion,
             Err(Error::Refused(why)) => {
                 if json {
@@ -67,17 +67,40 @@ impl SuggestRule {
             }
             Err(other) => return Err(other.into()),
         };
-        let (rule, findings) = (&suggestion.rule, &suggestion.review.findings);
+        let rule = &suggestion.rule;
         if json {
-            let document = json!({"name": rule.name(), "formula": rule.text(), "english": rule.english(), "author": suggestion.author, "review": suggestion.review});
+            let document = json!({
+                "name": rule.name(),
+                "formula": rule.text(),
+                "english": rule.english(),
+                "author": suggestion.author,
+                "review": suggestion.review,
+            });
             terminal::json(&document);
             return Ok(true);
         }
         say!("{}\n{}: {}", dim(format!("// {}", rule.english())), rule.name(), printable(rule.text()));
-        findings.iter().for_each(|finding| note!("{}", check_report::finding(finding)));
+        for finding in &suggestion.review.findings {
+            note!("{}", check_report::finding(finding));
+        }
         if let Author::Model { name, .. } = &suggestion.author {
             note!("written by the model {}; use it only if the English above says what you meant", printable(name));
         }
         Ok(true)
+    }
+
+    /// The contract that the new rule is analysed in.
+    fn contract_to_join(&self, sentence: &str) -> Result<Contract> {
+        let mut rules = Vec::new();
+        let mut tests_path = self.tests.clone();
+        if let Some(path) = &self.rules {
+            rules = input::rule_file(path)?.rules().to_vec();
+            tests_path = tests_path.or_else(|| input::tests_beside(path));
+        }
+        let state = match tests_path {
+            Some(path) => input::test_file(&path)?.state,
+            None => chess_team(sentence)?,
+        };
+        Ok(Contract::founded(state, &rules))
     }
 }

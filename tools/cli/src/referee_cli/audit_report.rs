@@ -31,6 +31,7 @@ pub fn print(report: &Report, in_full: bool) {
 
 /// The same for any log, given the history of its keys.
 pub fn print_with_history(report: &Report, history: &KeyHistory, in_full: bool) {
+    // The reverse order puts White before Black.
     for (name, contract) in report.contracts.iter().rev() {
         let keys = history.contract(name);
         print_heading(&printable(name), contract);
@@ -39,16 +40,23 @@ pub fn print_with_history(report: &Report, history: &KeyHistory, in_full: bool) 
             print_signers(contract, keys);
         }
         if let Some(keys) = keys {
-            keys.replaced().iter().for_each(|replaced| print_replaced(replaced, keys));
+            for replaced in keys.replaced() {
+                print_replaced(replaced, keys);
+            }
         }
         print_second_choices(contract);
         if in_full {
             say!();
         }
     }
-    report.confirmed.iter().for_each(|fact| say!("confirmed: {}", printable(fact)));
+    for fact in &report.confirmed {
+        say!("confirmed: {}", printable(fact));
+    }
     if let Some(game) = &report.game {
-        let result = game.reason.map_or("not finished".into(), |reason| format!("{} ({reason})", game.result));
+        let result = match game.reason {
+            Some(reason) => format!("{} ({reason})", game.result),
+            None => "not finished".to_owned(),
+        };
         say!("result: {} after {}", bold(result), count(game.plies, "ply"));
     }
     say!(
@@ -67,23 +75,20 @@ fn label(key: &PublicKey, signer: &SignerReport, keys: Option<&ContractKeys>) ->
 }
 
 fn print_heading(name: &str, contract: &ContractReport) {
-    let by_rule = contract
-        .rules
-        .iter()
-        .filter(|rule| rule.refusals > 0)
-        .map(|rule| format!("{} by {}", rule.refusals, rule.name));
-    let others = contract
-        .refusals
-        .iter()
-        .filter(|(code, _)| *code != "rule_refused")
-        .map(|(code, times)| format!("{times} as {code}"));
-    let refusals = Some(list(by_rule.chain(others), "and")).filter(|refusals| !refusals.is_empty());
-    say!(
-        "{}: {} signed; refusals: {}",
-        bold(name),
-        count(contract.signers.len(), "key"),
-        refusals.as_deref().unwrap_or("none")
-    );
+    let mut refusals = Vec::new();
+    for rule in &contract.rules {
+        if rule.refusals > 0 {
+            refusals.push(format!("{} by {}", rule.refusals, rule.name));
+        }
+    }
+    for (code, times) in &contract.refusals {
+        // Refusals by rules are counted above, rule by rule.
+        if *code != "rule_refused" {
+            refusals.push(format!("{times} as {code}"));
+        }
+    }
+    let refusals = if refusals.is_empty() { "none".to_owned() } else { list(refusals, "and") };
+    say!("{}: {} signed; refusals: {refusals}", bold(name), count(contract.signers.len(), "key"));
 }
 
 fn print_rules(contract: &ContractReport) {
@@ -120,7 +125,7 @@ fn print_replaced(ReplacedKey { entry, path, old, new, .. }: &ReplacedKey, keys:
     }
 }
 
-/// A member may back every proposal that it would be content with, so this is a count and names nobody.
+/// Counts the keys that signed several proposals for one move. That is allowed, so nobody is named for it.
 fn print_second_choices(contract: &ContractReport) {
     let times: u64 = contract.double_signers.values().map(|backer| backer.count).sum();
     if times > 0 {

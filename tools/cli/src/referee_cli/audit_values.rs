@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use contract_lang::{Path, Type};
 use referee::audit::Expected;
 use serde_json::Value;
-use wording::quoted;
 
+use crate::input::posted;
 use crate::outcome::usage;
 
 /// One `--post`.
@@ -20,22 +20,26 @@ pub struct StartingValue {
 impl StartingValue {
     /// For clap: `[CONTRACT=]PATH=VALUE`, with the value written as for `contract found --post`.
     pub fn parse(given: &str) -> Result<Self, String> {
-        let (contract, assignment) = match given.split_once("=/") {
-            Some((contract, _)) if !given.starts_with('/') => (Some(contract.to_owned()), &given[contract.len() + 1..]),
-            _ => (None, given),
-        };
+        let (contract, assignment) = split_off_contract(given);
         let (path, text) =
             assignment.split_once('=').ok_or("expected a path, `=` and a value, as in /limit.num=100")?;
         let path = Path::new(path).map_err(|error| error.to_string())?;
-        let value = match path.kind() {
-            Type::Id => return Err(format!("{path} is a key; put it in the file that you give to --roster")),
-            Type::Num | Type::Bool | Type::Json => ledger::json::parse_body(text.as_bytes()).ok(),
-            _ => Some(Value::from(text)),
-        };
-        match value.filter(|value| path.kind().admits(value)) {
-            Some(value) => Ok(Self { contract, path, value }),
-            None => Err(format!("{path} takes {}, not {}", path.kind().description(), quoted(text))),
+        if path.kind() == Type::Id {
+            return Err(format!("{path} is a key; put it in the file that you give to --roster"));
         }
+        let value = posted::value(&path, text)?;
+        if !path.kind().admits(&value) {
+            return Err(posted::wrong_type(&path, text));
+        }
+        Ok(Self { contract, path, value })
+    }
+}
+
+/// Takes `CONTRACT=` off the front, if it is there. A path starts with `/`, and a contract's name never does.
+fn split_off_contract(given: &str) -> (Option<String>, &str) {
+    match given.find("=/") {
+        Some(equals) if !given.starts_with('/') => (Some(given[..equals].to_owned()), &given[equals + 1..]),
+        _ => (None, given),
     }
 }
 
@@ -43,7 +47,9 @@ impl StartingValue {
 pub fn expected(values: &[StartingValue]) -> anyhow::Result<Vec<Expected>> {
     let mut by_contract: BTreeMap<Option<String>, BTreeMap<Path, Value>> = BTreeMap::new();
     for StartingValue { contract, path, value } in values {
-        if by_contract.entry(contract.clone()).or_default().insert(path.clone(), value.clone()).is_some() {
+        let of_contract = by_contract.entry(contract.clone()).or_default();
+        let earlier = of_contract.insert(path.clone(), value.clone());
+        if earlier.is_some() {
             return Err(usage(format!("--post gives {path} twice; keep the value that the contract started with")));
         }
     }

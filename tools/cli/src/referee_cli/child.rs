@@ -23,20 +23,22 @@ impl ChildReferee {
     /// The same, with its logs in the database at `store` if there is one.
     pub fn start_on(data: &Path, store: Option<&str>) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.env_remove("COUNTERSIGN_STORE").envs(store.map(|url| ("COUNTERSIGN_STORE", url)));
+        match store {
+            Some(url) => command.env("COUNTERSIGN_STORE", url),
+            None => command.env_remove("COUNTERSIGN_STORE"),
+        };
         command
             .args(["serve", "--listen", "127.0.0.1:0", "--log-level", "warn", "--log-format", "text", "--data"])
             .arg(data);
         let mut process =
             command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("cannot start a referee")?;
-        let url = process.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
-        match url.map(|url| Client::new(&url)) {
-            Some(Ok(client)) => Ok(Self { process, client }),
-            _ => {
-                let _ = process.kill().and_then(|()| process.wait());
-                anyhow::bail!("the referee did not start")
+        let Some(client) = connect_when_ready(&mut process) else {
+            if process.kill().is_ok() {
+                let _ = process.wait();
             }
-        }
+            anyhow::bail!("the referee did not start");
+        };
+        Ok(Self { process, client })
     }
 
     /// The most memory that it has held, in MB.
@@ -50,11 +52,19 @@ impl ChildReferee {
     }
 }
 
+/// A referee prints its URL as its first line, once it is ready. This is `None` if it prints no URL.
+fn connect_when_ready(process: &mut Child) -> Option<Client> {
+    let output = BufReader::new(process.stdout.take()?);
+    let url = output.lines().next()?.ok()?;
+    Client::new(&url).ok()
+}
+
 /// The most memory that a running process has held, in MB.
 pub fn peak_memory(process: &Child) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
-    let kibibytes: f64 =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?.split_whitespace().next()?.parse().ok()?;
+    // The line for the "high-water mark" of resident memory looks like `VmHWM:   1234 kB`.
+    let amount = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let kibibytes: f64 = amount.split_whitespace().next()?.parse().ok()?;
     Some(kibibytes * 1024.0 / 1e6)
 }
 

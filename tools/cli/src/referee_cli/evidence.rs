@@ -5,50 +5,76 @@ use std::io::{Read, Seek};
 use std::path::Path;
 
 use anyhow::Result;
-use ledger::{CheckpointError, Fault};
+use ledger::{Checkpoint, CheckpointError, CommitId, Fault, PublicKey, Receipt};
 use referee::audit::Failure;
 use serde_json::Value;
 
 use crate::input;
 use crate::outcome::usage;
 
+/// The failure of an audit that no single entry is to blame for.
 pub fn unsound(why: String) -> anyhow::Error {
     Failure::from(Fault::whole(why)).into()
 }
 
+/// A malformed file is the user's mistake. One that is well formed but does not verify fails the audit.
 pub fn bad_evidence(path: &Path, error: &CheckpointError) -> anyhow::Error {
     let message = format!("{}: {error}", path.display());
     if matches!(error, CheckpointError::Malformed(_)) { usage(message) } else { unsound(message) }
 }
 
-/// A signed note saved as text, or as the member `name` of the JSON that it came in, with that JSON.
+/// Reads a signed note from a file. That holds either the note alone, or JSON with the note as its member `name`.
+///
+/// It gives the note, and the JSON, which is null if there is none.
 pub fn saved_note(path: &Path, name: &str) -> Result<(String, Value)> {
     let source = input::source(path)?;
     let json: Value = serde_json::from_str(source.text()).unwrap_or_default();
-    let lines: Vec<&str> = json[name].as_str().unwrap_or(source.text()).trim().lines().map(str::trim).collect();
-    Ok((lines.join("\n") + "\n", json))
+    let text = json[name].as_str().unwrap_or(source.text());
+    // Pasting a note can add white space, and the signature is over the lines without it.
+    let lines: Vec<&str> = text.trim().lines().map(str::trim).collect();
+    let note = lines.join("\n") + "\n";
+    Ok((note, json))
 }
 
-/// An export is read from its end first, so a pipe, or a file that a shell saved as UTF-16, is copied to a plain one.
+/// Reads a checkpoint, and verifies that `key` signed it.
+pub fn saved_checkpoint(path: &Path, key: &PublicKey) -> Result<Checkpoint> {
+    let (note, _) = saved_note(path, "checkpoint")?;
+    Checkpoint::open(&note, key).map_err(|error| bad_evidence(path, &error))
+}
+
+/// Reads a receipt, and verifies that `key` signed the checkpoint in it. It gives both, and the commit's id if the
+/// receipt was saved together with that.
+pub fn saved_receipt(path: &Path, key: &PublicKey) -> Result<(Receipt, Checkpoint, Option<CommitId>)> {
+    let (text, answer) = saved_note(path, "receipt")?;
+    let receipt = Receipt::parse(&text).map_err(|error| bad_evidence(path, &error))?;
+    let checkpoint = Checkpoint::open(&receipt.note, key).map_err(|error| bad_evidence(path, &error))?;
+    // This is not read as a `wire::Acceptance`, so that the id is still checked when other members were left out.
+    let commit = answer["id"].as_str().and_then(|id| id.parse().ok());
+    Ok((receipt, checkpoint, commit))
+}
+
+/// Opens an export as a plain UTF-8 file. The audit reads the end first and so must seek, which a pipe cannot do.
+/// A pipe is therefore copied, and so is a file that a shell saved as UTF-16.
 pub fn open_export(path: &Path) -> std::io::Result<File> {
-    let stream: Box<dyn Read> = if path == Path::new("-") {
-        Box::new(std::io::stdin())
-    } else {
-        let (mut file, mut start) = (File::open(path)?, Vec::new());
-        if file.metadata()?.is_file() {
-            (&mut file).take(2).read_to_end(&mut start)?;
-            file.rewind()?;
-            if !matches!(start[..], [0xff, 0xfe] | [0xfe, 0xff]) {
-                return Ok(file);
-            }
-        }
-        Box::new(file)
-    };
-    spooled(stream)
+    if path == Path::new("-") {
+        return spooled(std::io::stdin());
+    }
+    let mut file = File::open(path)?;
+    if file.metadata()?.is_file() && !is_utf16(&mut file)? { Ok(file) } else { spooled(file) }
 }
 
+/// Looks for a byte order mark, and leaves the file at its start.
+fn is_utf16(file: &mut File) -> std::io::Result<bool> {
+    let mut start = Vec::new();
+    file.by_ref().take(2).read_to_end(&mut start)?;
+    file.rewind()?;
+    Ok(matches!(start[..], [0xff, 0xfe] | [0xfe, 0xff]))
+}
+
+/// Copies a stream to a temporary file, as UTF-8.
 pub fn spooled(stream: impl Read) -> std::io::Result<File> {
+    let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(stream);
     let mut copy = tempfile::tempfile()?;
-    std::io::copy(&mut encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(stream), &mut copy)?;
+    std::io::copy(&mut decoded, &mut copy)?;
     Ok(copy)
 }

@@ -25,7 +25,7 @@ impl fmt::Display for Place {
     }
 }
 
-/// Not a parser for clap, which would print a bad URL with its password.
+/// Reads a database's URL. This is not left to clap, which would print a bad URL with its password.
 pub fn database(url: &str) -> Result<Database> {
     url.trim().parse().map_err(usage)
 }
@@ -33,15 +33,17 @@ pub fn database(url: &str) -> Result<Database> {
 /// The referee whose logs `database` holds, with its private key from `key_file`. `None` if it holds nobody's.
 pub fn owner(database: &Database, key_file: &Path) -> Result<Option<Notary>> {
     let Some((origin, public)) = database.identity()? else { return Ok(None) };
-    let key = key_file.exists().then(|| SecretKey::load(key_file)).transpose()?.filter(|key| key.public() == public);
-    let key = key.with_context(|| {
-        format!(
-            "{database} holds the logs of {origin}, whose key {public} is not in {}; every process needs the same key \
-             file, so copy it here or name it with --key",
-            key_file.display()
-        )
-    })?;
-    Ok(Some(Notary::new(key, Some(origin))))
+    if key_file.exists() {
+        let key = SecretKey::load(key_file)?;
+        if key.public() == public {
+            return Ok(Some(Notary::new(key, Some(origin))));
+        }
+    }
+    bail!(
+        "{database} holds the logs of {origin}, whose key {public} is not in {}; every process needs the same key \
+         file, so copy it here or name it with --key",
+        key_file.display()
+    )
 }
 
 /// The same, but an unused database is set up, and the key made if there is none.
@@ -49,7 +51,7 @@ pub fn owner_or_new(database: &Database, key_file: &Path, origin: Option<Origin>
     if database.identity()?.is_none() {
         let folder = ledger::files::folder_of(key_file);
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        // Another process that starts at the same moment may be first.
+        // Saving never overwrites a key. If one is there, perhaps from a process that started just now, it is used.
         if let Err(error) = SecretKey::generate()?.save(key_file)
             && !key_file.exists()
         {
@@ -71,10 +73,7 @@ pub fn owner_or_new(database: &Database, key_file: &Path, origin: Option<Origin>
 
 impl Place {
     pub fn parse(text: &str) -> Result<Self> {
-        match text.contains("://") {
-            true => Ok(Self::Database(Box::new(database(text)?))),
-            false => Ok(Self::Folder(text.into())),
-        }
+        if text.contains("://") { Ok(Self::Database(Box::new(database(text)?))) } else { Ok(Self::Folder(text.into())) }
     }
 
     /// Its referee. A database's private key is in `key_file`.
@@ -94,7 +93,7 @@ impl Place {
             Self::Database(database) => {
                 let (origin, key) = database.claim(notary.origin(), &notary.public_key())?;
                 ensure!(
-                    (&origin, key) == (notary.origin(), notary.public_key()),
+                    origin == *notary.origin() && key == notary.public_key(),
                     "{database} is another referee's, {origin}; use a new database"
                 );
                 Ok(Arc::new(PostgresStore::open_alone(Database::clone(database))?))

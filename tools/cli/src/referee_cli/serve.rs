@@ -78,66 +78,103 @@ struct Load {
     max_open_logs: usize,
 }
 
+impl Load {
+    fn limits(&self) -> Limits {
+        Limits {
+            connections: daemon::room_for(self.max_connections),
+            requests: self.max_requests,
+            requests_per_client: self.max_requests_per_client,
+            buffer_mib: self.max_buffered,
+            request_timeout: Duration::from_secs(self.request_timeout),
+            long_poll: Duration::from_secs(self.long_poll),
+        }
+    }
+}
+
 impl Serve {
     pub fn run(self, json: bool) -> Outcome {
         self.logging.start();
-        let witness = |[url, key]: &[String; 2]| {
-            Ok(RemoteWitness::new(input::witness_key(key)?, client::Client::new(url).map_err(usage)?.url()))
-        };
-        let witnesses = self.witness.as_chunks().0.iter().map(witness).collect::<Result<_>>()?;
+        let witnesses = self.witnesses()?;
         let mut server = daemon::bind(self.listen)?;
-        let ((notary, store), access) =
-            (self.open()?, self.door.access(self.listen, &self.key_file().with_file_name("token"))?);
-        match (store.is_held(None)?, self.accept_rollback) {
-            (true, true) => {
-                store.release(None)?;
-                tracing::warn!("this copy now takes commits in every log, whatever it may lack");
-            }
-            (true, false) => {
-                tracing::warn!("this store is a copy, so its logs are read-only; see `referee restore --help`")
-            }
-            (false, true) => {
-                tracing::warn!("leave out --accept-rollback, or it will release the next restored copy unchecked")
-            }
-            (false, false) => {}
-        }
+        let (notary, store) = self.open()?;
+        let access = self.door.access(self.listen, &self.key_file().with_file_name("token"))?;
+        self.release_or_warn(store.as_ref())?;
         let referee =
             Referee::new(notary.clone(), store).with_witnesses(witnesses).with_open_logs(self.load.max_open_logs);
-        let limits = Limits {
-            connections: daemon::room_for(self.load.max_connections),
-            requests: self.load.max_requests,
-            requests_per_client: self.load.max_requests_per_client,
-            buffer_mib: self.load.max_buffered,
-            request_timeout: Duration::from_secs(self.load.request_timeout),
-            long_poll: Duration::from_secs(self.load.long_poll),
-        };
+        let limits = self.load.limits();
         server.catch_signals()?;
         server.serve(Arc::new(referee), access, limits);
 
-        let (url, origin, public_key) = (server.url(), notary.origin(), notary.public_key());
+        let url = server.url();
+        let origin = notary.origin();
+        let public_key = notary.public_key();
         tracing::info!(%url, listen = %server.address(), %origin, %public_key, "serving");
-        match json {
-            true => terminal::json_text(&json!({"url": url, "origin": origin, "public_key": public_key}).to_string()),
-            false => say!("{url}"),
+        if json {
+            terminal::json_text(&json!({"url": url, "origin": origin, "public_key": public_key}).to_string());
+        } else {
+            say!("{url}");
         }
         daemon::until_signal(server)
     }
 
-    fn key_file(&self) -> PathBuf {
-        self.key.clone().unwrap_or_else(|| self.data.clone().unwrap_or_default().join(DataFolder::KEY_FILE))
+    fn witnesses(&self) -> Result<Vec<RemoteWitness>> {
+        // Clap gathers the two values of every `--witness` into one list.
+        let (pairs, _) = self.witness.as_chunks();
+        let mut witnesses = Vec::new();
+        for [url, key] in pairs {
+            let key = input::witness_key(key)?;
+            // Making a client checks the URL and puts it in its usual form.
+            let client = client::Client::new(url).map_err(usage)?;
+            witnesses.push(RemoteWitness::new(key, client.url()));
+        }
+        Ok(witnesses)
     }
 
+    /// A restored copy may lack entries, so it is held read-only until the operator gives `--accept-rollback`.
+    fn release_or_warn(&self, store: &dyn Store) -> Result<()> {
+        let is_held = store.is_held(None)?;
+        if is_held && self.accept_rollback {
+            store.release(None)?;
+            tracing::warn!("this copy now takes commits in every log, whatever it may lack");
+        } else if is_held {
+            tracing::warn!("this store is a copy, so its logs are read-only; see `referee restore --help`");
+        } else if self.accept_rollback {
+            tracing::warn!("leave out --accept-rollback, or it will release the next restored copy unchecked");
+        }
+        Ok(())
+    }
+
+    /// The data folder. With `--store` it is optional, and defaults to the current folder.
+    fn folder(&self) -> PathBuf {
+        self.data.clone().unwrap_or_default()
+    }
+
+    fn key_file(&self) -> PathBuf {
+        self.key.clone().unwrap_or_else(|| self.folder().join(DataFolder::KEY_FILE))
+    }
+
+    /// The notary, which signs with the referee's key, and the store of its logs.
     fn open(&self) -> Result<(Notary, Arc<dyn Store>)> {
-        let Some(url) = &self.store else {
-            let path = self.data.clone().unwrap_or_default();
-            if path.to_str().is_some_and(Database::is_url) {
-                return Err(usage("--data takes a folder; give a database's URL with --store"));
-            }
-            let folder = DataFolder::open_or_create(&path, self.origin.clone())?;
-            return Ok((folder.notary()?, Arc::new(SledStore::open(folder)?)));
-        };
-        let (database, key_file) = (place::database(url)?, self.key_file());
-        // Starting afresh under a folder's key would begin its logs a second time.
+        match &self.store {
+            Some(url) => self.open_database(url),
+            None => self.open_folder(),
+        }
+    }
+
+    fn open_folder(&self) -> Result<(Notary, Arc<dyn Store>)> {
+        let path = self.folder();
+        if path.to_str().is_some_and(Database::is_url) {
+            return Err(usage("--data takes a folder; give a database's URL with --store"));
+        }
+        let folder = DataFolder::open_or_create(&path, self.origin.clone())?;
+        let notary = folder.notary()?;
+        Ok((notary, Arc::new(SledStore::open(folder)?)))
+    }
+
+    fn open_database(&self, url: &str) -> Result<(Notary, Arc<dyn Store>)> {
+        let database = place::database(url)?;
+        let key_file = self.key_file();
+        // If the key has signed logs in a folder, an empty database would let it sign a second history of each.
         if let Ok(folder) = DataFolder::peek(ledger::files::folder_of(&key_file))
             && folder.journal_bytes() > 0
             && database.identity()?.is_none()

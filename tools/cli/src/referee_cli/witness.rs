@@ -1,7 +1,7 @@
 //! `referee witness`.
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -9,6 +9,7 @@ use clap::Args;
 use ledger::{Origin, PublicKey};
 use referee::http::Limits;
 use serde_json::json;
+use wire::Identity;
 
 use super::daemon::{self, Logging};
 use crate::outcome::{Outcome, usage};
@@ -33,21 +34,25 @@ pub struct Witness {
     logging: Logging,
 }
 
-fn trusted(given: &str) -> Result<(Origin, PublicKey)> {
-    if let Some((origin, key)) = given.rsplit_once('=').filter(|_| !std::path::Path::new(given).exists()) {
-        return Ok((origin.parse().map_err(usage)?, input::public_key(key)?));
+/// Reads one `--trust`: either `ORIGIN=KEY`, or the name of a file.
+fn trusted_referee(given: &str) -> Result<(Origin, PublicKey)> {
+    let path = Path::new(given);
+    if let Some((origin, key)) = given.rsplit_once('=')
+        && !path.exists()
+    {
+        let origin = origin.parse().map_err(usage)?;
+        return Ok((origin, input::public_key(key)?));
     }
-    let identity = serde_json::from_str::<client::Identity>(input::source(given.as_ref())?.text());
-    identity
-        .map(|referee| (referee.origin, referee.public_key))
-        .map_err(|_| usage(format!("{given} has no `origin` and `public_key`; save the referee's /v1/key in it")))
+    let identity: Identity = serde_json::from_str(input::source(path)?.text())
+        .map_err(|_| usage(format!("{given} has no `origin` and `public_key`; save the referee's /v1/key in it")))?;
+    Ok((identity.origin, identity.public_key))
 }
 
 impl Witness {
     pub fn run(self, json: bool) -> Outcome {
         self.logging.start();
-        let (trusted, mut server) =
-            (self.trust.iter().map(|given| trusted(given)).collect::<Result<_>>()?, daemon::bind(self.listen)?);
+        let trusted = self.trust.iter().map(|given| trusted_referee(given)).collect::<Result<_>>()?;
+        let mut server = daemon::bind(self.listen)?;
         let witness = ledger::Witness::open(&self.data, self.name, trusted)
             .with_context(|| format!("cannot use {}", self.data.display()))?;
         let key = witness.key().to_string();
@@ -55,9 +60,10 @@ impl Witness {
         server.catch_signals()?;
         server.serve_witness(Arc::new(witness), &Limits::default());
         tracing::info!(url = %server.url(), %key, "witnessing");
-        match json {
-            true => terminal::json_text(&json!({"url": server.url(), "key": key}).to_string()),
-            false => say!("{}\n{key}", server.url()),
+        if json {
+            terminal::json_text(&json!({"url": server.url(), "key": key}).to_string());
+        } else {
+            say!("{}\n{key}", server.url());
         }
         daemon::until_signal(server)
     }

@@ -1,0 +1,168 @@
+//! `contract status`.
+
+use anyhow::Result;
+use chess::{Board, numbered};
+use clap::Args;
+use client::{Client, ContractView, GameStatus, Status};
+use contract_lang::State;
+use ledger::{Envelope, LogId};
+use serde_json::json;
+use wording::{count, list, printable};
+
+use super::flags::Remote;
+use crate::outcome::Outcome;
+use crate::terminal::{self, bold, dim};
+use crate::{describe, input};
+
+/// Show a log's game, contracts and open proposals; without a log, list the referee's logs
+#[derive(Args)]
+pub struct ShowStatus {
+    /// Show this contract's values too
+    #[arg(requires = "log")]
+    contract: Option<String>,
+    #[command(flatten)]
+    remote: Remote,
+    /// The log's id, as `contract create` printed it
+    #[arg(long, env = "COUNTERSIGN_LOG", value_name = "ID", value_parser = input::log_id)]
+    log: Option<LogId>,
+}
+
+impl ShowStatus {
+    pub fn run(self, json: bool) -> Outcome {
+        let client = self.remote.client()?;
+        match (self.log, &self.contract) {
+            (None, _) => show_referee(&client, json)?,
+            (Some(log), None) => show_log(&client, log, json)?,
+            (Some(log), Some(name)) => show_contract(&client, log, name, json)?,
+        }
+        Ok(true)
+    }
+}
+
+fn show_referee(client: &Client, json: bool) -> Result<()> {
+    let identity = client.identity()?;
+    let logs = all_logs(client)?;
+    if json {
+        terminal::json(&json!({"origin": identity.origin, "public_key": identity.public_key, "logs": logs}));
+        return Ok(());
+    }
+    say!("referee {}, key {}, {}", identity.origin, identity.public_key, count(logs.len(), "log"));
+    for status in logs {
+        let what = match &status.game {
+            Some(game) => turn_or_result(game),
+            None => printable(&list(status.contracts.keys(), "and")).into_owned(),
+        };
+        say!("{}  {}, {what}", status.log, count(status.size, "entry"));
+    }
+    Ok(())
+}
+
+fn all_logs(client: &Client) -> Result<Vec<Status>> {
+    let mut logs = Vec::new();
+    let mut start = 0;
+    loop {
+        let page = client.logs(start)?;
+        logs.extend(page.logs);
+        match page.next {
+            // Only going forward keeps a faulty referee from sending us round the same pages for ever.
+            Some(next) if next > start => start = next,
+            _ => return Ok(logs),
+        }
+    }
+}
+
+fn show_log(client: &Client, log: LogId, json: bool) -> Result<()> {
+    let status = client.status(log)?;
+    if json {
+        terminal::json(&status);
+        return Ok(());
+    }
+    say!("log {log}, {}", count(status.size, "entry"));
+    if let Some(game) = &status.game {
+        print_game(game);
+    }
+    // The reverse order puts White before Black.
+    for name in status.contracts.keys().rev() {
+        say!();
+        print_contract(name, &client.contract(log, name)?);
+    }
+    Ok(())
+}
+
+fn show_contract(client: &Client, log: LogId, name: &str, json: bool) -> Result<()> {
+    let view = client.contract(log, name)?;
+    if json {
+        terminal::json(&view);
+        return Ok(());
+    }
+    print_contract(name, &view);
+    for (path, value) in view.state.under("/") {
+        say!("  {path} = {}", printable(&value.to_string()));
+    }
+    Ok(())
+}
+
+fn turn_or_result(game: &GameStatus) -> String {
+    let text = match &game.reason {
+        Some(reason) => format!("{} ({reason})", game.result),
+        None => format!("{} to move at ply {}", game.turn, game.ply),
+    };
+    printable(&text).into_owned()
+}
+
+fn print_game(game: &GameStatus) {
+    if let Ok(board) = Board::from_fen(&game.fen) {
+        say!("\n{}", board.diagram());
+    }
+    let last_move = match game.moves.last() {
+        Some(san) => format!("{} · ", numbered(game.ply.saturating_sub(1), &printable(san))),
+        None => String::new(),
+    };
+    say!("{last_move}{}", bold(turn_or_result(game)));
+    let is_over = game.reason.is_some();
+    if !is_over {
+        for side in &game.draw_offers {
+            say!("{} offers a draw", printable(side));
+        }
+        for side in &game.takeback_offers {
+            say!("{} offers a takeback", printable(side));
+        }
+    }
+    if let Some(deadline) = game.deadline {
+        say!("{} s left to move", deadline.saturating_sub(service::system_time()) / 1000);
+    }
+}
+
+fn print_contract(name: &str, view: &ContractView) {
+    let keys = count(view.state.keys_under("/").count(), "key");
+    let rules = count(view.rules.len(), "rule");
+    let head = match view.head {
+        Some(head) => format!("head {head:.12}"),
+        None => "waiting for its founder's first commit".to_owned(),
+    };
+    say!("{}: {keys}, {rules}, {head}", bold(printable(name)));
+    for rule in &view.rules {
+        say!("  {}: {}", printable(&rule.name), printable(&rule.formula));
+    }
+    for proposal in &view.proposals {
+        let change = describe::change(proposal.envelope.commit.change());
+        let signers = describe::signers(&signer_names(&view.state, &proposal.envelope));
+        say!("  proposed: {change}  {}", dim(format!("signed by {signers}")));
+        for refusal in &proposal.rules {
+            say!("    {}", printable(&refusal.to_string()));
+        }
+    }
+}
+
+/// Each signer's name in the contract, or the start of its key if it has none.
+fn signer_names(state: &State, envelope: &Envelope) -> Vec<String> {
+    let mut names = Vec::new();
+    for key in envelope.signatures.keys() {
+        let key = key.to_string();
+        match state.name_of(&key) {
+            Some(name) => names.push(name.to_owned()),
+            None => names.push(format!("{key:.8}…")),
+        }
+    }
+    names
+}

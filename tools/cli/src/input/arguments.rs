@@ -1,0 +1,21 @@
+//! Parsers that clap runs on single arguments.
+
+use ledger::{HexError, LogId};
+
+/// A log's id in upper or lower case, or a URL that ends in one.
+pub fn log_id(text: &str) -> Result<LogId, HexError> {
+    let text = text.trim().trim_end_matches('/');
+    let last_segment = text.rsplit('/').next().unwrap_or_default();
+    last_segment.to_ascii_lowercase().parse()
+}
+
+/// A referee's URL, or a link to a game or a table.
+pub fn link(text: &str) -> Result<player::Link, &'static str> {
+    player::Link::parse(text).ok_or("the link is cut short; give all of it, in quotes")
+}
+
+/// `NAME=VALUE`.
+pub fn pair(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
