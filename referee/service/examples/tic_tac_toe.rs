@@ -120,7 +120,7 @@ impl Plug for TicTacToe {
     }
 
     fn review_goals(mut options: Options) -> Settings {
-        let marking = Pattern::new(MARK).map(|mark| Goal::Doing(Predicate::Modifies(mark)));
+        let marking = Pattern::new(MARK).map(|mark| Goal::Doing(Predicate::PostsUnder(mark)));
         options.concerns.extend(marking.map(|goal| (goal, "mark".to_owned())));
         options.into()
     }
