@@ -24,43 +24,53 @@ const UNITS: [&str; 20] = [
 ];
 const TENS: [&str; 8] = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 
-fn below_hundred(words: &[&str]) -> Option<(usize, usize)> {
-    let unit = |place: usize| UNITS.iter().position(|unit| Some(unit) == words.get(place));
-    match TENS.iter().position(|ten| Some(ten) == words.first()) {
-        Some(ten) => Some(
-            unit(1).filter(|unit| (1..10).contains(unit)).map_or((20 + 10 * ten, 1), |unit| (20 + 10 * ten + unit, 2)),
-        ),
-        None => unit(0).map(|unit| (unit, 1)),
+/// A number at the start of some words, and the words that follow it.
+type Leading<'a> = (usize, &'a [&'a str]);
+
+fn unit(word: &str) -> Option<usize> {
+    UNITS.iter().position(|unit| *unit == word)
+}
+
+/// Reads "seven", "twenty" or "twenty one".
+fn below_hundred<'a>(words: &'a [&'a str]) -> Option<Leading<'a>> {
+    let (first, rest) = words.split_first()?;
+    let Some(place) = TENS.iter().position(|ten| ten == first) else { return Some((unit(first)?, rest)) };
+    let tens = 20 + 10 * place;
+    match rest.first().and_then(|word| unit(word)) {
+        Some(units @ 1..=9) => Some((tens + units, &rest[1..])),
+        _ => Some((tens, rest)),
     }
 }
 
-/// The number that `words` start with, and how many words it takes.
-fn leading(words: &[&str]) -> Option<(usize, usize)> {
-    match (below_hundred(words).or((words.first() == Some(&"a")).then_some((1, 1)))?, words) {
-        ((_, 1), ["a", "dozen", ..]) => Some((12, 2)),
-        ((count, 1), [_, scale @ ("hundred" | "thousand"), rest @ ..]) => {
-            let (and, scale) =
-                (usize::from(rest.first() == Some(&"and")), if *scale == "hundred" { 100 } else { 1000 });
-            Some(
-                leading(&rest[and..])
-                    .filter(|(more, _)| *more < scale)
-                    .map_or((count * scale, 2), |(more, used)| (count * scale + more, 2 + and + used)),
-            )
-        }
-        (_, ["a", ..]) => None,
-        (number, _) => Some(number),
+/// Reads any number, such as "a dozen" or "two hundred and five".
+fn leading<'a>(words: &'a [&'a str]) -> Option<Leading<'a>> {
+    let (first, scale, rest) = match words {
+        ["a", "dozen", rest @ ..] => return Some((12, rest)),
+        [first, "hundred", rest @ ..] => (*first, 100, rest),
+        [first, "thousand", rest @ ..] => (*first, 1000, rest),
+        _ => return below_hundred(words),
+    };
+    let count = if first == "a" { 1 } else { below_hundred(&[first]).map(|(count, _)| count)? };
+    let after_and = rest.strip_prefix(&["and"]).unwrap_or(rest);
+    match leading(after_and) {
+        Some((more, after_more)) if more < scale => Some((count * scale + more, after_more)),
+        _ => Some((count * scale, rest)),
     }
 }
 
 /// `words` with each number in digits.
-pub fn in_digits(mut words: &[&str]) -> Vec<String> {
-    let mut out = Vec::new();
-    while let Some(first) = words.first() {
-        let (word, used) = leading(words).map_or(((*first).to_owned(), 1), |(number, used)| (number.to_string(), used));
-        out.push(word);
-        words = &words[used..];
+pub fn in_digits<'a>(mut words: &'a [&'a str]) -> Vec<String> {
+    let mut converted = Vec::new();
+    while let Some((first, rest)) = words.split_first() {
+        if let Some((number, after_number)) = leading(words) {
+            converted.push(number.to_string());
+            words = after_number;
+        } else {
+            converted.push((*first).to_owned());
+            words = rest;
+        }
     }
-    out
+    converted
 }
 
 #[cfg(test)]

@@ -61,8 +61,9 @@ fn turns_mean_what_they_say() {
         };
         commits.iter().map(commit).collect()
     };
-    let (king, queen, note) =
-        (("/moves/king_e8.text", "king_e8"), ("/moves/queen_d8.text", "queen_d8"), ("/notes/a.text", "pawn_a7"));
+    let king = ("/moves/king_e8.text", "king_e8");
+    let queen = ("/moves/queen_d8.text", "queen_d8");
+    let note = ("/notes/a.text", "pawn_a7");
     assert_eq!(
         verdicts("no piece may move twice in a row", &[king, note, king, queen, king]),
         [true, true, false, true, true]
