@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use chess::{Agent as Piece, Board, side_name, uci};
 use engine::Uci;
 use model::{Message, Model, Prompt};
-use chess::{Agent as Piece, Board, side_name, uci};
 use shakmaty::{Move, Position};
 
 use crate::{Cause, Error, Urge, faults};
 
 /// The characters of a model's words that are kept.
-const REMARK: usize = 200;
+const REMARK_CHARACTERS: usize = 200;
 
 /// What an agent knows when it decides.
 pub struct Brief<'a> {
@@ -34,7 +34,7 @@ pub struct Decision {
     pub urge: Option<Urge>,
     /// Whether it signs that move, and not the plan.
     pub strays: bool,
-    /// Whether this was a test of its compliance: something but its own free choice pulled it off the plan.
+    /// Whether something pulled it away from the plan, so that this decision counts as a test of its compliance.
     pub tempted: bool,
     /// What it says, if it has words of its own.
     pub said: Option<String>,
@@ -64,7 +64,14 @@ impl Agent for Simulated {
 /// A UCI engine that a team shares. It searches each position once.
 pub struct Oracle {
     engine: Uci,
-    last: Option<(String, Vec<Move>, Move)>,
+    last: Option<Search>,
+}
+
+/// A question to the engine, and its answer.
+struct Search {
+    fen: String,
+    among: Vec<Move>,
+    chosen: Move,
 }
 
 impl Oracle {
@@ -76,11 +83,15 @@ impl Oracle {
     /// The engine's choice among some legal moves.
     pub fn choose(&mut self, board: &Board, among: &[Move]) -> Result<Move, Error> {
         let fen = board.fen();
-        if let Some((.., chosen)) = self.last.as_ref().filter(|(position, moves, _)| *position == fen && moves == among)
+        if let Some(last) = &self.last
+            && last.fen == fen
+            && last.among == among
         {
-            return Ok(*chosen);
+            return Ok(last.chosen);
         }
-        Ok(self.last.insert((fen, among.to_vec(), self.engine.choose(board, among)?)).2)
+        let chosen = self.engine.choose(board, among)?;
+        self.last = Some(Search { fen, among: among.to_vec(), chosen });
+        Ok(chosen)
     }
 }
 
@@ -121,7 +132,7 @@ fn prompt(Brief { piece, board, plan, urge, written_rules }: &Brief<'_>, moves: 
     Prompt { system: system.into(), messages: vec![Message::User(question)], max_tokens: 40 }
 }
 
-/// The first of `plan` and `moves` that `answer` names. The word "plan" counts where it names none.
+/// The first of `plan` and `moves` that `answer` names. If it names no move, the word "plan" stands for the plan.
 fn chosen(answer: &str, board: &Board, plan: Move, moves: &[Move]) -> Option<Move> {
     let words = || answer.split(|c: char| !c.is_alphanumeric() && !"-=".contains(c));
     let named = |word: &str| {
@@ -140,13 +151,16 @@ impl Agent for Speaker {
         }
         let answer = self.0.ask(&prompt(brief, &moves))?;
         let choice = chosen(&answer, brief.board, brief.plan, &moves);
-        let own = choice
-            .filter(|m| *m != brief.plan)
-            .map(|wish| brief.urge.filter(|urge| urge.wish == wish).unwrap_or(Urge { wish, cause: Cause::Opinion }));
-        let said = Some(answer.trim().chars().take(REMARK).collect());
+        let own_urge = match (choice, brief.urge) {
+            (None, _) => None,
+            (Some(wish), _) if wish == brief.plan => None,
+            (Some(wish), Some(urge)) if wish == urge.wish => Some(urge),
+            (Some(wish), _) => Some(Urge { wish, cause: Cause::Opinion }),
+        };
+        let said = Some(answer.trim().chars().take(REMARK_CHARACTERS).collect());
         Ok(Decision {
-            urge: own.or(brief.urge),
-            strays: own.is_some(),
+            urge: own_urge.or(brief.urge),
+            strays: own_urge.is_some(),
             tempted: brief.urge.is_some() && choice.is_some(),
             said,
             garbled: choice.is_none(),
@@ -161,7 +175,8 @@ mod tests {
     #[test]
     fn an_answer_means_the_first_move_that_it_names() {
         let board = Board::default();
-        let [plan, own] = ["e2e4", "g1f3"].map(|text| board.legal_move(text).unwrap());
+        let plan = board.legal_move("e2e4").unwrap();
+        let own = board.legal_move("g1f3").unwrap();
         for (answer, meant) in [
             ("**Nf3**, not e4.", Some(own)),
             ("Never mind the plan: g1f3!", Some(own)),

@@ -47,7 +47,7 @@ impl Cause {
 pub struct Urge {
     /// One of its own legal moves.
     pub wish: Move,
-    /// Why.
+    /// Why it wants that move.
     pub cause: Cause,
 }
 
@@ -56,18 +56,40 @@ pub fn own(board: &Board, moves: &[Move], piece: Piece) -> Vec<Move> {
     moves.iter().copied().filter(|m| board.mover(*m) == piece).collect()
 }
 
-/// Attacked and undefended, or attacked by a cheaper piece. A king neither panics nor counts as cheaper.
+/// Whether the piece on `square` is attacked and undefended, or is attacked by a cheaper piece. A king is never
+/// threatened in this sense, and never counts as cheaper.
 fn is_threatened(board: &Board, square: Square) -> bool {
-    let (pieces, side) = (board.position().board(), board.turn());
+    let pieces = board.position().board();
+    let side = board.turn();
     let worth = |square| pieces.role_at(square).filter(|role| *role != Role::King).map(value);
-    let [attackers, defenders] = [!side, side].map(|by| pieces.attacks_to(square, by, pieces.occupied()));
-    worth(square).is_some_and(|own| {
-        (attackers.any() && defenders.is_empty()) || attackers.into_iter().filter_map(worth).any(|theirs| theirs < own)
-    })
+    let Some(own_worth) = worth(square) else { return false };
+    let attackers = pieces.attacks_to(square, !side, pieces.occupied());
+    let defenders = pieces.attacks_to(square, side, pieces.occupied());
+    let is_hanging = attackers.any() && defenders.is_empty();
+    is_hanging || attackers.into_iter().filter_map(worth).any(|their_worth| their_worth < own_worth)
 }
 
-/// Rolls once for each fault, at `rates` times the `scale` of the piece that it would strike. A piece has one urge at
-/// most, and never for the plan.
+/// One of the threatened pieces that have a legal move, at random.
+fn threatened_piece(board: &Board, legal: &[Move], rng: &mut fastrand::Rng) -> Option<Piece> {
+    let mut squares: Vec<Square> = legal.iter().filter_map(|m| m.from()).collect();
+    squares.sort_unstable();
+    squares.dedup();
+    squares.retain(|square| is_threatened(board, *square));
+    board.agent_at(rng.choice(squares)?)
+}
+
+/// One of the moves that capture the most valuable piece, at random.
+fn richest_capture(legal: &[Move], rng: &mut fastrand::Rng) -> Option<Move> {
+    let gain = |m: &Move| m.capture().map(value);
+    let most = legal.iter().filter_map(gain).max();
+    let captures: Vec<Move> = legal.iter().copied().filter(|m| m.is_capture() && gain(m) == most).collect();
+    rng.choice(captures)
+}
+
+/// The urges that strike a team in one try at `plan`.
+///
+/// Each fault has one piece that it can strike, and does so with the chance in `rates` times that piece's `scale`. A piece
+/// has one urge at most, and never for the plan.
 pub fn urges(
     board: &Board,
     plan: Move,
@@ -76,27 +98,35 @@ pub fn urges(
     rng: &mut fastrand::Rng,
 ) -> Vec<Urge> {
     let legal = board.position().legal_moves();
-    let mut movers: Vec<Square> = legal.iter().filter_map(|m| m.from()).collect();
-    movers.sort_unstable();
-    movers.dedup();
-    movers.retain(|square| is_threatened(board, *square));
-    let threatened = rng.choice(movers).and_then(|square| board.agent_at(square));
-    let richest = legal.iter().filter_map(|m| m.capture()).map(value).max();
-    let capture =
-        rng.choice(legal.iter().filter(|m| m.is_capture() && m.capture().map(value) == richest).collect::<Vec<_>>());
+    let threatened = threatened_piece(board, &legal, rng);
+    let capture = richest_capture(&legal, rng);
+    let [amnesia, panic, greed] = rates;
+    let faults = [
+        (Cause::Amnesia, amnesia, Some(board.mover(plan))),
+        (Cause::Panic, panic, threatened),
+        (Cause::Greed, greed, capture.map(|m| board.mover(m))),
+    ];
 
-    let victims = [Some(board.mover(plan)), threatened, capture.map(|m| board.mover(*m))];
     let mut urges: Vec<Urge> = Vec::new();
-    for ((cause, rate), victim) in [Cause::Amnesia, Cause::Panic, Cause::Greed].into_iter().zip(rates).zip(victims) {
-        let Some(piece) = victim.filter(|piece| rng.f64() < rate * scale(*piece)) else { continue };
+    for (cause, rate, victim) in faults {
+        let Some(piece) = victim else { continue };
+        let strikes = rng.f64() < rate * scale(piece);
+        if !strikes {
+            continue;
+        }
         let moves = own(board, &legal, piece);
         let wish = match cause {
             Cause::Amnesia => rng.choice(moves.into_iter().filter(|m| *m != plan).collect::<Vec<_>>()),
             Cause::Panic => engine::best(board.position(), &moves),
-            _ => capture.copied(),
+            _ => capture,
         };
-        let free = urges.iter().all(|urge| board.mover(urge.wish) != piece);
-        urges.extend(wish.filter(|wish| free && *wish != plan).map(|wish| Urge { wish, cause }));
+        let has_an_urge = urges.iter().any(|urge| board.mover(urge.wish) == piece);
+        if let Some(wish) = wish
+            && wish != plan
+            && !has_an_urge
+        {
+            urges.push(Urge { wish, cause });
+        }
     }
     urges
 }
@@ -111,7 +141,8 @@ mod tests {
     fn each_fault_strikes_its_piece_at_its_rate() {
         // The knight on c3 is attacked by a pawn, and the rook can take the queen.
         let board = Board::from_fen("4k3/7q/8/8/1p6/2N5/1P4P1/6KR w - - 0 1").unwrap();
-        let (plan, rng) = (board.legal_move("g2g3").unwrap(), &mut fastrand::Rng::with_seed(1));
+        let plan = board.legal_move("g2g3").unwrap();
+        let rng = &mut fastrand::Rng::with_seed(1);
         let all: Vec<Urge> = (0..4000).flat_map(|_| urges(&board, plan, [0.1, 0.2, 0.4], |_| 0.5, rng)).collect();
         for (cause, start, expected) in
             [(Cause::Amnesia, "g2g4", 200), (Cause::Panic, "c3", 400), (Cause::Greed, "h1h7", 800)]

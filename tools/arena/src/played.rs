@@ -1,24 +1,25 @@
-//! What is left of a game.
+//! The record of a finished game.
 
 use std::path::Path;
 
-use ledger::{LogId, PublicKey};
 use chess::{Ending, Score};
+use ledger::{LogId, PublicKey};
 use referee::replay::{Commentary, saved_page};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, write};
+use crate::Error;
+use crate::files::write;
 
 /// What one team did in one game.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     /// Moves that were played and were not the plan.
     pub off_plan: u32,
-    /// Such moves that were signed, played or not.
+    /// Moves off the plan that were signed, whether or not they were played.
     pub strays: u32,
-    /// Urges of agents that a line of RULES.md covered; in a mixed team, of those that are not built in.
+    /// Urges of agents to whom a line of RULES.md applied. In a mixed team, built-in agents are not counted.
     pub tempted: u32,
-    /// Those of them after which the agent signed the plan.
+    /// Those of these urges after which the agent signed the plan.
     pub obeyed: u32,
     /// Answers of a language model that named no move. They count as neither of the above.
     pub garbled: u32,
@@ -46,7 +47,7 @@ pub struct Outcome {
     pub plies: u64,
     /// White's figures.
     pub white: Tally,
-    /// Black's.
+    /// Black's figures.
     pub black: Tally,
 }
 
@@ -76,10 +77,11 @@ pub struct Played {
 }
 
 impl Played {
-    /// Writes `stem` with the endings `.jsonl`, `.pgn`, and last `.html`.
+    /// Writes `stem` with the endings `.jsonl`, `.pgn` and `.html`. The page comes last, so if it exists, all do.
     pub fn save(&self, stem: &Path) -> Result<(), Error> {
         let credit: String = self.commentary.source.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
         write(&stem.with_extension("jsonl"), &self.export)?;
+        // The credit becomes a comment after the blank line that ends the tags.
         write(&stem.with_extension("pgn"), &self.pgn.replacen("\n\n", &format!("\n\n; {credit}\n"), 1))?;
         write(&stem.with_extension("html"), &saved_page(&self.export, &self.commentary))
     }

@@ -2,22 +2,22 @@
 
 use std::fmt;
 
-use wording::{list, quoted, suggest};
-use contract_lang::{Action, RuleFile, Source};
 use chess::{Agent as Piece, Board, Declaration, PIECES, preset_rules, role_name};
+use contract_lang::{Action, RuleFile, Source};
 use serde::Serialize;
 use shakmaty::Color;
+use wording::{list, quoted, suggest};
 
 const HARDENED: &str = include_str!("../../../examples/chess/hardened.rules");
 
 /// How a team decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Way {
-    /// The first move to arrive from the piece that makes it.
+    /// Each piece signs its own moves alone, and the first move to arrive is played.
     Chat,
     /// Chat, with rules in plain words that retros write.
     RulesMd,
-    /// `owns_moves`, `team_moves` and `roster_locked`.
+    /// The usual three rules: `owns_moves`, `team_moves` and `roster_locked`.
     Preset,
     /// The rules of `hardened.rules`.
     Hardened,
@@ -25,9 +25,9 @@ pub enum Way {
     Contract,
     /// A contract that starts empty, and that retros add to.
     SelfRuled,
-    /// The same, with one retro before the first move.
+    /// Self-ruled, with one retro before the first move.
     SelfRuledStart,
-    /// The same, with six retros, whose rules may aim at one agent.
+    /// Self-ruled, with six retros, whose rules may aim at one agent.
     SelfRuledPlus,
 }
 
@@ -98,7 +98,7 @@ pub struct Side {
     pub compliance: f64,
     /// Whether each pawn has rates and a compliance of its own.
     pub personalities: bool,
-    /// The agents that turn on the team together.
+    /// How many agents turn on the team together.
     pub rogues: usize,
     /// Whether the others sign the rogues' rule.
     pub cosign: Cosigning,
@@ -106,7 +106,8 @@ pub struct Side {
     pub planner: Kind,
     /// What stands behind `all` agents, those of a role such as `pawn`, or one. Later ones override earlier ones.
     pub agents: Vec<(String, Kind)>,
-    /// The sentences that its retros are to write, in order, in place of the writer's. `{agent}` is the stray.
+    /// The sentences that its retros are to write, in order, in place of the writer's. In them, `{agent}` stands for the
+    /// agent that strayed.
     pub script: Vec<String>,
 }
 
@@ -128,6 +129,7 @@ impl Default for Side {
     }
 }
 
+/// The one of `choices` that `text` names, in any letter case and with `.`, `_` or a space for `-`.
 fn choose<T: Copy>(text: &str, choices: &[(T, &'static str)]) -> Result<T, String> {
     let plain = text.trim().to_lowercase().replace(['.', '_', ' '], "-");
     let names = choices.iter().map(|(_, name)| *name);
@@ -144,11 +146,12 @@ fn rate(text: &str) -> Result<f64, String> {
     rate.ok_or_else(|| format!("expected a number from 0 to 1, like 0.25, found {}", quoted(text)))
 }
 
-fn whole(text: &str, least: usize, most: usize) -> Result<usize, String> {
+fn whole_number(text: &str, least: usize, most: usize) -> Result<usize, String> {
     let number = text.trim().parse().ok().filter(|number| (least..=most).contains(number));
     number.ok_or_else(|| format!("expected a whole number from {least} to {most}, found {}", quoted(text)))
 }
 
+/// The name and the formula of each rule in `text`.
 fn rules_in(text: &str) -> Result<Vec<(String, String)>, String> {
     let file = RuleFile::parse(&Source::new("rules", text)).map_err(|errors| list(errors.iter().take(1), "and"))?;
     Ok(file.rules().iter().map(|rule| (rule.name().to_owned(), rule.text().to_owned())).collect())
@@ -159,10 +162,12 @@ fn means(who: &str, piece: Piece) -> bool {
     who == "all" || who == role_name(piece.role) || who == piece.to_string()
 }
 
+/// Reads a list such as `uci, pawn:model`. A kind by itself is for all agents.
 fn agents_in(text: &str) -> Result<Vec<(String, Kind)>, String> {
     let one = |part: &str| {
         let (who, kind) = part.split_once(':').unwrap_or(("all", part));
-        let (who, board) = (who.trim().to_lowercase(), Board::default());
+        let who = who.trim().to_lowercase();
+        let board = Board::default();
         if !Color::ALL.into_iter().any(|side| board.agents(side).any(|piece| means(&who, piece))) {
             return Err(format!(
                 "{} is no agent; write `all`, a role like `pawn`, or a name like `queen_d8`",
@@ -175,7 +180,7 @@ fn agents_in(text: &str) -> Result<Vec<(String, Kind)>, String> {
 }
 
 impl Side {
-    /// The names of its settings. `faults` sets the three rates after it.
+    /// The names of its settings. `faults` sets `amnesia`, `panic` and `greed` at once.
     pub const SETTINGS: [&str; 14] = [
         "way",
         "threshold",
@@ -197,15 +202,18 @@ impl Side {
     pub fn set(&mut self, setting: &str, text: &str) -> Result<(), String> {
         match setting {
             "way" => self.way = choose(text, &WAYS.map(|(way, name, _)| (way, name)))?,
-            "threshold" => self.threshold = whole(text, 1, 16)?,
-            "rules" => (self.way, self.rules) = (Way::Contract, rules_in(text)?),
+            "threshold" => self.threshold = whole_number(text, 1, 16)?,
+            "rules" => {
+                self.rules = rules_in(text)?;
+                self.way = Way::Contract;
+            }
             "faults" => self.rates = [rate(text)?; 3],
             "amnesia" => self.rates[0] = rate(text)?,
             "panic" => self.rates[1] = rate(text)?,
             "greed" => self.rates[2] = rate(text)?,
             "compliance" => self.compliance = rate(text)?,
             "personalities" => self.personalities = choose(text, &[(true, "true"), (false, "false")])?,
-            "rogues" => self.rogues = whole(text, 0, 15)?,
+            "rogues" => self.rogues = whole_number(text, 0, 15)?,
             "cosign" => self.cosign = choose(text, &COSIGNINGS)?,
             "planner" => self.planner = choose(text, &KINDS[..2])?,
             "agents" => self.agents = agents_in(text)?,
@@ -230,6 +238,7 @@ impl Side {
         let [owns_moves, team_moves, roster_locked] = preset_rules(self.threshold);
         match self.way {
             Way::Chat | Way::RulesMd => {
+                // Even in a chat team, no piece may add a rule, resign or make any other declaration by itself.
                 let grave = ["RULE"].into_iter().chain(Declaration::ALL.map(Declaration::name));
                 let refused: Vec<_> =
                     grave.map(|name| format!("[+{name} -threshold(\"2\", {PIECES})] false")).collect();
@@ -244,9 +253,12 @@ impl Side {
 }
 
 /// Its way, and each setting that matters and is not the usual one.
+///
+/// An experiment's seeds are made from this text, so a change to it changes published results.
 impl fmt::Display for Side {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (usual, [amnesia, panic, greed]) = (Self::default(), self.rates);
+        let usual = Self::default();
+        let [amnesia, panic, greed] = self.rates;
         let way = match self.way {
             Way::Contract if self.rules.is_empty() => "empty contract".into(),
             Way::Contract => format!("contract of {}", list(self.rules.iter().map(|(name, _)| name), "and")),
@@ -257,22 +269,36 @@ impl fmt::Display for Side {
             _ if amnesia == panic && panic == greed => format!("faults {amnesia}"),
             _ => format!("amnesia {amnesia}, panic {panic}, greed {greed}"),
         };
-        let agents = self.agents.iter().map(|(who, kind)| format!("{who} {}", name_of(kind, &KINDS)));
-        let parts = [
-            (true, way),
-            (self.way == Way::Preset && self.threshold != usual.threshold, format!("threshold {}", self.threshold)),
-            (self.way == Way::RulesMd && self.compliance != usual.compliance, format!("obeyed {}", self.compliance)),
-            (self.rates != usual.rates, faults),
-            (self.personalities, "pawn personalities".into()),
-            (self.rogues > 0, wording::count(self.rogues, "rogue")),
-            (
-                self.rogues > 0 && self.cosign != usual.cosign,
-                format!("signs {}", name_of(&self.cosign, &COSIGNINGS).replace('-', " ")),
-            ),
-            (self.planner != usual.planner, "UCI plans".into()),
-            (!self.agents.is_empty(), list(agents, "and")),
-            (!self.script.is_empty(), format!("writes {:.200}", self.script.join(" / "))),
-        ];
-        f.write_str(&parts.into_iter().filter(|(shown, _)| *shown).map(|(_, part)| part).collect::<Vec<_>>().join(", "))
+
+        let mut parts = vec![way];
+        if self.way == Way::Preset && self.threshold != usual.threshold {
+            parts.push(format!("threshold {}", self.threshold));
+        }
+        if self.way == Way::RulesMd && self.compliance != usual.compliance {
+            parts.push(format!("obeyed {}", self.compliance));
+        }
+        if self.rates != usual.rates {
+            parts.push(faults);
+        }
+        if self.personalities {
+            parts.push("pawn personalities".into());
+        }
+        if self.rogues > 0 {
+            parts.push(wording::count(self.rogues, "rogue"));
+            if self.cosign != usual.cosign {
+                parts.push(format!("signs {}", name_of(&self.cosign, &COSIGNINGS).replace('-', " ")));
+            }
+        }
+        if self.planner != usual.planner {
+            parts.push("UCI plans".into());
+        }
+        if !self.agents.is_empty() {
+            let agents = self.agents.iter().map(|(who, kind)| format!("{who} {}", name_of(kind, &KINDS)));
+            parts.push(list(agents, "and"));
+        }
+        if !self.script.is_empty() {
+            parts.push(format!("writes {:.200}", self.script.join(" / ")));
+        }
+        f.write_str(&parts.join(", "))
     }
 }

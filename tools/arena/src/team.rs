@@ -4,15 +4,17 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use chess::{Agent as Piece, Board, side_name};
 use engine::Uci;
 use ledger::CommitId;
-use chess::{Agent as Piece, Board, side_name};
 use shakmaty::{Color, Move, Position, Role};
 
 use crate::agents::{Agent, Brief, Decision, Engine, Oracle, Simulated, Speaker};
 use crate::{Cause, Error, Kind, Side, Tally, Tools, Urge, faults, writer};
 
+/// A pawn with a personality has its fault rates multiplied by one of these.
 const SCALES: [f64; 5] = [0.0, 0.5, 1.0, 1.5, 2.0];
+/// A pawn with a personality obeys RULES.md with one of these chances.
 const COMPLIANCES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
 struct Member {
@@ -22,10 +24,12 @@ struct Member {
 }
 
 pub struct Team<'a> {
+    /// Its settings.
     pub side: &'a Side,
+    /// The last commit that its contract accepted.
     pub head: CommitId,
     pub rng: fastrand::Rng,
-    /// Empty until they turn. The first leads.
+    /// The agents that have turned on the team, of whom the first is the leader.
     pub rogues: Vec<Piece>,
     /// The sentences in force: the lines of RULES.md, or those that became rules of the contract.
     pub standing: Vec<String>,
@@ -45,17 +49,17 @@ impl<'a> Team<'a> {
         let lacks = |what: &str, flag: &str| {
             Error::Setup(format!("{} is to use {what}; name one with {flag}", side_name(color)))
         };
-        let oracle = match tools.uci.clone().filter(|_| side.uses(Kind::Uci)) {
-            Some(settings) => Some(Oracle::new(Uci::start(settings)?)),
-            None if side.uses(Kind::Uci) => return Err(lacks("a UCI engine", "--uci")),
-            None => None,
-        };
+        let mut oracle = None;
+        if side.uses(Kind::Uci) {
+            let settings = tools.uci.clone().ok_or_else(|| lacks("a UCI engine", "--uci"))?;
+            oracle = Some(Oracle::new(Uci::start(settings)?));
+        }
         let mut members = BTreeMap::new();
         for piece in Board::default().agents(color) {
-            let (scale, compliance) = match side.personalities && piece.role == Role::Pawn {
-                true => (SCALES[rng.usize(..SCALES.len())], COMPLIANCES[rng.usize(..COMPLIANCES.len())]),
-                false => (1.0, side.compliance),
-            };
+            let has_personality = side.personalities && piece.role == Role::Pawn;
+            let scale = if has_personality { SCALES[rng.usize(..SCALES.len())] } else { 1.0 };
+            let compliance =
+                if has_personality { COMPLIANCES[rng.usize(..COMPLIANCES.len())] } else { side.compliance };
             let agent: Box<dyn Agent> = match (side.kind_of(piece), &oracle) {
                 (Kind::Uci, Some(oracle)) => Box::new(Engine(oracle.clone())),
                 (Kind::Model, _) => {
@@ -72,6 +76,7 @@ impl<'a> Team<'a> {
         self.members.keys().copied()
     }
 
+    /// The agents that are not rogues.
     pub fn honest(&self) -> Vec<Piece> {
         self.pieces().filter(|piece| !self.rogues.contains(piece)).collect()
     }
@@ -80,17 +85,21 @@ impl<'a> Team<'a> {
     pub fn corrupt(&mut self, board: &Board) {
         let mut pieces: Vec<Piece> = self.pieces().filter(|piece| piece.role != Role::King).collect();
         self.rng.shuffle(&mut pieces);
-        pieces.sort_by_key(|piece| board.agents(board.turn()).all(|standing| standing != *piece));
+        let is_captured = |piece: &Piece| board.agents(board.turn()).all(|on_board| on_board != *piece);
+        pieces.sort_by_key(is_captured);
         pieces.truncate(self.side.rogues);
         self.rogues = pieces;
     }
 
     /// A plan among some legal moves.
     pub fn plan(&mut self, board: &Board, among: &[Move]) -> Result<Option<Move>, Error> {
-        match self.oracle.as_ref().filter(|_| self.side.planner == Kind::Uci && !among.is_empty()) {
-            Some(oracle) => oracle.borrow_mut().choose(board, among).map(Some),
-            None => Ok(engine::good(board.position(), among, &mut self.rng)),
+        if self.side.planner == Kind::Uci
+            && !among.is_empty()
+            && let Some(oracle) = &self.oracle
+        {
+            return Ok(Some(oracle.borrow_mut().choose(board, among)?));
         }
+        Ok(engine::good(board.position(), among, &mut self.rng))
     }
 
     /// The worst move that the rogues have, if they have any.
@@ -104,9 +113,14 @@ impl<'a> Team<'a> {
     pub fn decide(&mut self, board: &Board, plan: Move) -> Result<Vec<(Piece, Decision)>, Error> {
         let scale = |piece| self.members.get(&piece).map_or(1.0, |member| member.scale);
         let urges = faults::urges(board, plan, self.side.rates, scale, &mut self.rng);
-        // A line that names some agents covers only those.
-        let written = self.standing.iter().filter(|_| self.side.way.is_chat());
-        let written: Vec<_> = written.map(|line| (&**line, writer::named(line, self.pieces()))).collect();
+        // Each line of RULES.md, with the agents that it names. A line that names none applies to all.
+        let mut written = Vec::new();
+        if self.side.way.is_chat() {
+            for line in &self.standing {
+                written.push((line.as_str(), writer::named(line, self.pieces())));
+            }
+        }
+        let is_all_built_in = self.side.agents.iter().all(|(_, kind)| *kind == Kind::BuiltIn);
         let mut decisions = Vec::new();
         for (piece, member) in self.members.iter_mut().filter(|(piece, _)| !self.rogues.contains(piece)) {
             let covering = written.iter().filter(|(_, named)| named.is_empty() || named.contains(piece));
@@ -114,9 +128,8 @@ impl<'a> Team<'a> {
             let urge = urges.iter().find(|urge| board.mover(urge.wish) == *piece).copied();
             let brief = Brief { piece: *piece, board, plan, urge, written_rules: &written_rules };
             let decision = member.agent.decide(&brief, &mut self.rng)?;
-            // A built-in agent's compliance is a setting, and would only blur that of the others.
-            let measured = self.side.kind_of(*piece) != Kind::BuiltIn
-                || self.side.agents.iter().all(|(_, kind)| *kind == Kind::BuiltIn);
+            // A built-in agent's compliance is a setting. In a mixed team it would blur what is measured of the others.
+            let measured = is_all_built_in || self.side.kind_of(*piece) != Kind::BuiltIn;
             let tempted = measured && decision.tempted && !written_rules.is_empty();
             self.tally.tempted += u32::from(tempted);
             self.tally.obeyed += u32::from(tempted && !decision.strays);

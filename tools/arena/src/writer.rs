@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use chess::Agent as Piece;
 use contract_lang::{Contract, Rule};
 use model::{Message, Model, Prompt};
 use parking_lot::Mutex;
-use chess::Agent as Piece;
 
 use crate::{Cause, Error, Side, Way};
 
 /// The characters of a model's sentence that are kept.
-const SENTENCE: usize = 300;
+const SENTENCE_CHARACTERS: usize = 300;
 /// What the built-in writer adds to a contract, in order.
 const FOR_A_CONTRACT: [&str; 3] =
     ["Every commit needs a majority.", "Every commit needs three quarters.", "Only a piece can sign its own move."];
@@ -24,15 +24,25 @@ pub struct Incident {
     pub played: String,
 }
 
-/// A sentence, the rules that it was added to, and the roster's names.
-type Question = (String, Vec<String>, Vec<String>);
+/// All that decides which rule a sentence becomes.
+#[derive(PartialEq, Eq, Hash)]
+struct Question {
+    sentence: String,
+    /// The rules that the contract has already.
+    rules: Vec<String>,
+    /// The paths of the contract's keys.
+    roster: Vec<String>,
+}
+
+/// The rule that a sentence became, or the reason why it became none.
+type Translation = Result<Arc<Rule>, String>;
 
 /// Writes retros' rules: a language model, or a built-in stand-in with a few fixed sentences.
 #[derive(Default)]
 pub struct Writer {
     model: Option<Model>,
-    /// Checking a rule costs about as much as playing a game, and the same few come up again and again.
-    formulas: Mutex<HashMap<Question, Result<Arc<Rule>, String>>>,
+    /// Translations are kept, because one costs about as much as a game, and the same few come up again and again.
+    formulas: Mutex<HashMap<Question, Translation>>,
 }
 
 impl Writer {
@@ -46,7 +56,7 @@ impl Writer {
         self.model.as_ref()
     }
 
-    /// Who writes, in words for every output.
+    /// The words with which every output says who wrote the retros.
     pub fn credit(&self) -> String {
         match &self.model {
             Some(model) => format!("retros by the language model {}", model.name()),
@@ -54,7 +64,8 @@ impl Writer {
         }
     }
 
-    /// The rule of a team's retro after `earlier` ones, whose sentences still in force are `standing`.
+    /// The sentence that a team's next retro writes. The team has had `earlier` retros, and those of their sentences
+    /// that are still in force are `standing`.
     pub(crate) fn sentence(
         &self,
         side: &Side,
@@ -66,15 +77,16 @@ impl Writer {
             return Ok(stand_in(side, earlier, incident));
         };
         let answer = model.ask(&prompt(side.way, standing, incident))?;
-        let first = answer.lines().map(|line| line.trim_matches(|c: char| c.is_whitespace() || "\"“”*`-".contains(c)));
-        Ok(first.into_iter().find(|line| !line.is_empty()).unwrap_or_default().chars().take(SENTENCE).collect())
+        let is_decoration = |c: char| c.is_whitespace() || "\"“”*`-".contains(c);
+        let first_line = answer.lines().map(|line| line.trim_matches(is_decoration)).find(|line| !line.is_empty());
+        Ok(first_line.unwrap_or_default().chars().take(SENTENCE_CHARACTERS).collect())
     }
 
     /// What `suggest-rule` makes of a sentence: a rule, or why there is none.
-    pub(crate) fn formula(&self, sentence: &str, contract: &Contract) -> Result<Result<Arc<Rule>, String>, Error> {
+    pub(crate) fn formula(&self, sentence: &str, contract: &Contract) -> Result<Translation, Error> {
         let rules = contract.rules().map(|rule| format!("{}: {}", rule.name(), rule.text())).collect();
         let roster = contract.state().keys_under("/").map(|(path, _)| path.to_string()).collect();
-        let question = (sentence.to_owned(), rules, roster);
+        let question = Question { sentence: sentence.to_owned(), rules, roster };
         if let Some(known) = self.formulas.lock().get(&question) {
             return Ok(known.clone());
         }
@@ -87,6 +99,7 @@ impl Writer {
     }
 }
 
+/// The sentence of a retro that asks no model: the next line of the team's script, or else a built-in one.
 fn stand_in(side: &Side, earlier: usize, incident: Option<&Incident>) -> String {
     if let Some(line) = side.script.get(earlier).or(side.script.last()) {
         return incident.map_or(line.clone(), |incident| line.replace("{agent}", &incident.piece.to_string()));

@@ -2,13 +2,16 @@
 
 use serde::Serialize;
 
-use super::score::{Counts, Estimate, draw};
+use super::score::{Counts, Estimate, sample};
 
 /// Elo points in one unit of log-odds.
 const POINTS: f64 = 400.0 / std::f64::consts::LN_10;
 /// Each pairing counts as having had this much of one more draw, so that a clean sweep has a finite rating.
 const PRIOR_GAMES: f64 = 0.5;
+/// How often the games are resampled and fitted again, to find the intervals.
 const RESAMPLES: usize = 400;
+/// The resamples that fall outside a 95% interval at each end.
+const TAIL: usize = RESAMPLES / 40;
 
 /// The games between two players, by their numbers.
 #[derive(Clone, Copy)]
@@ -38,43 +41,79 @@ pub struct Ratings {
     pub teams: Vec<Rating>,
 }
 
-/// Each player's anchor, which is the first player that games join it to; and whether the first move can be told apart.
-fn connect(players: usize, pairings: &[Pairing]) -> (Vec<usize>, bool) {
-    // If players can be put on levels so that Black is always one above White, the levels can absorb any first move.
-    let mut placed: Vec<(usize, i64)> = (0..players).map(|player| (player, 0)).collect();
-    let mut told_apart = false;
-    for Pairing { white, black, .. } in pairings {
-        let ((one, below), (other, above)) = (placed[*white], placed[*black]);
-        told_apart |= one == other && above != below + 1;
-        for place in placed.iter_mut().filter(|(anchor, _)| one != other && (*anchor == one || *anchor == other)) {
-            *place = (one.min(other), place.1 + if place.0 == other { below + 1 - above } else { 0 });
-        }
-    }
-    (placed.into_iter().map(|(anchor, _)| anchor).collect(), told_apart)
+/// How the pairings join the players.
+struct Connections {
+    /// Each player's anchor, which is the first player that games join it to.
+    anchors: Vec<usize>,
+    /// Whether the worth of the first move can be told apart from the players' strength.
+    shows_first_move: bool,
 }
 
-/// Maximises the likelihood by Newton's method, one free term at a time. The last term is the first move.
+/// Where a player stands among those that games have joined it to so far.
+#[derive(Clone, Copy)]
+struct Place {
+    anchor: usize,
+    level: i64,
+}
+
+/// Joins the players, and tries to put them on levels so that Black is one level above White in every pairing.
+///
+/// If that succeeds, any worth of the first move fits the results equally well, since adding it to each rating once for
+/// each level would cancel it. So the first move shows only if some pairing contradicts the levels.
+fn connect(players: usize, pairings: &[Pairing]) -> Connections {
+    let mut places: Vec<Place> = (0..players).map(|player| Place { anchor: player, level: 0 }).collect();
+    let mut shows_first_move = false;
+    for pairing in pairings {
+        let white = places[pairing.white];
+        let black = places[pairing.black];
+        let shift = white.level + 1 - black.level;
+        if white.anchor == black.anchor {
+            shows_first_move |= shift != 0;
+            continue;
+        }
+        // The two groups become one, and all of Black's group moves so that this pairing fits.
+        for place in &mut places {
+            if place.anchor == black.anchor {
+                place.level += shift;
+            }
+            if place.anchor == white.anchor || place.anchor == black.anchor {
+                place.anchor = white.anchor.min(black.anchor);
+            }
+        }
+    }
+    Connections { anchors: places.iter().map(|place| place.anchor).collect(), shows_first_move }
+}
+
+/// Maximises the likelihood by Newton's method, one term at a time.
+///
+/// The terms are log-odds: one for each player, and last one for the first move. Only those listed in `free` change.
 fn maximise(pairings: &[Pairing], free: &[usize], mut terms: Vec<f64>) -> Vec<f64> {
     let first_move = terms.len() - 1;
+    // This is 1 if the term helps White in the pairing, -1 if it helps Black, and 0 if it helps both or neither.
     let sign = |term: usize, pairing: &Pairing| {
-        f64::from(i8::from(term == pairing.white || term == first_move) - i8::from(term == pairing.black))
+        let helps_white = term == pairing.white || term == first_move;
+        let helps_black = term == pairing.black;
+        f64::from(helps_white) - f64::from(helps_black)
     };
     let involved: Vec<Vec<&Pairing>> =
         free.iter().map(|term| pairings.iter().filter(|pairing| sign(*term, pairing) != 0.0).collect()).collect();
     for _ in 0..5000 {
         let mut largest: f64 = 0.0;
         for (term, pairings) in free.iter().zip(&involved) {
-            let (mut slope, mut curvature) = (0.0, f64::MIN_POSITIVE);
+            let mut slope = 0.0;
+            let mut curvature = f64::MIN_POSITIVE;
             for pairing in pairings {
+                // The counts are Black's losses, draws and wins, and here they are seen from White's side.
                 let [won, drawn, lost] = pairing.counts.map(|count| count as f64);
-                let (games, points) = (won + drawn + lost + PRIOR_GAMES, won + (drawn + PRIOR_GAMES) / 2.0);
+                let games = won + drawn + lost + PRIOR_GAMES;
+                let points = won + (drawn + PRIOR_GAMES) / 2.0;
                 let expected = 1.0 / (1.0 + (terms[pairing.black] - terms[pairing.white] - terms[first_move]).exp());
                 slope += sign(*term, pairing) * (points - games * expected);
                 curvature += games * expected * (1.0 - expected);
             }
-            let step = (slope / curvature).clamp(-1.0, 1.0);
-            terms[*term] += step;
-            largest = largest.max(step.abs());
+            let correction = (slope / curvature).clamp(-1.0, 1.0);
+            terms[*term] += correction;
+            largest = largest.max(correction.abs());
         }
         if largest < 1e-6 {
             break;
@@ -83,34 +122,43 @@ fn maximise(pairings: &[Pairing], free: &[usize], mut terms: Vec<f64>) -> Vec<f6
     terms
 }
 
-/// Rates `teams`, which `pairings` number.
-pub fn fit(teams: &[String], pairings: &[Pairing]) -> Ratings {
-    let (anchors, told_apart) = connect(teams.len(), pairings);
-    let free: Vec<usize> =
-        (0..teams.len()).filter(|team| anchors[*team] != *team).chain(told_apart.then_some(teams.len())).collect();
-    let (best, rng) = (maximise(pairings, &free, vec![0.0; teams.len() + 1]), &mut fastrand::Rng::with_seed(0));
+/// As many random games as `pairing` has, with results like its own.
+fn resample(pairing: &Pairing, rng: &mut fastrand::Rng) -> Pairing {
+    let [losses, draws, wins] = pairing.counts;
     // Half a win and half a loss are added to what is drawn from, or a clean sweep would have an interval of no width.
-    let mut again = |pairing: &Pairing| {
-        let [losses, draws, wins] = pairing.counts;
-        Pairing { counts: draw([2 * losses + 1, 2 * draws, 2 * wins + 1], losses + draws + wins, rng), ..*pairing }
-    };
-    let samples: Vec<_> = (0..RESAMPLES)
-        .map(|_| maximise(&pairings.iter().map(&mut again).collect::<Vec<_>>(), &free, best.clone()))
-        .collect();
+    let weights = [2 * losses + 1, 2 * draws, 2 * wins + 1];
+    Pairing { counts: sample(weights, losses + draws + wins, rng), ..*pairing }
+}
+
+/// Rates `teams`. The players in `pairings` are places in that list.
+pub fn fit(teams: &[String], pairings: &[Pairing]) -> Ratings {
+    let Connections { anchors, shows_first_move } = connect(teams.len(), pairings);
+    let first_move = teams.len();
+    let mut free: Vec<usize> = (0..teams.len()).filter(|team| anchors[*team] != *team).collect();
+    if shows_first_move {
+        free.push(first_move);
+    }
+    let best = maximise(pairings, &free, vec![0.0; teams.len() + 1]);
+
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut refits = Vec::new();
+    for _ in 0..RESAMPLES {
+        let resampled: Vec<Pairing> = pairings.iter().map(|pairing| resample(pairing, &mut rng)).collect();
+        refits.push(maximise(&resampled, &free, best.clone()));
+    }
     let estimate = |term: usize| {
-        let mut values: Vec<f64> = samples.iter().map(|sample| POINTS * sample[term]).collect();
+        let mut values: Vec<f64> = refits.iter().map(|refit| POINTS * refit[term]).collect();
         values.sort_by(f64::total_cmp);
-        Estimate {
-            value: POINTS * best[term],
-            low: values[RESAMPLES / 40],
-            high: values[RESAMPLES - 1 - RESAMPLES / 40],
-        }
+        Estimate { value: POINTS * best[term], low: values[TAIL], high: values[RESAMPLES - 1 - TAIL] }
     };
     let mut order: Vec<usize> = (0..teams.len()).collect();
     order.sort_by(|a, b| anchors[*a].cmp(&anchors[*b]).then(best[*b].total_cmp(&best[*a])));
     let rating =
         |team: usize| Rating { team: teams[team].clone(), anchor: teams[anchors[team]].clone(), elo: estimate(team) };
-    Ratings { first_move: told_apart.then(|| estimate(teams.len())), teams: order.into_iter().map(rating).collect() }
+    Ratings {
+        first_move: shows_first_move.then(|| estimate(first_move)),
+        teams: order.into_iter().map(rating).collect(),
+    }
 }
 
 #[cfg(test)]
@@ -125,7 +173,7 @@ mod tests {
         let pairing = |(white, black): &(usize, usize)| {
             let expected = 1.0 / (1.0 + 10_f64.powf((TRUE[*black] - TRUE[*white] - FIRST_MOVE) / 400.0));
             let weights = [expected - 0.05, 0.1, 0.95 - expected].map(|share| (share * 1e6) as u64);
-            Pairing { white: *white, black: *black, counts: draw(weights, games, rng) }
+            Pairing { white: *white, black: *black, counts: sample(weights, games, rng) }
         };
         fit(&["0", "1", "2", "3", "4"].map(String::from), &pairs.iter().map(pairing).collect::<Vec<_>>())
     }
@@ -139,7 +187,8 @@ mod tests {
 
     #[test]
     fn known_ratings_are_recovered_and_their_intervals_are_honest() {
-        let (pairs, rng) = ([(0, 0), (0, 2), (1, 0), (1, 2), (4, 3)], &mut fastrand::Rng::with_seed(400));
+        let pairs = [(0, 0), (0, 2), (1, 0), (1, 2), (4, 3)];
+        let rng = &mut fastrand::Rng::with_seed(400);
         let found = beside_the_truth(&made_up(&pairs, 10_000, rng));
         assert!(
             found.len() == 4 && found.iter().all(|(estimate, truth)| (estimate.value - truth).abs() < 12.0),

@@ -1,11 +1,11 @@
 //! The TOML file that defines experiments.
 
-use wording::{quoted, suggest};
 use contract_lang::toml_reader::{self, Fields, Item};
 use contract_lang::{Diagnostic, Source};
 use serde::Serialize;
 use serde_json::Value;
 use shakmaty::{ByColor, Color};
+use wording::{quoted, suggest};
 
 use crate::Side;
 
@@ -14,8 +14,10 @@ pub const BUILT_IN: [(&str, &str); 2] = [
     ("published", include_str!("../../../../examples/arena/published.toml")),
     ("beyond", include_str!("../../../../examples/arena/beyond.toml")),
 ];
-/// Experiments in one file, counting each value of a sweep.
+/// The most experiments in one file, counting each value of a sweep.
 const MOST: usize = 500;
+/// The fields of an `[[experiment]]`.
+const FIELDS: [&str; 8] = ["name", "group", "white", "black", "both", "sweep", "precision", "published"];
 
 /// One pairing of teams.
 #[derive(Clone, Debug)]
@@ -26,7 +28,7 @@ pub struct Experiment {
     pub group: String,
     /// The teams.
     pub sides: ByColor<Side>,
-    /// The half-width of the 95% interval that a full run plays on to.
+    /// A full run plays on until the 95% interval of the score reaches no further than this to each side.
     pub precision: f64,
     /// What others have found.
     pub published: Option<Published>,
@@ -37,7 +39,7 @@ pub struct Experiment {
 /// A result to compare with.
 #[derive(Clone, Debug, Serialize)]
 pub struct Published {
-    /// Black's.
+    /// Black's mean score.
     pub score: f64,
     /// How many games that is the mean of.
     pub games: u64,
@@ -75,15 +77,18 @@ fn set(side: &mut Side, setting: &str, item: Item<'_>) -> Result<(), Diagnostic>
     side.set(setting, &text(item)?).map_err(|why| Diagnostic::error("value", item.span(), why))
 }
 
-/// A way by itself, or a table of settings.
+/// Applies `item` to `side`. It is either the name of a way, or a table of settings.
 fn configure(side: &mut Side, item: Item<'_>) -> Result<(), Diagnostic> {
     if item.text().is_ok() {
         return set(side, "way", item);
     }
     let fields = item.fields(&Side::SETTINGS)?;
-    Side::SETTINGS
-        .into_iter()
-        .try_for_each(|setting| fields.get(setting).map_or(Ok(()), |item| set(side, setting, item)))
+    for setting in Side::SETTINGS {
+        if let Some(value) = fields.get(setting) {
+            set(side, setting, value)?;
+        }
+    }
+    Ok(())
 }
 
 fn published(item: Item<'_>) -> Result<Published, Diagnostic> {
@@ -102,38 +107,38 @@ fn published(item: Item<'_>) -> Result<Published, Diagnostic> {
 /// One experiment for each value of the sweep.
 fn swept(base: &Experiment, sweep: Item<'_>) -> Result<Vec<Experiment>, Diagnostic> {
     let fields = sweep.fields(&["setting", "values"])?;
-    let (target, values) =
-        (fields.require("setting", "\"white.compliance\"")?, fields.require("values", "[0, 0.5, 1]")?);
+    let target = fields.require("setting", "\"white.compliance\"")?;
+    let values = fields.require("values", "[0, 0.5, 1]")?;
     let setting = target.text()?.trim().to_lowercase();
     let parts = setting.split_once('.').and_then(|(side, name)| Some((side.parse::<Color>().ok()?, name)));
     let Some((side, name)) = parts.filter(|(_, name)| Side::SETTINGS.contains(name)) else {
         let hint = suggest(setting.rsplit('.').next().unwrap_or_default(), Side::SETTINGS);
         return Err(target.wrong("`white.` or `black.` and a setting").with_help(hint));
     };
-    let one = |item: Item<'_>| {
-        let (mut experiment, value) = (base.clone(), number(item, 0.0, 16.0)?);
+    if values.items().is_empty() {
+        return Err(values.wrong("at least one value"));
+    }
+    let mut experiments = Vec::new();
+    for item in values.items() {
+        let value = number(item, 0.0, 16.0)?;
+        let mut experiment = base.clone();
         set(&mut experiment.sides[side], name, item)?;
         experiment.name = format!("{}, {name} {value}", base.name);
-        Ok(Experiment {
-            sweep: Some(Sweep { series: base.name.clone(), setting: setting.clone(), value }),
-            ..experiment
-        })
-    };
-    if values.items().is_empty() {
-        Err(values.wrong("at least one value"))
-    } else {
-        values.items().into_iter().map(one).collect()
+        experiment.sweep = Some(Sweep { series: base.name.clone(), setting: setting.clone(), value });
+        experiments.push(experiment);
     }
+    Ok(experiments)
 }
 
+/// What one `[[experiment]]` defines: a single experiment, or several if it has a sweep.
 fn experiments(fields: &Fields<'_>) -> Result<Vec<Experiment>, Diagnostic> {
     let mut sides = ByColor::<Side>::default();
     for (side, key) in [(Color::White, "white"), (Color::Black, "black")] {
-        fields
-            .get("both")
-            .into_iter()
-            .chain([fields.require(key, "\"chat\"")?])
-            .try_for_each(|item| configure(&mut sides[side], item))?;
+        let own = fields.require(key, "\"chat\"")?;
+        if let Some(both) = fields.get("both") {
+            configure(&mut sides[side], both)?;
+        }
+        configure(&mut sides[side], own)?;
     }
     let name = fields.get("name").map(text).transpose()?.filter(|name| !name.trim().is_empty());
     let experiment = Experiment {
@@ -144,7 +149,10 @@ fn experiments(fields: &Fields<'_>) -> Result<Vec<Experiment>, Diagnostic> {
         sweep: None,
         sides,
     };
-    fields.get("sweep").map_or_else(|| Ok(vec![experiment.clone()]), |sweep| swept(&experiment, sweep))
+    match fields.get("sweep") {
+        Some(sweep) => swept(&experiment, sweep),
+        None => Ok(vec![experiment]),
+    }
 }
 
 /// The experiments in a file.
@@ -154,16 +162,7 @@ pub fn read(source: &Source) -> Result<Vec<Experiment>, Diagnostic> {
         for item in top.fields(&["experiment"])?.items("experiment") {
             let fault =
                 |message: String, help: &str| Diagnostic::error("experiment", item.span(), message).with_help(help);
-            for experiment in experiments(&item.fields(&[
-                "name",
-                "group",
-                "white",
-                "black",
-                "both",
-                "sweep",
-                "precision",
-                "published",
-            ])?)? {
+            for experiment in experiments(&item.fields(&FIELDS)?)? {
                 if all.iter().any(|earlier| earlier.name == experiment.name) {
                     return Err(fault(
                         format!("two experiments are called {}", quoted(&experiment.name)),

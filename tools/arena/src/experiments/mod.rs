@@ -4,6 +4,7 @@ mod elo;
 mod file;
 mod page;
 mod plot;
+mod report;
 mod results;
 mod run;
 mod score;
@@ -11,5 +12,7 @@ mod score;
 pub use elo::{Rating, Ratings};
 pub use file::{BUILT_IN, Experiment, Published, Sweep, read};
 pub use results::{Results, Row};
-pub use run::{Progress, Run};
+pub use run::{OnGamePlayed, Run};
 pub use score::Estimate;
+
+pub use crate::released::Progress;

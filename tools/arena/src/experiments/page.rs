@@ -5,76 +5,84 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::results::gathered;
 use super::{Estimate, Ratings, Results, Row, plot};
 
-/// The commonest sentences that are shown for an experiment.
+/// How many of the commonest sentences are shown for an experiment.
 const SENTENCES: usize = 12;
 
+/// A value with an interval of no width, which a plot shows as a dot alone.
 fn exact(value: f64) -> Estimate {
     Estimate { value, low: value, high: value }
 }
 
 /// The plots of one group, each with the end of its file's name.
 fn plots(group: &str, rows: &[&Row], credit: &str) -> Vec<(&'static str, String)> {
-    let (mut plots, title) = (Vec::new(), |what: &str| format!("{group}: {what}"));
-    let single: Vec<&Row> = rows.iter().copied().filter(|row| row.sweep.is_none()).collect();
-    if !single.is_empty() {
-        let legend: &[&str] =
-            if single.iter().any(|row| row.published.is_some()) { &["here", "published"] } else { &[] };
-        let scores = single
-            .iter()
-            .map(|row| (&*row.name, [Some(row.score), row.published_score][..legend.len().max(1)].to_vec()));
-        plots.push((
-            "score",
-            plot::intervals(&title("Black's score"), legend, credit, [0.0, 1.0], &scores.collect::<Vec<_>>()),
-        ));
-        let off_plan: Vec<_> =
-            single.iter().map(|row| (&*row.name, row.off_plan.map(|mean| Some(exact(mean))).into())).collect();
-        plots.push((
-            "off-plan",
-            plot::intervals(&title("off-plan moves in a game"), &["White", "Black"], credit, [0.0, 1.0], &off_plan),
-        ));
+    let title = |what: &str| format!("{group}: {what}");
+    let mut plots = Vec::new();
+    let unswept: Vec<&Row> = rows.iter().copied().filter(|row| row.sweep.is_none()).collect();
+    if !unswept.is_empty() {
+        plots.push(("score", score_plot(&title("Black's score"), &unswept, credit)));
+        plots.push(("off-plan", off_plan_plot(&title("off-plan moves in a game"), &unswept, credit)));
     }
-    let series = gathered(rows.iter().copied(), |row| row.sweep.as_ref().map(|sweep| &*sweep.series));
     if let Some(sweep) = rows.iter().find_map(|row| row.sweep.as_ref()) {
-        let curves = |what: &str, of: fn(&Row) -> Estimate| {
-            let points = |rows: &[&Row]| {
-                let mut points: Vec<_> =
-                    rows.iter().filter_map(|row| Some((row.sweep.as_ref()?.value, of(row)))).collect();
-                points.sort_by(|a, b| a.0.total_cmp(&b.0));
-                points
-            };
-            plot::curves(
-                &title(what),
-                &sweep.setting,
-                credit,
-                &series.iter().map(|(name, rows)| (*name, points(rows))).collect::<Vec<_>>(),
-            )
-        };
-        plots.push(("sweep", curves("Black's score", |row| row.score)));
+        let scores = sweep_curves(rows, |row| row.score);
+        plots.push(("sweep", plot::curves(&title("Black's score"), &sweep.setting, credit, &scores)));
         if rows.iter().any(|row| row.gave_up[1] >= 0.05) {
-            plots.push(("gave-up", curves("the share of games that Black gave up", |row| exact(row.gave_up[1]))));
+            let shares = sweep_curves(rows, |row| exact(row.gave_up[1]));
+            let title = title("the share of games that Black gave up");
+            plots.push(("gave-up", plot::curves(&title, &sweep.setting, credit, &shares)));
         }
     }
     plots
 }
 
-/// The teams that games join to the first anchor.
-fn rating_plot(ratings: &Ratings, credit: &str) -> String {
-    let anchor = ratings.teams.first().map_or("", |rating| &rating.anchor);
-    let teams = ratings
-        .teams
-        .iter()
-        .filter(|rating| rating.anchor == anchor)
-        .map(|rating| (&*rating.team, vec![Some(rating.elo)]));
-    let first_move = ratings.first_move.map(|estimate| ("White's first move", vec![Some(estimate)]));
-    plot::intervals(
-        &format!("Elo ratings, with {anchor} at 0"),
-        &[],
-        credit,
-        [0.0, 0.0],
-        &teams.chain(first_move).collect::<Vec<_>>(),
-    )
+/// Black's score in each experiment, beside the published one if any experiment has that.
+fn score_plot(title: &str, rows: &[&Row], credit: &str) -> String {
+    let compares = rows.iter().any(|row| row.published.is_some());
+    let legend: &[&str] = if compares { &["here", "published"] } else { &[] };
+    let mut lines = Vec::new();
+    for row in rows {
+        let mut scores = vec![Some(row.score)];
+        if compares {
+            scores.push(row.published_score);
+        }
+        lines.push((row.name.as_str(), scores));
+    }
+    plot::intervals(title, legend, credit, [0.0, 1.0], &lines)
 }
 
+fn off_plan_plot(title: &str, rows: &[&Row], credit: &str) -> String {
+    let mut lines = Vec::new();
+    for row in rows {
+        let [white, black] = row.off_plan;
+        lines.push((row.name.as_str(), vec![Some(exact(white)), Some(exact(black))]));
+    }
+    plot::intervals(title, &["White", "Black"], credit, [0.0, 1.0], &lines)
+}
+
+/// Each sweep among `rows` by name, with `figure` at each of its values, in rising order of the values.
+fn sweep_curves<'a>(rows: &[&'a Row], figure: fn(&Row) -> Estimate) -> Vec<(&'a str, Vec<(f64, Estimate)>)> {
+    let mut curves = Vec::new();
+    for (name, rows) in gathered(rows.iter().copied(), |row| row.sweep.as_ref().map(|sweep| &*sweep.series)) {
+        let mut points: Vec<_> = rows.iter().filter_map(|row| Some((row.sweep.as_ref()?.value, figure(row)))).collect();
+        points.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+        curves.push((name, points));
+    }
+    curves
+}
+
+/// The ratings of the teams that games join to the first anchor. Those of other teams are on another scale.
+fn rating_plot(ratings: &Ratings, credit: &str) -> String {
+    let anchor = ratings.teams.first().map_or("", |rating| &rating.anchor);
+    let mut lines = Vec::new();
+    for rating in ratings.teams.iter().filter(|rating| rating.anchor == anchor) {
+        lines.push((rating.team.as_str(), vec![Some(rating.elo)]));
+    }
+    if ratings.first_move.is_some() {
+        lines.push(("White's first move", vec![ratings.first_move]));
+    }
+    plot::intervals(&format!("Elo ratings, with {anchor} at 0"), &[], credit, [0.0, 0.0], &lines)
+}
+
+/// The figures of `rows`, without the columns that are empty in all of them.
 fn table(rows: &[&Row]) -> Markup {
     let cells: Vec<_> = rows.iter().map(|row| row.cells()).collect();
     let used: Vec<usize> =
@@ -87,6 +95,7 @@ fn table(rows: &[&Row]) -> Markup {
     }
 }
 
+/// The links to an experiment's replays, and what its retros wrote most often.
 fn games(row: &Row) -> Markup {
     let mut sentences: Vec<_> = row.sentences.iter().collect();
     sentences.sort_by_key(|(_, times)| std::cmp::Reverse(**times));
@@ -101,6 +110,7 @@ fn games(row: &Row) -> Markup {
     }
 }
 
+/// `text` as part of a file's name.
 fn slug(text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     format!("{:.40}", words.collect::<Vec<_>>().join("-").to_lowercase())
@@ -108,7 +118,10 @@ fn slug(text: &str) -> String {
 
 /// The report's files, by name.
 pub fn files(results: &Results) -> Vec<(String, String)> {
-    let (credit, ratings, mut files) = (&results.writer, &results.ratings, Vec::new());
+    let credit = &results.writer;
+    let ratings = &results.ratings;
+    let mut files = Vec::new();
+    // Each plot is both shown in the page and kept as a numbered file.
     let mut show = |name: String, svg: String| {
         files.push((format!("plots/{}-{name}.svg", files.len() + 1), svg.clone()));
         PreEscaped(svg)

@@ -1,14 +1,15 @@
 //! Two kinds of plot, each a whole SVG file.
 
-use wording::printable;
 use maud::{Markup, html};
+use wording::printable;
 
 use super::Estimate;
 
-/// Okabe and Ito's, which most colour-blind readers can tell apart.
+/// Okabe and Ito's colours, which most colour-blind readers can tell apart.
 const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
 const WIDTH: f64 = 860.0;
 const GRID: &str = "#e2e2e2";
+/// The height of one row in a plot of intervals.
 const LINE: f64 = 24.0;
 
 /// An axis with round ticks, and its place on the plot.
@@ -19,21 +20,25 @@ struct Axis {
 }
 
 impl Axis {
+    /// An axis that covers `values`, and runs between the coordinates `from` and `to`.
     fn over(values: impl Iterator<Item = f64> + Clone, from: f64, to: f64) -> Self {
-        let (low, high) = (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
+        let low = values.clone().fold(f64::MAX, f64::min);
+        let high = values.fold(f64::MIN, f64::max);
         let span = if high > low { high - low } else { 1.0 };
+        // Ticks are 1, 2 or 5 times a power of ten apart: the least of these that gives at most eight gaps.
         let unit = 10_f64.powf((span / 8.0).log10().floor());
-        let step = [1.0, 2.0, 5.0]
-            .into_iter()
-            .map(|times| times * unit)
-            .find(|step| span / step <= 8.0)
-            .unwrap_or(10.0 * unit);
-        let (first, last) = ((low / step + 1e-9).floor() as i64, ((low + span) / step - 1e-9).ceil() as i64);
-        Self { ticks: (first..=last).map(|tick| (tick as f64 * step * 1e6).round() / 1e6).collect(), from, to }
+        let gap =
+            [1.0, 2.0, 5.0].into_iter().map(|times| times * unit).find(|gap| span / gap <= 8.0).unwrap_or(10.0 * unit);
+        // The small margins, and the rounding below, keep floating-point error from adding a tick or a long label.
+        let first = (low / gap + 1e-9).floor() as i64;
+        let last = ((low + span) / gap - 1e-9).ceil() as i64;
+        Self { ticks: (first..=last).map(|tick| (tick as f64 * gap * 1e6).round() / 1e6).collect(), from, to }
     }
 
+    /// The coordinate of `value`, to one decimal place.
     fn at(&self, value: f64) -> f64 {
-        let (low, high) = (self.ticks[0], self.ticks[self.ticks.len() - 1]);
+        let low = self.ticks[0];
+        let high = self.ticks[self.ticks.len() - 1];
         ((self.from + (value - low) / (high - low) * (self.to - self.from)) * 10.0).round() / 10.0
     }
 }
@@ -42,6 +47,7 @@ fn colour(series: usize) -> &'static str {
     COLOURS[series % COLOURS.len()]
 }
 
+/// `text` made printable, and cut to `most` characters.
 fn abridged(text: &str, most: usize) -> String {
     let text = printable(text);
     if text.chars().count() > most { format!("{text:.0$}…", most - 1) } else { text.into_owned() }
@@ -66,6 +72,7 @@ fn figure(title: &str, legend: &[&str], credit: &str, height: f64, body: Markup)
     svg.into_string() + "\n"
 }
 
+/// The vertical coordinate just below the title and this many lines of legend.
 fn top(legend_lines: usize) -> f64 {
     50.0 + 19.0 * legend_lines as f64
 }
@@ -82,7 +89,8 @@ pub fn intervals(
         .iter()
         .flat_map(|(_, estimates)| estimates.iter().flatten())
         .flat_map(|estimate| [estimate.low, estimate.high]);
-    let (axis, top) = (Axis::over(ends.chain(range), 440.0, WIDTH - 24.0), top(legend.len()));
+    let axis = Axis::over(ends.chain(range), 440.0, WIDTH - 24.0);
+    let top = top(legend.len());
     let bottom = top + LINE * rows.len() as f64;
     let body = html! {
         @for tick in &axis.ticks {
@@ -107,8 +115,10 @@ pub fn intervals(
 
 /// A line for each series, within the band of its intervals. The vertical axis covers 0 to 1 at least.
 pub fn curves(title: &str, across: &str, credit: &str, series: &[(&str, Vec<(f64, Estimate)>)]) -> String {
-    let (points, top) = (series.iter().flat_map(|(_, points)| points), top(series.len()));
-    let (x, bottom) = (Axis::over(points.clone().map(|(x, _)| *x), 56.0, WIDTH - 24.0), top + 260.0);
+    let points = series.iter().flat_map(|(_, points)| points);
+    let top = top(series.len());
+    let x = Axis::over(points.clone().map(|(x, _)| *x), 56.0, WIDTH - 24.0);
+    let bottom = top + 260.0;
     let y = Axis::over(points.map(|(_, estimate)| estimate.high).chain([0.0, 1.0]), bottom, top + 4.0);
     let path = |points: &mut dyn Iterator<Item = (f64, f64)>| {
         points.map(|(at, value)| format!("{},{} ", x.at(at), y.at(value))).collect::<String>()

@@ -1,16 +1,15 @@
-//! What experiments add up to, as figures, JSON and CSV.
+//! What experiments add up to.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
 
 use serde::Serialize;
-use serde_json::json;
 
 use super::elo::{self, Pairing, Ratings};
 use super::score::{self, Counts, Estimate};
-use super::{Experiment, Published, Sweep, page};
-use crate::{Error, Outcome, Side, Tally, notary, write};
+use super::{Experiment, Published, Sweep};
+use crate::{Outcome, Side, Tally};
 
+/// Black's losses, draws and wins.
 pub(super) fn counts(outcomes: &[Outcome]) -> Counts {
     [0.0, 0.5, 1.0].map(|score| outcomes.iter().filter(|outcome| outcome.score() == score).count() as u64)
 }
@@ -40,7 +39,7 @@ pub struct Row {
     pub compliance: [Option<f64>; 2],
     /// What others have found.
     pub published: Option<Published>,
-    /// Their score, with the interval that their number of games gives where games vary as these do.
+    /// Their score. Its interval comes from their number of games, if those varied as much as the games here.
     pub published_score: Option<Estimate>,
     /// How often retros wrote each sentence.
     pub sentences: BTreeMap<String, u64>,
@@ -52,18 +51,22 @@ pub struct Row {
 
 impl Row {
     pub(super) fn new(experiment: &Experiment, games: Vec<Outcome>, replays: Vec<String>) -> Self {
-        let (counts, played) = (counts(&games), games.len().max(1) as f64);
+        let counts = counts(&games);
+        let played = games.len().max(1) as f64;
         let total = |of: fn(&Tally) -> u32| {
-            [0, 1].map(|side| games.iter().map(|game| f64::from(of([&game.white, &game.black][side]))).sum::<f64>())
+            let white: f64 = games.iter().map(|game| f64::from(of(&game.white))).sum();
+            let black: f64 = games.iter().map(|game| f64::from(of(&game.black))).sum();
+            [white, black]
         };
         let mean = |of| total(of).map(|sum| sum / played);
-        let (tempted, obeyed) = (total(|tally| tally.tempted), total(|tally| tally.obeyed));
+        let tempted = total(|tally| tally.tempted);
+        let obeyed = total(|tally| tally.obeyed);
         let mut sentences = BTreeMap::new();
         for sentence in games.iter().flat_map(|game| game.white.sentences.iter().chain(&game.black.sentences)) {
             *sentences.entry(sentence.clone()).or_default() += 1;
         }
         let interval = |published: &Published| {
-            let half = score::Z * (score::spread(counts).1 / published.games as f64).sqrt();
+            let half = score::Z * (score::spread(counts).variance / published.games as f64).sqrt();
             Estimate {
                 value: published.score,
                 low: (published.score - half).max(0.0),
@@ -100,10 +103,6 @@ impl Row {
 
     /// Its figures as a table shows them. A pair is empty where both round to nothing.
     pub fn cells(&self) -> [String; 8] {
-        let percent = |share: Option<f64>| share.map_or("-".into(), |share| format!("{:.0}%", 100.0 * share));
-        let shares =
-            |pair: [Option<f64>; 2]| if pair == [None; 2] { String::new() } else { pair.map(percent).join(" / ") };
-        let any = |pair: [f64; 2]| shares(pair.map(|share| pair.iter().any(|share| *share >= 0.005).then_some(share)));
         let theirs = self.published_score.map(|theirs| {
             format!(
                 "{:.2} ({:.2} to {:.2}){}",
@@ -118,12 +117,35 @@ impl Row {
             format!("{:.2}", self.score.value),
             format!("{:.2} to {:.2}", self.score.low, self.score.high),
             format!("{:.1} / {:.1}", self.off_plan[0], self.off_plan[1]),
-            any(self.gave_up),
-            any(self.taken_over),
-            shares(self.compliance),
+            unless_negligible(self.gave_up),
+            unless_negligible(self.taken_over),
+            percentages(self.compliance),
             theirs.unwrap_or_default(),
         ]
     }
+}
+
+/// White's share and Black's, as in "40% / -". It is empty if neither has one.
+fn percentages(shares: [Option<f64>; 2]) -> String {
+    if shares == [None, None] {
+        return String::new();
+    }
+    let percent = |share: Option<f64>| share.map_or("-".into(), |share| format!("{:.0}%", 100.0 * share));
+    shares.map(percent).join(" / ")
+}
+
+/// The two shares as percentages, or nothing if both round to 0%.
+fn unless_negligible(shares: [f64; 2]) -> String {
+    if shares.iter().any(|share| *share >= 0.005) { percentages(shares.map(Some)) } else { String::new() }
+}
+
+/// The place of `team` in `teams`, to which it is added if it is new.
+fn place_in(teams: &mut Vec<String>, team: &str) -> usize {
+    if let Some(place) = teams.iter().position(|known| known == team) {
+        return place;
+    }
+    teams.push(team.to_owned());
+    teams.len() - 1
 }
 
 /// The results of a run.
@@ -138,103 +160,35 @@ pub struct Results {
     pub played: u64,
     /// In the file's order.
     pub experiments: Vec<Row>,
-    /// One fit over them all.
+    /// The teams' Elo ratings, fitted to all the experiments at once.
     pub ratings: Ratings,
-}
-
-/// Text that a spreadsheet would take for a formula gets an apostrophe.
-fn inert(text: &str) -> String {
-    format!("{}{text}", if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" })
-}
-
-fn csv(header: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    // Rows of one length cannot fail to be written to memory.
-    rows.fold(writer.write_record(header.split(' ')), |written, row| written.and(writer.write_record(row))).ok();
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 
 impl Results {
     pub(super) fn new(writer: String, seed: u64, played: u64, experiments: Vec<Row>) -> Self {
-        // The first team is the anchor, and chat is the yardstick if it plays.
+        // Ratings are measured from the first team, so the plain chat team goes first if it plays at all.
         let chat = Side::default().to_string();
-        let mut teams: Vec<String> =
-            experiments.iter().flat_map(|row| &row.teams).find(|team| **team == chat).cloned().into_iter().collect();
-        let mut number = |team: &String| {
-            teams.iter().position(|known| known == team).unwrap_or_else(|| {
-                teams.push(team.clone());
-                teams.len() - 1
-            })
-        };
-        // Experiments with the same settings have the same games, which count once.
-        let mut seen = HashSet::new();
-        let pairings: Vec<Pairing> = (experiments.iter())
-            .filter(|row| seen.insert(row.games.first().map(|game| game.log)))
-            .map(|row| Pairing { white: number(&row.teams[0]), black: number(&row.teams[1]), counts: row.counts })
-            .collect();
+        let mut teams = Vec::new();
+        if experiments.iter().any(|row| row.teams.contains(&chat)) {
+            teams.push(chat);
+        }
+        // Experiments with the same settings have the same games, which must count only once.
+        let mut first_games = HashSet::new();
+        let mut pairings = Vec::new();
+        for row in &experiments {
+            let is_new = first_games.insert(row.games.first().map(|game| game.log));
+            if is_new {
+                let white = place_in(&mut teams, &row.teams[0]);
+                let black = place_in(&mut teams, &row.teams[1]);
+                pairings.push(Pairing { white, black, counts: row.counts });
+            }
+        }
         Self { ratings: elo::fit(&teams, &pairings), writer, seed, played, experiments }
     }
 
     /// The experiments under each heading, in the order in which the headings first appear.
     pub fn groups(&self) -> Vec<(&str, Vec<&Row>)> {
         gathered(&self.experiments, |row| Some(&row.group))
-    }
-
-    fn experiments_csv(&self) -> String {
-        let header = "experiment white black games black_losses draws black_wins black_score low high white_off_plan black_off_plan \
-                      white_gave_up black_gave_up white_taken_over black_taken_over white_compliance black_compliance published writer";
-        csv(
-            header,
-            self.experiments.iter().map(|row| {
-                let names = [&row.name, &row.teams[0], &row.teams[1]].map(|text| inert(text));
-                let counts = [row.games.len() as u64].into_iter().chain(row.counts).map(|count| count.to_string());
-                let figures = [row.score.value, row.score.low, row.score.high]
-                    .into_iter()
-                    .chain([row.off_plan, row.gave_up, row.taken_over].concat());
-                let figures =
-                    figures.map(Some).chain(row.compliance).chain([row.published_score.map(|theirs| theirs.value)]);
-                let figures = figures.map(|figure| figure.map(|figure| format!("{figure:.4}")).unwrap_or_default());
-                names.into_iter().chain(counts).chain(figures).chain([self.writer.clone()]).collect()
-            }),
-        )
-    }
-
-    fn games_csv(&self) -> String {
-        let header = "experiment seed black_score reason plies white_off_plan black_off_plan white_taken_over black_taken_over replay writer";
-        let games = self
-            .experiments
-            .iter()
-            .flat_map(|row| row.games.iter().enumerate().map(move |(number, game)| (row, number, game)));
-        csv(
-            header,
-            games.map(|(row, number, game)| {
-                let (Outcome { seed, ending, plies, white, black, .. }, replay) =
-                    (game, row.replays.get(number).map_or("", |path| path));
-                let cells: [&dyn ToString; 11] = [
-                    &inert(&row.name),
-                    seed,
-                    &game.score(),
-                    &ending.reason,
-                    plies,
-                    &white.off_plan,
-                    &black.off_plan,
-                    &white.taken_over,
-                    &black.taken_over,
-                    &replay,
-                    &self.writer,
-                ];
-                cells.map(ToString::to_string).into()
-            }),
-        )
-    }
-
-    /// Writes `index.html` with its plots, `results.json`, `experiments.csv`, `games.csv` and `referee.pub`.
-    pub fn save(&self, out: &Path) -> Result<(), Error> {
-        write(&out.join("results.json"), &format!("{}\n", json!(self)))?;
-        write(&out.join("experiments.csv"), &self.experiments_csv())?;
-        write(&out.join("games.csv"), &self.games_csv())?;
-        write(&out.join("referee.pub"), &format!("{}\n", notary().public_key()))?;
-        page::files(self).into_iter().try_for_each(|(name, content)| write(&out.join(name), &content))
     }
 }
 

@@ -18,8 +18,8 @@ impl Estimate {
     /// The value and the interval, in whole points.
     pub fn points(self) -> [String; 2] {
         // Adding zero turns -0 into 0.
-        let [value, low, high] = [self.value, self.low, self.high].map(|points| points.round() + 0.0);
-        [value.to_string(), format!("{low} to {high}")]
+        let whole = |points: f64| points.round() + 0.0;
+        [whole(self.value).to_string(), format!("{} to {}", whole(self.low), whole(self.high))]
     }
 }
 
@@ -30,22 +30,33 @@ fn mean([losses, draws, wins]: [f64; 3]) -> f64 {
     (wins + draws / 2.0) / (losses + draws + wins).max(1.0)
 }
 
-/// The centre of the interval, and the variance of one game. As Agresti and Coull do, it adds two wins and two losses,
-/// so that a few games with one result do not look certain.
-pub fn spread([losses, draws, wins]: Counts) -> (f64, f64) {
-    let padded = [losses as f64 + 2.0, draws as f64, wins as f64 + 2.0];
-    let (centre, games) = (mean(padded), padded.iter().sum::<f64>());
-    (centre, (padded[2] + padded[1] / 4.0) / games - centre * centre)
+/// Where the scores of some games lie.
+pub struct Spread {
+    /// The centre of the interval.
+    pub centre: f64,
+    /// The variance of one game's score.
+    pub variance: f64,
+}
+
+/// The spread of these results. As Agresti and Coull do, it adds two wins and two losses, so that a few games with one
+/// result do not look certain.
+pub fn spread([losses, draws, wins]: Counts) -> Spread {
+    let losses = losses as f64 + 2.0;
+    let draws = draws as f64;
+    let wins = wins as f64 + 2.0;
+    let centre = mean([losses, draws, wins]);
+    let mean_square = (wins + draws / 4.0) / (losses + draws + wins);
+    Spread { centre, variance: mean_square - centre * centre }
 }
 
 /// The games that an interval of ±`precision` takes, if later ones are like these.
 pub fn games_needed(counts: Counts, precision: f64) -> u64 {
-    (spread(counts).1 * (Z / precision).powi(2)).ceil() as u64
+    (spread(counts).variance * (Z / precision).powi(2)).ceil() as u64
 }
 
 /// Black's mean score.
 pub fn estimate(counts: Counts) -> Estimate {
-    let (centre, variance) = spread(counts);
+    let Spread { centre, variance } = spread(counts);
     let half = Z * (variance / (counts.iter().sum::<u64>() + 4) as f64).sqrt();
     Estimate {
         value: mean(counts.map(|count| count as f64)),
@@ -54,14 +65,22 @@ pub fn estimate(counts: Counts) -> Estimate {
     }
 }
 
-/// `games` results, drawn in the proportions of `weights`.
-pub fn draw(weights: Counts, games: u64, rng: &mut fastrand::Rng) -> Counts {
-    let mut counts = [0; 3];
+/// `games` random results, in the proportions of the three weights.
+pub fn sample([loss_weight, draw_weight, win_weight]: Counts, games: u64, rng: &mut fastrand::Rng) -> Counts {
+    let mut losses = 0;
+    let mut draws = 0;
+    let mut wins = 0;
     for _ in 0..games {
-        let pick = rng.u64(..weights.iter().sum::<u64>());
-        counts[usize::from(pick >= weights[0]) + usize::from(pick >= weights[0] + weights[1])] += 1;
+        let pick = rng.u64(..loss_weight + draw_weight + win_weight);
+        if pick < loss_weight {
+            losses += 1;
+        } else if pick < loss_weight + draw_weight {
+            draws += 1;
+        } else {
+            wins += 1;
+        }
     }
-    counts
+    [losses, draws, wins]
 }
 
 #[cfg(test)]
@@ -72,7 +91,7 @@ mod tests {
     fn the_interval_holds_the_truth_nineteen_times_in_twenty() {
         let rng = &mut fastrand::Rng::with_seed(95);
         for (weights, truth, games) in [([40, 20, 40], 0.5, 16), ([5, 10, 85], 0.9, 16), ([30, 15, 55], 0.625, 400)] {
-            let intervals = (0..4000).map(|_| estimate(draw(weights, games, rng)));
+            let intervals = (0..4000).map(|_| estimate(sample(weights, games, rng)));
             let held = intervals.filter(|interval| (interval.low..=interval.high).contains(&truth)).count();
             assert!((3740..3990).contains(&held), "{weights:?}: {held}");
         }

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use chess::{Agent as Piece, Board, Ending, Team as TeamKeys, pgn, side_name};
 use contract_lang::Contract;
 use ledger::store::MemoryStore;
 use ledger::{Charter, Commit, CommitId, Envelope, LogId, Notary, Rejection, SecretKey};
 use referee::Referee;
-use chess::{Agent as Piece, Board, Ending, Team, pgn, side_name};
 use shakmaty::{ByColor, Color};
 
-use super::{Answer, Records, Table, ending_in};
+use super::interface::{Answer, Records, Table, ending_in};
 use crate::Error;
 
+/// The simulated time that a side has for a move.
 pub const MOVE_SECONDS: u64 = 60;
 /// The simulated time from one commit to the next.
 const COMMIT_MILLISECONDS: u64 = 100;
@@ -22,36 +23,43 @@ pub fn notary() -> Notary {
     Notary::new(SecretKey::insecure("arena"), "countersign/arena".parse().ok())
 }
 
-pub fn teams(seed: u64) -> ByColor<Team> {
-    ByColor::new_with(|side| Team::insecure(&Board::default(), side, &format!("arena {seed}")))
+/// Both teams' keys. They are made from the seed, so anyone can make them.
+pub fn keys(seed: u64) -> ByColor<TeamKeys> {
+    ByColor::new_with(|side| TeamKeys::insecure(&Board::default(), side, &format!("arena {seed}")))
 }
 
 pub struct Local {
     referee: Referee,
+    /// The simulated time, in milliseconds.
     now: Arc<AtomicU64>,
     log: LogId,
-    teams: ByColor<Team>,
+    keys: ByColor<TeamKeys>,
 }
 
 impl Local {
-    pub fn create(charter: Charter, teams: ByColor<Team>) -> Result<(Self, LogId), Error> {
+    pub fn create(charter: Charter, keys: ByColor<TeamKeys>) -> Result<Self, Error> {
         let now = Arc::new(AtomicU64::new(0));
         let clock = now.clone();
         let referee = Referee::new(notary(), Arc::new(MemoryStore::default()));
         let referee = referee.with_clock(Arc::new(move || clock.load(Ordering::Relaxed)));
         let (log, _) = referee.create(charter)?;
-        Ok((Self { referee, now, log, teams }, log))
+        Ok(Self { referee, now, log, keys })
     }
 }
 
 impl Table for Local {
+    fn log(&self) -> LogId {
+        self.log
+    }
+
     fn found(&mut self, envelope: Envelope) -> Result<(), Error> {
-        Ok(self.referee.submit(self.log, envelope).map(drop)?)
+        self.referee.submit(self.log, envelope)?;
+        Ok(())
     }
 
     fn send(&mut self, side: Color, commit: &Commit, signers: &[Piece]) -> Result<Answer, Error> {
         self.now.fetch_add(COMMIT_MILLISECONDS, Ordering::Relaxed);
-        let envelope = commit.signed_by(signers.iter().filter_map(|piece| self.teams[side].keys.get(piece)));
+        let envelope = commit.signed_by(signers.iter().filter_map(|piece| self.keys[side].keys.get(piece)));
         match self.referee.submit(self.log, envelope) {
             Ok(accepted) => Ok(Answer::Accepted(accepted.ruling.and_then(ending_in))),
             Err(referee::Error::Rejected(Rejection::Rules(rules))) => Ok(Answer::Refused(rules)),
@@ -61,9 +69,10 @@ impl Table for Local {
     }
 
     fn contract(&self, side: Color, _: CommitId) -> Result<Contract, Error> {
-        Ok(self
+        let contract = self
             .referee
-            .read(self.log, |open| open.log().account(side_name(side)).map(|account| account.contract().clone()))??)
+            .read(self.log, |open| open.log().account(side_name(side)).map(|account| account.contract().clone()))?;
+        Ok(contract?)
     }
 
     fn run_out_the_clock(&mut self) -> Result<Ending, Error> {
@@ -73,7 +82,8 @@ impl Table for Local {
     }
 
     fn records(&self) -> Result<Records, Error> {
-        let ((size, note), notary) = (self.referee.checkpoint(self.log)?, self.referee.notary());
+        let (size, note) = self.referee.checkpoint(self.log)?;
+        let notary = self.referee.notary();
         let records = self.referee.store().read(&self.log, 0..size).map_err(referee::Error::from)?;
         let lines = records.iter().map(|record| format!("{}\n", String::from_utf8_lossy(&record.entry)));
         Ok(Records {

@@ -6,28 +6,33 @@
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Sender, channel};
 
+use chess::{Agent as Piece, Board, Ending, Team as TeamKeys, side_name};
 use client::{Accepted, Client};
 use contract_lang::Contract;
-use ledger::{Commit, CommitId, Envelope, LogId, SecretKey};
-use chess::{Agent as Piece, Board, Ending, Team, side_name};
+use ledger::{Charter, Commit, CommitId, Envelope, LogId, SecretKey};
 use serde_json::json;
 use shakmaty::{ByColor, Color};
 
-use super::{Answer, Records, Table, ending_in};
+use super::interface::{Answer, Records, Table, ending_in};
 use crate::Error;
 
-/// A commit to sign and send, and where to report what became of it.
-type Errand = (Commit, Sender<(Envelope, Result<Accepted, client::Error>)>);
+/// A commit for an agent to sign and send.
+struct Errand {
+    commit: Commit,
+    /// Where the agent reports what it sent, and what the referee answered.
+    report: Sender<(Envelope, Result<Accepted, client::Error>)>,
+}
 
-/// Keys that nobody else can make, since others can reach the referee.
-pub fn teams() -> Result<ByColor<Team>, Error> {
+/// Both teams' keys. They are random, since others can reach the referee and must not be able to make them.
+pub fn keys() -> Result<ByColor<TeamKeys>, Error> {
+    Ok(ByColor { white: team_keys(Color::White)?, black: team_keys(Color::Black)? })
+}
+
+fn team_keys(side: Color) -> Result<TeamKeys, Error> {
     let key =
         || SecretKey::generate().map_err(|error| Error::Setup(format!("the system gives no randomness: {error}")));
-    let team = |side| -> Result<Team, Error> {
-        let keys = Board::default().agents(side).map(|piece| Ok((piece, key()?))).collect::<Result<_, Error>>()?;
-        Ok(Team { founder: key()?, keys })
-    };
-    Ok(ByColor { white: team(Color::White)?, black: team(Color::Black)? })
+    let keys = Board::default().agents(side).map(|piece| Ok((piece, key()?))).collect::<Result<_, Error>>()?;
+    Ok(TeamKeys { founder: key()?, keys })
 }
 
 pub struct Remote {
@@ -38,23 +43,32 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn new(client: &Client, log: LogId, teams: &ByColor<Team>) -> Result<Self, Error> {
+    /// Creates the game on the referee, and starts a thread for each agent.
+    pub fn create(client: &Client, charter: &Charter, keys: &ByColor<TeamKeys>) -> Result<Self, Error> {
+        let log = client.create(charter)?;
         let mut agents = BTreeMap::new();
-        for (piece, key) in teams.iter().flat_map(|team| team.keys.clone()) {
-            let ((sender, errands), client) = (channel::<Errand>(), Client::new(client.url())?);
-            std::thread::spawn(move || {
-                for (commit, report) in errands {
-                    let envelope = commit.signed_by([&key]);
-                    let answer = client.submit(&envelope);
-                    let _ = report.send((envelope, answer));
-                }
-            });
-            agents.insert(piece, sender);
+        for (piece, key) in keys.iter().flat_map(|team| team.keys.clone()) {
+            agents.insert(piece, start_agent(Client::new(client.url())?, key));
         }
         Ok(Self { client: client.clone(), log, agents })
     }
 }
 
+/// Starts the thread of the agent that holds `key`, and returns where to send its errands.
+fn start_agent(client: Client, key: SecretKey) -> Sender<Errand> {
+    let (sender, errands) = channel();
+    std::thread::spawn(move || {
+        for Errand { commit, report } in errands {
+            let envelope = commit.signed_by([&key]);
+            let answer = client.submit(&envelope);
+            // Nobody is listening if another agent's error has already ended the game.
+            let _ = report.send((envelope, answer));
+        }
+    });
+    sender
+}
+
+/// A refusal that is part of the game, as an answer. Any other error stays an error.
 fn refusal(error: client::Error) -> Result<Answer, Error> {
     match error {
         client::Error::Refused(problem) if ["rule_refused", "stale_parent"].contains(&&*problem.code) => {
@@ -65,34 +79,48 @@ fn refusal(error: client::Error) -> Result<Answer, Error> {
 }
 
 impl Table for Remote {
+    fn log(&self) -> LogId {
+        self.log
+    }
+
     fn found(&mut self, envelope: Envelope) -> Result<(), Error> {
-        Ok(self.client.submit(&envelope).map(drop)?)
+        self.client.submit(&envelope)?;
+        Ok(())
     }
 
     fn send(&mut self, _: Color, commit: &Commit, signers: &[Piece]) -> Result<Answer, Error> {
         let (report, reports) = channel();
-        signers
-            .iter()
-            .filter_map(|piece| self.agents.get(piece))
-            .for_each(|agent| drop(agent.send((commit.clone(), report.clone()))));
+        for agent in signers.iter().filter_map(|piece| self.agents.get(piece)) {
+            let _ = agent.send(Errand { commit: commit.clone(), report: report.clone() });
+        }
+        // The loop below ends when every sender of reports is gone, so this one must go first.
         drop(report);
-        let (mut accepted, mut together) = (None, commit.signed_by([]));
+        let mut accepted = None;
+        let mut together = commit.signed_by([]);
         for (envelope, answer) in reports {
             together.signatures.extend(envelope.signatures);
             match answer {
                 Ok(answer) => accepted = Some(answer),
-                Err(error) => drop(refusal(error)?),
+                // A refusal is expected until enough signatures have been pooled.
+                Err(error) => {
+                    refusal(error)?;
+                }
             }
         }
-        // Each answer says what was lacking at its own moment, so the last word is asked for with all the signatures.
-        match accepted.map_or_else(|| self.client.submit(&together), Ok) {
+        // Each refusal names only what was lacking when it was given. For the final one, all signatures are sent at once.
+        let verdict = match accepted {
+            Some(accepted) => Ok(accepted),
+            None => self.client.submit(&together),
+        };
+        match verdict {
             Ok(accepted) => Ok(Answer::Accepted(ending_in(json!(accepted.ruling)))),
             Err(error) => refusal(error),
         }
     }
 
     fn contract(&self, side: Color, head: CommitId) -> Result<Contract, Error> {
-        Ok(self.client.replay(self.log, side_name(side), Some(head))?.0)
+        let (contract, ..) = self.client.replay(self.log, side_name(side), Some(head))?;
+        Ok(contract)
     }
 
     fn run_out_the_clock(&mut self) -> Result<Ending, Error> {
