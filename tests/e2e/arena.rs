@@ -77,7 +77,8 @@ fn thirty_two_clients_play_the_same_moves_over_http() {
     let shell = Shell::new();
     let served = shell.serve("");
     for flags in ["--seed 7 --black preset", "--seed 2 --white self-ruled --black contract --rogues black"] {
-        let (mut here, played) = (play(&shell, flags), moves(&shell));
+        let mut here = play(&shell, flags);
+        let played = moves(&shell);
         let there = play(&shell, &format!("{flags} --url {} --move-seconds 5", served.client.url()));
         here["log"] = there["log"].clone();
         assert_eq!((there, moves(&shell)), (here, played));
@@ -138,7 +139,7 @@ fn a_model_agents_compliance_is_measured() {
 #[test]
 fn a_uci_engine_plans_and_dissents() {
     let shell = Shell::new();
-    // It plays the last move that it is offered.
+    // This engine plays the last move that it is offered.
     let script = "while read -r line; do case $line in uci) echo uciok;; isready) echo readyok;; go*) echo \"bestmove ${line##* }\";; esac; done";
     for (name, script) in [("last", script), ("cheat", &script.replace("${line##* }", "a1a8")), ("quits", "exit")] {
         shell.write(name, format!("#!/bin/sh\n{script}\n"));
@@ -178,7 +179,7 @@ fn experiments_give_one_report_whatever_the_jobs_and_interruptions() {
     let run = |flags: &str| shell.run(&format!("referee experiments e.toml --games 4 {flags}"));
     run("--jobs 1 --out one --audit")
         .has(0, &["differs", "RULES.md v chat, compliance 1", "built-in writer", "12 of them played now"]);
-    // A run that is cut short, in the middle of a line too.
+    // This run is killed early, and each of its cache files is left with half a line at the end.
     shell
         .run("referee experiments e.toml --games 1000 --replays 4 --jobs 1 --out many & \
               until [ $(cat many/cache/games/* 2>/dev/null | grep -c seed) -ge 2 ]; do sleep 0.05; done; kill $!; wait; \
@@ -188,9 +189,10 @@ fn experiments_give_one_report_whatever_the_jobs_and_interruptions() {
     run("--jobs 8 --out many").has(0, &["0 of them played now"]);
     shell.run("diff -r --exclude cache --exclude '.tmp*' one many").has(0, &[]);
 
-    let (results, page) =
-        (serde_json::from_str::<Value>(&shell.read("one/results.json")).unwrap(), shell.read("one/index.html"));
-    let (first, replay) = (&results["experiments"][0], results["experiments"][0]["replays"][3].as_str().unwrap());
+    let results = serde_json::from_str::<Value>(&shell.read("one/results.json")).unwrap();
+    let page = shell.read("one/index.html");
+    let first = &results["experiments"][0];
+    let replay = results["experiments"][0]["replays"][3].as_str().unwrap();
     assert!(
         page.contains(&format!("href=\"{replay}\"")) && page.contains("&lt;img src=x&gt;") && !page.contains("<img")
     );
@@ -214,7 +216,8 @@ fn a_full_run_stops_at_its_precision() {
     );
     let row =
         shell.run("referee experiments e.toml --full --replays 0 --json").has(0, &[]).json()["experiments"][0].take();
-    let [value, high] = ["value", "high"].map(|end| row["score"][end].as_f64().unwrap());
+    let value = row["score"]["value"].as_f64().unwrap();
+    let high = row["score"]["high"].as_f64().unwrap();
     assert!((101..600).contains(&row["games"].as_array().unwrap().len()) && high - value < 0.045, "{}", row["score"]);
 }
 

@@ -61,7 +61,7 @@ fn a_test_file_with_almost_the_right_name_is_noticed() {
     shell.write("my_team.rules", "r: always(any_signed(/team))").write("test-my-team.toml", tests);
     shell.run("contract check my_team.rules --deny-warnings").has(1, &["misnamed-tests"]);
 
-    // A roster, and another rule file's tests, are not mistaken for it.
+    // A roster, and another rule file's tests, are not mistaken for this file's misnamed tests.
     let shell = Shell::new();
     shell.write("pay.rules", "r: always(any_signed(/team))").write("pay.roster.toml", "[\"/team\"]\n");
     shell.write("pay2.rules", "r: always(-GO)").write("pay2.test.toml", tests);
@@ -107,7 +107,7 @@ fn diff_explain_and_fmt() {
         shell.run("contract diff four.rules same.rules --json").has(0, &[]).json()["only_old_accepts"]["certainty"]["kind"],
         "proved"
     );
-    // These differ only from a state in which the flag is set, and the made-up one has no values.
+    // These files differ only if the flag is set at the start. Without tests, the starting state has no values at all.
     shell.write("guard.rules", "l: always(-modifies(/f.bool))\ng: always([+GO +bool_true(/f.bool)] false)");
     shell.write("lock.rules", "l: always(-modifies(/f.bool))");
     shell.run("contract diff guard.rules lock.rules").has(1, &["not settled", "--tests"]);
@@ -179,17 +179,16 @@ fn a_draft_with_a_rule_is_signed_only_when_told_to() {
 fn the_client_library_looks_before_it_signs() {
     let shell = Shell::new();
     let served = shell.serve("");
-    let (client, game) = (&served.client, Game::new(&served.client));
+    let client = &served.client;
+    let game = Game::new(&served.client);
     let cosign = |action: Action, consent| {
         let mut draft = client.status(game.log).unwrap().draft("white", vec![action]).unwrap().signed_by([]);
         let outcome = client.cosign(&mut draft, game.keys("white"), consent);
         assert_eq!(draft.signatures.is_empty(), matches!(outcome, Err(Error::NeedsConsent(_))));
         outcome.map(|review| review.is_some()).map_err(|error| error.to_string())
     };
-    let (veto, nine) = (
-        Action::rule("v", "always(signed_by(/team/pieces/pawn_h2.id))"),
-        Action::rule("n", "always(threshold(9, /team/pieces))"),
-    );
+    let veto = Action::rule("v", "always(signed_by(/team/pieces/pawn_h2.id))");
+    let nine = Action::rule("n", "always(threshold(9, /team/pieces))");
     assert_eq!(cosign(Action::named("RESIGN"), Consent::Withheld), Ok(false));
     assert!(cosign(nine.clone(), Consent::Withheld).is_err());
     assert_eq!(cosign(nine, Consent::IfHarmless), Ok(true));
@@ -238,8 +237,8 @@ fn a_models_rule_is_repaired_confirmed_and_cached() {
             Text("nine: always([+RESIGN -treshold(9, /team/pieces)] false)"),
             Text("nine: always([+RESIGN -threshold(4, /team/pieces)] false)"),
         ];
-        let (shell, model) =
-            (Shell::new(), StandIn::start([Status(503)].into_iter().chain(wrong).chain([Text(GOOD), Text("Yes.")])));
+        let shell = Shell::new();
+        let model = StandIn::start([Status(503)].into_iter().chain(wrong).chain([Text(GOOD), Text("Yes.")]));
         let ask = format!(
             "OPENAI_API_KEY=vendor COUNTERSIGN_MODEL_KEY=secret contract suggest-rule {SENTENCE} --json --model m --model-api {api} --model-url {}",
             model.url

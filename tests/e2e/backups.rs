@@ -29,7 +29,10 @@ fn takes_commits(served: &Served, game: &Game) -> bool {
 fn a_backup_under_load_is_a_prefix_and_an_export_completes_it(shell: Shell) {
     let served = shell.serve("");
     let create = |nonce| Game::create(&served.client, nonce, &Options::default());
-    let ([busy, quiet, unchecked], done) = (["busy", "quiet", "unchecked"].map(create), AtomicBool::new(false));
+    let busy = create("busy");
+    let quiet = create("quiet");
+    let unchecked = create("unchecked");
+    let done = AtomicBool::new(false);
     shell.write("old.checkpoint", served.client.checkpoint(busy.log).unwrap());
     assert!(takes_commits(&served, &busy));
     let backups = std::thread::scope(|scope| {
@@ -42,9 +45,12 @@ fn a_backup_under_load_is_a_prefix_and_an_export_completes_it(shell: Shell) {
         done.store(true, SeqCst);
         backups
     });
-    backups.into_iter().for_each(|backup| drop(backup.has(0, &["backup has 3 logs", "private key"])));
+    for backup in backups {
+        backup.has(0, &["backup has 3 logs", "private key"]);
+    }
     shell.run("referee audit backup && stat -c %a backup/referee.key").has(0, &["sound", "600"]);
-    let (last, late) = (served.client.submit(&busy.prepare(&served.client, "e4")).unwrap(), create("late"));
+    let last = served.client.submit(&busy.prepare(&served.client, "e4")).unwrap();
+    let late = create("late");
     shell.write("e4.receipt", &last.receipt).write("quiet.checkpoint", served.client.checkpoint(quiet.log).unwrap());
     shell.write("busy.jsonl", served.export(busy.log)).write("late.jsonl", served.export(late.log));
     drop(served);
@@ -82,7 +88,8 @@ fn a_witness_releases_only_what_is_whole(shell: Shell) {
     let flags = format!("--witness {} witness/witness.vkey", witnessing.client.url());
     let served = shell.serve(&flags);
     let create = |nonce| Game::create(&served.client, nonce, &Options::default());
-    let [whole, behind] = ["whole", "behind"].map(create);
+    let whole = create("whole");
+    let behind = create("behind");
     shell.run(&format!("referee backup {} backup", shell.store())).has(0, &[]);
     behind.play(&served.client, "e4");
     let late = create("late");
@@ -94,7 +101,8 @@ fn a_witness_releases_only_what_is_whole(shell: Shell) {
 
     lose_the_store(&shell);
     let served = shell.serve(&flags);
-    // Asking for its checkpoint must not teach the witness to vouch for a log.
+    // The witness has never seen this log, and a request for its checkpoint must not get it cosigned now.
+    // Each signature starts with a dash, so the referee's is the only one.
     assert_eq!(served.client.checkpoint(unseen.log).unwrap().matches('—').count(), 1);
     assert_eq!([&whole, &behind, &unseen].map(|game| takes_commits(&served, game)), [true, false, false]);
     let ledger::Body::Charter(charter) = charter.body else { panic!() };

@@ -111,7 +111,8 @@ fn a_stand_alone_contract_works_from_a_shell() {
 #[test]
 fn check_runs_the_scenarios_beside_the_rules() {
     let shell = Shell::new();
-    let (rules, tests) = (shell.read("examples/chess/team.rules"), shell.read("examples/chess/team.test.toml"));
+    let rules = shell.read("examples/chess/team.rules");
+    let tests = shell.read("examples/chess/team.test.toml");
     let check = |tests: &str| shell.write("t.rules", &rules).write("t.test.toml", tests).run("contract check t.rules");
     check(&tests).has(0, &["3 scenarios"]);
     check(&format!("\u{feff}{}", tests.replace('\n', "\r\n").replace("\"refused\"", "“Refused”")))

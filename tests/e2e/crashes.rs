@@ -37,7 +37,8 @@ pub fn survives(shell: &Shell, rounds: usize, aftermath: impl Fn()) {
     let key = served.client.identity().unwrap().public_key;
     let games: Vec<_> =
         (0..6).map(|number| Game::create(&served.client, &number.to_string(), &Options::default())).collect();
-    let (mut total, mut receipts) = (0, String::new());
+    let mut total = 0;
+    let mut receipts = String::new();
     for round in 0..rounds {
         let client = served.client.clone();
         let acknowledged: Vec<_> = std::thread::scope(|scope| {
@@ -83,7 +84,8 @@ fn a_full_disk_is_named_and_loses_nothing() {
     let shell = Shell::new();
     let served =
         shell.start("trap '' XFSZ; ulimit -f 1000; exec referee serve --data data --listen 127.0.0.1:0 2>referee.log");
-    let (game, mut last) = (Game::new(&served.client), None);
+    let game = Game::new(&served.client);
+    let mut last = None;
     let (refused, error) = loop {
         let envelope = game.remark(&served.client, &"x".repeat(20_000)).unwrap();
         match served.client.submit(&envelope) {

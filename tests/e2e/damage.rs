@@ -14,7 +14,8 @@ fn files(shell: &Shell) -> Vec<PathBuf> {
 
 #[test]
 fn damage_anywhere_is_repaired_or_refused() {
-    let (shell, mut rng) = (Shell::new(), fastrand::Rng::with_seed(4));
+    let shell = Shell::new();
+    let mut rng = fastrand::Rng::with_seed(4);
     let served = shell.serve("");
     let games = ["a", "b"].map(|nonce| Game::create(&served.client, nonce, &Options::default()));
     let first_move = games[0].prepare(&served.client, "e4");
@@ -28,10 +29,11 @@ fn damage_anywhere_is_repaired_or_refused() {
     assert!(served.terminate().success());
     shell.run("mv data whole").has(0, &[]);
 
-    let (mut repaired, mut refused) = (0, 0);
+    let mut repaired = 0;
+    let mut refused = 0;
     for round in 0..rounds("COUNTERSIGN_DAMAGE_ROUNDS", 200) {
         shell.run("rm -rf data referee.log && cp -r whole data").has(0, &[]);
-        // Half of the rounds go to the two large files, and none to the zeros at a file's end.
+        // Half of the rounds damage one of the two large files. The zeros that pad a file's end are never chosen.
         let all = files(&shell);
         let path = if rng.bool() {
             shell.path(["data/journal", "data/sled/db"][rng.usize(..2)])
@@ -39,7 +41,8 @@ fn damage_anywhere_is_repaired_or_refused() {
             all[rng.usize(..all.len())].clone()
         };
         let mut bytes = std::fs::read(&path).unwrap();
-        let (at, cut) = (rng.usize(..=bytes.iter().rposition(|byte| *byte != 0).unwrap()), rng.u8(..3) == 0);
+        let at = rng.usize(..=bytes.iter().rposition(|byte| *byte != 0).unwrap());
+        let cut = rng.u8(..3) == 0;
         if cut {
             bytes.truncate(at)
         } else {
@@ -102,7 +105,8 @@ fn a_failed_sync_stops_writes_and_is_never_retried() {
     let shell = on_a_shimmed_disk();
     let served = shell.serve("");
     let game = Game::new(&served.client);
-    let (envelope, before) = (game.prepare(&served.client, "e4"), served.export(game.log));
+    let envelope = game.prepare(&served.client, "e4");
+    let before = served.export(game.log);
     shell.write("fail", "");
     for _ in 0..3 {
         assert_eq!(served.client.submit(&envelope).unwrap_err().problem().unwrap().status, 503);

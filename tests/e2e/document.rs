@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Game, Shell};
 
-/// A merge patch removes a member in the place of making it null.
+/// `document` without its null members. A merge patch cannot set a member to null, and removes it instead.
 fn without_nulls(document: &Value) -> Value {
     let mut plain = json!({});
     json_patch::merge(&mut plain, document);

@@ -120,7 +120,7 @@ fn no_process_shows_a_row_until_the_standby_has_it() {
         assert_unavailable(primary, served.send("GET /v1/logs", "", b""));
         assert_unavailable(primary, served.send(&format!("POST /v1/logs/{}/check", game.log), "", &e4.to_bytes()));
         assert_unavailable(primary, send_commit(served, &e4));
-        // Its refusal would name the stranded commit as the head.
+        // Even a rival commit gets no verdict, because refusing it would name the stranded commit as the head.
         assert_unavailable(primary, send_commit(served, &d4));
     }
 
@@ -143,7 +143,7 @@ fn a_wait_that_is_cancelled_or_terminated_acknowledges_nothing() {
     let shell = Shell::on_postgres();
     let primary = primary(&shell);
     let standby = primary.synchronous_standby();
-    // This would hide the warning which says that a wait was cancelled.
+    // Unless the referee overrides it, this setting hides the warning that a wait was cancelled.
     primary.sql("ALTER ROLE referee SET client_min_messages = error");
     let served = shell.serve("");
     let moves = ["cancelled", "terminated", "refused"]
@@ -190,7 +190,8 @@ fn watchers_and_witnesses_hear_nothing_of_a_row_that_is_lost() {
     let rival = game.prepare(&writer.client, "d4");
     let checkpoint = format!("GET /v1/logs/{}/checkpoint", game.log);
     let mut events = reader.client.events(game.log, 3).unwrap();
-    // This one waits for a later entry. It keeps the log in the reader's memory, with the news of the lost one.
+    // This stream waits for a later entry. While it is open, the reader keeps the log in memory, and with it the
+    // notification of the entry that is about to be lost.
     let mut later_events = reader.client.events(game.log, 4).unwrap();
 
     // PostgreSQL sends the notification of a commit even if its wait was cancelled.
@@ -233,7 +234,8 @@ fn a_weaker_synchronous_commit_still_waits_for_the_standby() {
     let for_url = Game::create(&by_role.client, "url", &Default::default()).prepare(&by_url.client, "e4");
     let for_role = Game::create(&by_url.client, "role", &Default::default()).prepare(&by_role.client, "e4");
 
-    // `remote_write` waits too, only not for the standby's disk, so a trigger looks at the session's setting.
+    // With `remote_write` a commit also waits for the standby, though not for its disk. Watching for a wait cannot
+    // tell the two apart, so a trigger records the session's setting.
     primary.sql(
         "ALTER ROLE referee SET synchronous_commit = remote_write;
          CREATE TABLE seen (setting text);

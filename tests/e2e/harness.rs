@@ -88,7 +88,7 @@ impl Shell {
         Self { variables: vec![("COUNTERSIGN_STORE", cluster.url())], cluster: Some(cluster), ..Self::new() }
     }
 
-    /// Its referees' store and key, as `backup`, `restore` and `migrate` take them.
+    /// The arguments that name its referees' store and key, as `backup`, `restore` and `migrate` take them.
     pub fn store(&self) -> String {
         self.cluster.as_ref().map_or("data".into(), |cluster| format!("--key data/referee.key {}", cluster.url()))
     }
@@ -153,7 +153,7 @@ impl Shell {
     }
 }
 
-/// A running referee. Dropping it is `kill -9`.
+/// A running referee. Dropping it kills the process, as `kill -9` does.
 pub struct Served {
     pub process: Child,
     pub client: Client,
@@ -161,7 +161,7 @@ pub struct Served {
 
 pub struct Response {
     pub status: u16,
-    /// In lower case.
+    /// The status line and the headers, in lower case.
     pub head: String,
     pub body: String,
 }
@@ -225,10 +225,13 @@ impl Drop for Served {
 /// Waits for something that another process is about to do.
 #[track_caller]
 pub fn eventually(mut happened: impl FnMut() -> bool) {
-    assert!(
-        (0..1200).any(|_| happened() || (std::thread::sleep(Duration::from_millis(50)), false).1),
-        "it never happened"
-    );
+    for _ in 0..1200 {
+        if happened() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    panic!("it never happened");
 }
 
 /// A game between two usual teams, both founded.
@@ -268,7 +271,9 @@ impl Game {
     }
 
     pub fn play(&self, client: &Client, line: &str) {
-        line.split_whitespace().for_each(|san| drop(client.submit(&self.prepare(client, san)).unwrap()));
+        for san in line.split_whitespace() {
+            client.submit(&self.prepare(client, san)).unwrap();
+        }
     }
 
     /// A remark by White with four signatures, which can be made at any time.

@@ -25,7 +25,9 @@ on_both_stores!(
 
 fn of_64_racing_commits_exactly_one_is_accepted(shell: Shell) {
     let served = shell.serve("");
-    let (client, game, start) = (&served.client, Game::new(&served.client), Barrier::new(64));
+    let client = &served.client;
+    let game = Game::new(&served.client);
+    let start = Barrier::new(64);
     let rivals: Vec<_> = (0..64).map(|number| game.remark(client, &number.to_string()).unwrap()).collect();
     let answers: Vec<_> = std::thread::scope(|scope| {
         let race = |envelope| (start.wait(), client.submit(envelope)).1;
@@ -48,7 +50,8 @@ fn of_64_racing_commits_exactly_one_is_accepted(shell: Shell) {
 
 fn a_retry_gets_the_first_answer_even_after_the_end(shell: Shell) {
     let served = shell.serve("");
-    let (client, game) = (&served.client, Game::new(&served.client));
+    let client = &served.client;
+    let game = Game::new(&served.client);
     let envelope = game.prepare(client, "f3");
     let first = client.submit(&envelope).unwrap();
     game.play(client, "e5 g4 Qh4");
@@ -62,9 +65,11 @@ fn a_retry_gets_the_first_answer_even_after_the_end(shell: Shell) {
 
 fn bad_input_gets_its_status_and_changes_nothing(shell: Shell) {
     let served = shell.serve("");
-    let (client, game) = (&served.client, Game::new(&served.client));
-    let (log, unknown, before) =
-        (format!("/v1/logs/{}", game.log), "0".repeat(64), client.checkpoint(game.log).unwrap());
+    let client = &served.client;
+    let game = Game::new(&served.client);
+    let log = format!("/v1/logs/{}", game.log);
+    let unknown = "0".repeat(64);
+    let before = client.checkpoint(game.log).unwrap();
     let good = String::from_utf8(game.prepare(client, "e4").to_bytes()).unwrap();
     let stranger = |contract, parent| {
         Commit::new(game.log, contract, parent, vec![Action::named("RESIGN")])
@@ -122,8 +127,8 @@ fn every_documented_read_answers_as_documented(shell: Shell) {
             .replace("{log}", &game.log.to_string())
             .replace("{name}", "white")
             .replace("{tile}", "entries/000.p/3");
-        let (answer, content) =
-            (served.ask(&format!("GET {path}"), "", b""), &methods["get"]["responses"]["200"]["content"]);
+        let answer = served.ask(&format!("GET {path}"), "", b"");
+        let content = &methods["get"]["responses"]["200"]["content"];
         assert!(
             answer.status == 200 && answer.head.contains(content.as_object().unwrap().keys().next().unwrap()),
             "{path}"
@@ -133,7 +138,8 @@ fn every_documented_read_answers_as_documented(shell: Shell) {
 
 fn logs_and_entries_come_in_pages(shell: Shell) {
     let served = shell.serve("");
-    let (client, game) = (&served.client, Game::new(&served.client));
+    let client = &served.client;
+    let game = Game::new(&served.client);
     let odd = Charter::new("n", [("a/b ?é", SecretKey::insecure("k").public())], None).unwrap();
     assert_eq!([201, 200], [(); 2].map(|()| served.ask("POST /v1/logs", "", &odd.to_bytes()).status));
     let second = client.create(&odd).unwrap();
@@ -143,7 +149,8 @@ fn logs_and_entries_come_in_pages(shell: Shell) {
     let rest = client.logs(page["next"].as_u64().unwrap()).unwrap();
     assert_eq!((&page["logs"][0]["log"], rest.logs[0].log, rest.next), (&json!(game.log), second, None));
     let newest = |before: u64| served.ask(&format!("GET /v1/logs?limit=1&before={before}"), "", b"").json();
-    let (last, first) = (newest(1 << 50), newest(1));
+    let last = newest(1 << 50);
+    let first = newest(1);
     assert_eq!([&last["logs"][0]["log"], &last["next"]], [&json!(second), &json!(1)]);
     assert_eq!(
         [&first["logs"][0]["log"], &first["next"], &newest(0)["logs"]],
@@ -156,7 +163,8 @@ fn logs_and_entries_come_in_pages(shell: Shell) {
 
 fn waiters_and_streams_hear_of_a_move_and_of_a_forfeit(shell: Shell) {
     let served = shell.serve("");
-    let (client, game) = (&served.client, Game::new(&served.client));
+    let client = &served.client;
+    let game = Game::new(&served.client);
     let poll = served.send(&format!("GET /v1/logs/{}?wait=3", game.log), "", b"");
     let resumed = served.send(&format!("GET /v1/logs/{}/events", game.log), "Last-Event-ID: 1\r\n", b"");
     game.play(client, "e4");
@@ -188,7 +196,8 @@ fn sigterm_ends_open_streams_and_exits_cleanly(shell: Shell) {
 
 fn a_client_that_hangs_up_leaves_all_of_its_commit_or_none(shell: Shell) {
     let served = shell.serve("");
-    let (client, game) = (&served.client, Game::new(&served.client));
+    let client = &served.client;
+    let game = Game::new(&served.client);
     for round in 0..40 {
         let envelope = game.signed(&game.remark(client, &round.to_string()).unwrap().commit);
         let stream = served.send(&format!("POST /v1/logs/{}/commits", game.log), "", &envelope.to_bytes());
@@ -219,7 +228,8 @@ fn beyond_loopback_creating_a_log_needs_the_token(shell: Shell) {
 /// More commits are on their way than there are cores, so they are taken in batches.
 fn many_games_at_once_get_each_its_own_verdicts(shell: Shell) {
     let served = shell.serve("");
-    let (client, key) = (&served.client, served.client.identity().unwrap().public_key);
+    let client = &served.client;
+    let key = served.client.identity().unwrap().public_key;
     let play = |nonce: u32| {
         let game = Game::create(client, &nonce.to_string(), &Options::default());
         for san in ["f3", "e5", "g4", "Qh4"] {
@@ -233,7 +243,11 @@ fn many_games_at_once_get_each_its_own_verdicts(shell: Shell) {
         }
         assert_eq!(client.status(game.log).unwrap().size, 11);
     };
-    std::thread::scope(|scope| (0..48).for_each(|nonce| drop(scope.spawn(move || play(nonce)))));
+    std::thread::scope(|scope| {
+        for nonce in 0..48 {
+            scope.spawn(move || play(nonce));
+        }
+    });
     assert!(served.ask("GET /metrics", "", b"").body.contains("commits_total{verdict=\"accepted\"} 288\n"));
     drop(served);
     shell.audit_all("").has(0, &["48 logs"]);

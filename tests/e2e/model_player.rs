@@ -18,9 +18,11 @@ fn flags(model: &StandIn, api: &str) -> String {
 
 /// Random moves, none of which ends the game.
 fn long_game(plies: usize) -> Vec<String> {
-    let (mut random, mut board) = (fastrand::Rng::with_seed(1), Board::default());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut board = Board::default();
     let mut next = || loop {
-        let (san, mut after) = (random.choice(board.marked_moves()).unwrap().san.to_string(), board.clone());
+        let san = random.choice(board.marked_moves()).unwrap().san.to_string();
+        let mut after = board.clone();
         after.play(board.find_move(&san).unwrap());
         if Ending::automatic(&after).is_none() {
             board = after;
@@ -36,10 +38,12 @@ fn last_message(request: &Value) -> String {
 
 #[test]
 fn each_move_is_one_call_with_a_prompt_that_does_not_grow() {
-    let (shell, moves) = (Shell::new(), long_game(200));
+    let shell = Shell::new();
+    let moves = long_game(200);
     let script =
         |side| moves.iter().skip(side).step_by(2).map(|san| plays(san)).chain([plays("RESIGN")]).collect::<Vec<_>>();
-    let (white, black) = (StandIn::start(script(0)), StandIn::start(script(1)));
+    let white = StandIn::start(script(0));
+    let black = StandIn::start(script(1));
     let peer = shell.peer(ANY_PORT, &flags(&black, "anthropic"));
     shell
         .run(&format!("referee challenge {} {}", peer.client.url(), flags(&white, "openai")))
@@ -48,11 +52,13 @@ fn each_move_is_one_call_with_a_prompt_that_does_not_grow() {
     for (model, calls) in [(white, 101), (black, 100)] {
         let requests: Vec<_> = model.requests().into_iter().map(|(_, request)| request).collect();
         assert_eq!(requests.len(), calls);
-        // The list of moves is as long as the position makes it. All else is fixed, but for the FEN and the empty squares.
+        // The list of legal moves varies with the position, so it is left out. The rest of a request varies in length
+        // only by the FEN and the empty squares.
         let fixed = |request: &Value| {
             request.to_string().len() - last_message(request).split_once("Your legal moves:").unwrap().1.len()
         };
-        let (first, whole) = (fixed(&requests[0]), |request: &Value| request.to_string().len());
+        let first = fixed(&requests[0]);
+        let whole = |request: &Value| request.to_string().len();
         assert!(requests.iter().all(|request| fixed(request).abs_diff(first) < 80), "{first}");
         assert!(whole(&requests[99]) < whole(&requests[0]) * 5 / 4);
         let tools = requests[0]["tools"].to_string();
@@ -72,7 +78,8 @@ fn an_illegal_move_gets_the_error_and_another_try_and_a_second_ends_the_game() {
             plays("Ke3"),
             plays("Ke3"),
         ];
-        let (shell, model) = (Shell::new(), StandIn::start(script));
+        let shell = Shell::new();
+        let model = StandIn::start(script);
         let peer = shell.peer(ANY_PORT, "");
         let played = shell
             .run(&format!("referee challenge {} {}", peer.client.url(), flags(&model, api)))
@@ -92,7 +99,8 @@ fn an_illegal_move_gets_the_error_and_another_try_and_a_second_ends_the_game() {
 
 #[test]
 fn a_dead_endpoint_stops_a_challenger_and_loses_nothing() {
-    let (shell, model) = (Shell::new(), StandIn::start([Reply::Text("13")]));
+    let shell = Shell::new();
+    let model = StandIn::start([Reply::Text("13")]);
     let peer = shell.peer(ANY_PORT, "");
     let challenge = |model| shell.run(&format!("referee challenge {} {}", peer.client.url(), flags(model, "openai")));
     challenge(&model).has(1, &["1. e4", "nothing lost", &model.url]);
@@ -104,7 +112,8 @@ fn a_dead_endpoint_stops_a_challenger_and_loses_nothing() {
 #[test]
 fn a_server_that_refuses_tools_is_asked_without_them() {
     let script = [Reply::Complaint("this model does not support tools"), Reply::Text("e4"), Reply::Text("resign")];
-    let (shell, model) = (Shell::new(), StandIn::start(script));
+    let shell = Shell::new();
+    let model = StandIn::start(script);
     let peer = shell.peer(ANY_PORT, "");
     shell
         .run(&format!("referee challenge {} {}", peer.client.url(), flags(&model, "openai")))
@@ -115,7 +124,8 @@ fn a_server_that_refuses_tools_is_asked_without_them() {
 
 #[test]
 fn a_model_in_the_environment_plays_only_when_it_is_asked_to() {
-    let (mut shell, model) = (Shell::new(), StandIn::start([plays("RESIGN")]));
+    let mut shell = Shell::new();
+    let model = StandIn::start([plays("RESIGN")]);
     shell.variables.extend([("COUNTERSIGN_MODEL", "m".into()), ("COUNTERSIGN_MODEL_URL", model.url.clone())]);
     shell.variables.push(("COUNTERSIGN_UCI", "no-such-engine".into()));
     let peer = shell.peer(ANY_PORT, "");

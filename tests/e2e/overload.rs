@@ -67,7 +67,8 @@ fn a_request_that_never_ends_is_timed_out() {
     let shell = Shell::new();
     let served = shell.serve("--request-timeout 1");
     let game = Game::new(&served.client);
-    let (mut head, body) = (connect(&served, b"GET /v1/lo"), connect(&served, &post(&game, "", 100, b"{")));
+    let mut head = connect(&served, b"GET /v1/lo");
+    let body = connect(&served, &post(&game, "", 100, b"{"));
     assert_eq!(response(body).status, 408);
     head.read_to_end(&mut Vec::new()).unwrap();
 }
@@ -76,7 +77,8 @@ fn a_request_that_never_ends_is_timed_out() {
 fn five_thousand_long_polls_wait_and_are_all_answered() {
     let shell = with_many_files();
     let served = shell.serve("--max-requests 10000 --max-requests-per-client 10000");
-    let (watched, other) = (Game::new(&served.client), Game::create(&served.client, "other", &Default::default()));
+    let watched = Game::new(&served.client);
+    let other = Game::create(&served.client, "other", &Default::default());
     let e4 = watched.prepare(&served.client, "e4");
     let polls: Vec<_> =
         (0..5000).map(|_| served.send(&format!("GET /v1/logs/{}?wait=3", watched.log), "", b"")).collect();
@@ -89,20 +91,29 @@ fn five_thousand_long_polls_wait_and_are_all_answered() {
 
 /// Has `connections` send `request` again and again while the honest team plays without retries.
 fn flood(served: &Served, game: &Game, connections: usize, request: &[u8], expected: &[u16]) -> usize {
-    let (done, answered, busy) = (AtomicBool::new(false), AtomicUsize::new(0), AtomicUsize::new(0));
+    let done = AtomicBool::new(false);
+    let answered = AtomicUsize::new(0);
+    let busy = AtomicUsize::new(0);
     let send = || {
-        let (mut stream, mut counted) = (connect(served, request), false);
+        let mut stream = connect(served, request);
+        let mut counted = false;
         while !done.load(SeqCst) {
             let status = next_status(&mut stream);
             assert!(expected.contains(&status), "{status}");
-            busy.fetch_add((status == 429).into(), SeqCst);
-            answered.fetch_add((status != 429 && !std::mem::replace(&mut counted, true)).into(), SeqCst);
-            std::thread::sleep(Duration::from_millis(if status == 429 { 20 } else { 0 }));
+            if status == 429 {
+                busy.fetch_add(1, SeqCst);
+                std::thread::sleep(Duration::from_millis(20));
+            } else if !counted {
+                counted = true;
+                answered.fetch_add(1, SeqCst);
+            }
             stream.write_all(request).unwrap();
         }
     };
     std::thread::scope(|scope| {
-        (0..connections).for_each(|_| drop(scope.spawn(send)));
+        for _ in 0..connections {
+            scope.spawn(send);
+        }
         let played = scope.spawn(|| {
             eventually(|| answered.load(SeqCst) == connections);
             game.play(&served.client, OPENING);
@@ -159,12 +170,16 @@ fn oversized_and_deeply_nested_bodies_are_refused_as_they_come() {
 fn readers_that_stall_hold_only_so_much_and_only_so_long() {
     let shell = with_many_files();
     let served = shell.serve("--max-buffered 128 --request-timeout 2");
-    let (client, game) = (&served.client, Game::new(&served.client));
-    (0..253).for_each(|_| drop(client.submit(&game.remark(client, &"x".repeat(30_000)).unwrap()).unwrap()));
-    // Each answer has 8 MB, so without a limit these would hold 800.
+    let client = &served.client;
+    let game = Game::new(&served.client);
+    for _ in 0..253 {
+        client.submit(&game.remark(client, &"x".repeat(30_000)).unwrap()).unwrap();
+    }
+    // Each answer has 8 MB, so without a limit the stalled requests would hold 800 MB.
     let tile = format!("GET /v1/logs/{}/tile/entries/000", game.log);
     let stall = |request: &str| {
-        let (mut stream, mut start) = (served.send(request, "", b""), [0; 12]);
+        let mut stream = served.send(request, "", b"");
+        let mut start = [0; 12];
         stream.read_exact(&mut start).unwrap();
         stream
     };

@@ -52,16 +52,22 @@ fn two_engines_play_to_the_end_and_each_keeps_only_its_own_key() {
 
 #[test]
 fn a_peer_killed_while_it_thinks_carries_on() {
-    let (shell, model) = (Shell::new(), StandIn::start([Reply::Text("e5"), Reply::Silence]));
+    let shell = Shell::new();
+    let model = StandIn::start([Reply::Text("e5"), Reply::Silence]);
     let peer = shell.peer(ANY_PORT, &format!("--model m --model-url {}", model.url));
     challenge(&shell, &peer, "").has(0, &["white to move", "● Nf3"]);
     shell.run("referee game move e4 && referee game wait && referee game move Nf3").has(0, &["1... e5", "2. Nf3"]);
-    let (mut calls, address, game) = (0, peer.address().to_owned(), document(&peer)["game"].take());
-    eventually(|| (calls += model.requests().len(), calls == 2).1);
+    let mut calls = 0;
+    let address = peer.address().to_owned();
+    let game = document(&peer)["game"].take();
+    eventually(|| {
+        calls += model.requests().len();
+        calls == 2
+    });
     drop(peer);
     shell.run("referee game show").has(1, &["cannot reach the peer", "referee peer"]);
 
-    // Nobody has to wake it.
+    // The restarted peer makes the move that it owes without being asked.
     let model = StandIn::start([Reply::Text("Nc6")]);
     let peer = shell.peer(&address, &format!("--model m --model-url {}", model.url));
     eventually(|| document(&peer)["ply"] == 4);
@@ -77,11 +83,14 @@ fn a_peer_killed_while_it_thinks_carries_on() {
 
 #[test]
 fn a_challenger_waits_for_a_peer_that_is_started_again_at_once() {
-    let (shell, model) = (Shell::new(), StandIn::start([Reply::Silence]));
+    let shell = Shell::new();
+    let model = StandIn::start([Reply::Silence]);
     let peer = shell.peer(ANY_PORT, &format!("--model m --model-url {}", model.url));
-    let (url, address) = (peer.client.url().to_owned(), peer.address().to_owned());
+    let url = peer.client.url().to_owned();
+    let address = peer.address().to_owned();
     std::thread::scope(|scope| {
-        let (script, challenger) = (format!("referee challenge {url}"), Shell::new());
+        let script = format!("referee challenge {url}");
+        let challenger = Shell::new();
         let playing = scope.spawn(move || challenger.run(&script));
         eventually(|| !model.requests().is_empty());
         shell.run(&format!("kill {}", peer.process.id()));
@@ -141,7 +150,8 @@ fn outside_agents_decline_accept_and_agree_a_draw() {
 fn of_several_games_one_must_be_named_and_the_last_to_end_is_shown() {
     let shell = Shell::new();
     let peers = ["a", "b"].map(|name| shell.peer(ANY_PORT, &format!("--name {name}")));
-    let [first, second] = peers.each_ref().map(|peer| challenge(&shell, peer, "--json").json()["chess"]["game"].take());
+    let first = challenge(&shell, &peers[0], "--json").json()["chess"]["game"].take();
+    let second = challenge(&shell, &peers[1], "--json").json()["chess"]["game"].take();
     shell.run("referee game move e4").has(2, &["--game"]);
     shell.run(&format!("referee game show --name typo; test -e {PLAYERS}/typo")).has(1, &["no player `typo`"]);
     shell
@@ -172,7 +182,8 @@ fn messages_decide_nothing_and_bad_ones_get_their_error() {
     let peer = shell.peer(ANY_PORT, "");
     challenge(&shell, &peer, "").has(0, &[]);
     shell.run("referee game move e4 && referee game wait").has(0, &[]);
-    let (before, code) = (document(&peer), |answer: Value| answer["error"]["code"].as_i64());
+    let before = document(&peer);
+    let code = |answer: Value| answer["error"]["code"].as_i64();
     let task = Some(&before["game"]);
     for text in ["d4", "RESIGN"] {
         assert_eq!(code(send(&peer, task, &json!({"text": text}))), None);
@@ -214,8 +225,8 @@ fn a_peer_with_a_token_plays_at_another_referee() {
 
 #[test]
 fn every_command_in_the_skill_exists() {
-    let (shell, skill) =
-        (Shell::new(), std::fs::read_to_string(root().join("skills/countersign-chess/SKILL.md")).unwrap());
+    let shell = Shell::new();
+    let skill = std::fs::read_to_string(root().join("skills/countersign-chess/SKILL.md")).unwrap();
     assert_eq!(shell.run("referee game skill").stdout, skill);
     let commands: Vec<_> = skill.split(['`', '\n']).filter(|text| text.starts_with("referee ")).collect();
     assert!(commands.len() > 10);

@@ -24,7 +24,8 @@ fn pair(shell: &Shell) -> [Served; 2] {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn postgres_is_a_store() {
-    let (cluster, key) = (Cluster::new(), SecretKey::insecure("referee").public());
+    let cluster = Cluster::new();
+    let key = SecretKey::insecure("referee").public();
     let database: Database = cluster.url().parse().unwrap();
     database.claim(&Origin::of_key(&key), &key).unwrap();
     suite::behaves_as_a_store(&PostgresStore::open_alone(database).unwrap());
@@ -35,9 +36,11 @@ fn postgres_is_a_store() {
 fn two_processes_are_one_referee() {
     let shell = Shell::on_postgres();
     let both = pair(&shell);
-    let ([one, other], game) = (&both, Game::new(&both[0].client));
+    let [one, other] = &both;
+    let game = Game::new(&both[0].client);
     for (ply, san) in ["e4", "e5", "Nf3", "Nc6"].into_iter().enumerate() {
-        let (mover, watcher) = (&both[ply % 2], &both[1 - ply % 2]);
+        let mover = &both[ply % 2];
+        let watcher = &both[1 - ply % 2];
         let mut events = watcher.client.events(game.log, 3 + ply as u64).unwrap();
         let poll = watcher.send(&format!("GET /v1/logs/{}?wait={}", game.log, 3 + ply), "", b"");
         let envelope = game.prepare(&mover.client, san);
@@ -81,7 +84,7 @@ fn signatures_are_pooled_across_processes() {
     for round in 0..20 {
         let commit = game.remark(&both[0].client, &round.to_string()).unwrap().commit;
         let alone: Vec<_> = game.keys("white")[..4].iter().map(|key| commit.signed_by([*key])).collect();
-        // One that is overtaken while its refusal is being logged is told that the commit has been accepted.
+        // If another signer completes the commit while a refusal is being logged, the answer is "repeated" instead.
         let verdicts = at_once(&both, &alone);
         assert_eq!(verdicts.iter().filter(|code| *code == "accepted").count(), 1, "{verdicts:?}");
         assert!(
@@ -98,7 +101,8 @@ fn signatures_are_pooled_across_processes() {
 #[ignore = "needs PostgreSQL"]
 fn a_forfeit_is_entered_once_by_whichever_process_is_left() {
     let shell = Shell::on_postgres();
-    let ([one, other], timed) = (pair(&shell), Options { move_seconds: Some(2), ..Options::default() });
+    let [one, other] = pair(&shell);
+    let timed = Options { move_seconds: Some(2), ..Options::default() };
     let forfeit = Some(json!({"result": "0-1", "reason": "forfeit"}));
     let game = Game::create(&one.client, "both watch", &timed);
     for mut events in [&one, &other].map(|served| served.client.events(game.log, 3).unwrap()) {
@@ -116,9 +120,12 @@ fn a_forfeit_is_entered_once_by_whichever_process_is_left() {
 #[ignore = "needs PostgreSQL"]
 fn a_restart_of_the_database_is_503_and_a_retry_gets_the_first_answer() {
     let shell = Shell::on_postgres();
-    let (both, cluster) = (pair(&shell), shell.cluster.as_ref().unwrap());
+    let both = pair(&shell);
+    let cluster = shell.cluster.as_ref().unwrap();
     let key = both[0].client.identity().unwrap().public_key;
-    let (done, busy, accepted) = (AtomicBool::new(false), AtomicUsize::new(0), AtomicUsize::new(0));
+    let done = AtomicBool::new(false);
+    let busy = AtomicUsize::new(0);
+    let accepted = AtomicUsize::new(0);
     let persist = |request: &str, body: &[u8]| {
         let mut tries = both.iter().cycle().map(|served| served.ask(request, "", body));
         let answer = tries.find(|answer| {
@@ -131,8 +138,8 @@ fn a_restart_of_the_database_is_503_and_a_retry_gets_the_first_answer() {
     let games: Vec<_> =
         (0..4).map(|nonce| Game::create(&both[0].client, &nonce.to_string(), &Options::default())).collect();
     let load = |game: &Game| {
-        let (mut history, mut head) =
-            (Vec::new(), persist(&format!("GET /v1/logs/{}", game.log), b"")["contracts"]["white"]["head"].take());
+        let mut history = Vec::new();
+        let mut head = persist(&format!("GET /v1/logs/{}", game.log), b"")["contracts"]["white"]["head"].take();
         while !done.load(SeqCst) {
             let note = vec![contract_lang::Action::post("/notes/n.text", "more").unwrap()];
             let commit = ledger::Commit::new(game.log, "white", head.as_str().unwrap().parse().ok(), note).unwrap();
@@ -204,7 +211,8 @@ fn a_database_that_could_lose_commits_or_is_not_ours_is_refused() {
 #[ignore = "needs PostgreSQL"]
 fn a_database_that_has_lost_or_changed_entries_is_not_served() {
     let shell = Shell::on_postgres();
-    let (served, cluster) = (shell.serve(""), shell.cluster.as_ref().unwrap());
+    let served = shell.serve("");
+    let cluster = shell.cluster.as_ref().unwrap();
     let game = Game::new(&served.client);
     game.play(&served.client, "e4 e5");
     let next = game.prepare(&served.client, "Nf3");
@@ -219,7 +227,8 @@ fn a_database_that_has_lost_or_changed_entries_is_not_served() {
 #[ignore = "needs PostgreSQL"]
 fn a_referee_that_slept_through_a_restore_takes_no_commit() {
     let shell = Shell::on_postgres();
-    let (served, cluster) = (shell.serve(""), shell.cluster.as_ref().unwrap());
+    let served = shell.serve("");
+    let cluster = shell.cluster.as_ref().unwrap();
     let e4 = Game::new(&served.client).prepare(&served.client, "e4");
     cluster.stop("fast");
     cluster.start("");
@@ -243,7 +252,8 @@ fn tls_checks_the_certificate() {
     cluster.stop("fast");
     cluster.start("-c ssl=on");
     let trusting = |name: &str| {
-        let (folder, url) = (cluster.folder().display(), cluster.url());
+        let folder = cluster.folder().display();
+        let url = cluster.url();
         format!("SSL_CERT_FILE={folder}/{name}.pem exec {SERVE} --store '{url}?sslmode=verify-full'")
     };
     shell.run(SERVE).has(1, &["no encryption"]);
@@ -255,14 +265,17 @@ fn tls_checks_the_certificate() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn logs_migrate_there_and_back_with_the_same_roots() {
-    let (shell, cluster) = (Shell::new(), Cluster::new());
-    let (served, url) = (shell.serve(""), cluster.url());
+    let shell = Shell::new();
+    let cluster = Cluster::new();
+    let served = shell.serve("");
+    let url = cluster.url();
     let games = ["a", "b", "c"].map(|nonce| Game::create(&served.client, nonce, &Options::default()));
     games[1].play(&served.client, "e4 e5");
     let everything = |served: &Served| {
         served.client.logs(0).unwrap().logs.iter().map(|listed| served.export(listed.log)).collect::<Vec<_>>()
     };
-    let (before, third) = (everything(&served), games[1].prepare(&served.client, "Nf3"));
+    let before = everything(&served);
+    let third = games[1].prepare(&served.client, "Nf3");
     shell.run(&format!("referee migrate data {url}")).has(1, &["in use by another referee"]);
     drop(served);
     shell.run(&format!("{SERVE} --store {url}")).has(1, &["referee migrate data"]);
@@ -272,7 +285,8 @@ fn logs_migrate_there_and_back_with_the_same_roots() {
     let served = shell.serve(&format!("--store {url}"));
     assert_eq!(everything(&served), before);
     served.client.submit(&third).unwrap();
-    let (before, back) = (everything(&served), format!("referee migrate {url} data --key data/referee.key"));
+    let before = everything(&served);
+    let back = format!("referee migrate {url} data --key data/referee.key");
     shell.run(&back).has(1, &["stop every referee"]);
     assert!(served.terminate().success());
     shell.run(&format!("referee migrate data {url}")).has(1, &["a referee may depend on it"]);

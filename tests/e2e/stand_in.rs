@@ -27,11 +27,13 @@ pub struct StandIn {
 impl StandIn {
     /// Gives these replies in order, in the format of whichever API is asked, and then closes its port.
     pub fn start(script: impl IntoIterator<Item = Reply> + Send + 'static) -> Self {
-        let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (sender, requests) = channel();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
         std::thread::spawn(move || {
             for reply in script {
-                let (mut stream, mut head) = (BufReader::new(listener.accept().unwrap().0), String::new());
+                let mut stream = BufReader::new(listener.accept().unwrap().0);
+                let mut head = String::new();
                 while stream.read_line(&mut head).unwrap() > 2 {}
                 let length =
                     head.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());

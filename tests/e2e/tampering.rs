@@ -13,7 +13,8 @@ use crate::harness::{Game, Served, Shell};
 
 const NO_SEAL: &str = "''::bytea";
 const OLD_SEAL: &str = "substring(hashes FROM length(hashes) / 32 * 32 + 1)";
-/// Leaves the rows as a migration writes them, or a release that knows nothing of seals.
+/// Removes each row's seal, which follows its hashes and shows that the referee wrote the row. This leaves the rows as a
+/// migration writes them, or a release that has no seals.
 const REMOVE_SEALS: &str = "UPDATE countersign_entries SET hashes = substring(hashes FOR length(hashes) / 32 * 32)";
 
 fn database(shell: &Shell) -> &Cluster {

@@ -15,11 +15,13 @@ pub fn witness(shell: &Shell, trust: &str, address: &str) -> Served {
 
 #[test]
 fn a_witness_speaks_c2sp_and_remembers() {
-    let (shell, log) = (Shell::new(), LogId([3; 32]));
+    let shell = Shell::new();
+    let log = LogId([3; 32]);
     let notary = |phrase: &str, origin: &str| Notary::new(SecretKey::insecure(phrase), Some(origin.parse().unwrap()));
     let honest = notary("referee", "chess.example");
     let request = |notary: &Notary, version: &str, old: u64, size: u64| {
-        let (store, mut tree) = (Arc::new(MemoryStore::default()), Frontier::default());
+        let store = Arc::new(MemoryStore::default());
+        let mut tree = Frontier::default();
         for index in 0..size {
             let hashes = tree.completed_by(format!("{version} {index}").as_bytes());
             tree.push(&hashes);
@@ -30,8 +32,8 @@ fn a_witness_speaks_c2sp_and_remembers() {
     };
     let trust = format!("chess.example={}", honest.public_key());
     let served = witness(&shell, &trust, "127.0.0.1:0");
-    let (first, key) =
-        (request(&honest, "true", 0, 5), shell.read("witness/witness.vkey").parse::<WitnessKey>().unwrap());
+    let first = request(&honest, "true", 0, 5);
+    let key = shell.read("witness/witness.vkey").parse::<WitnessKey>().unwrap();
     let answer = served.ask("POST /add-checkpoint", "", first.to_string().as_bytes());
     assert!(
         key.find(&first.note, &answer.body).is_some()
@@ -184,7 +186,7 @@ fn backing_two_proposals_is_counted_and_not_blamed() {
 
 #[test]
 fn a_rewritten_history_leaves_a_proof_that_anyone_can_check() {
-    // The second history is shorter than the first, as long, and longer.
+    // In the three cases, the second history is shorter than the first, equally long, and longer.
     for rewritten in ["c5", "c5 Nf3", "c5 Nf3 d6 d4"] {
         let (shell, game) = before_the_fork();
         let forked = shell.start("exec referee serve --data copy --listen 127.0.0.1:0 2>>referee.log");

@@ -46,7 +46,8 @@ fn commits() {
 fn signatures() {
     let verifier = Verifier::default();
     for case in cases("signatures.json", "cases") {
-        let (key, signature) = (text(&case, "key").parse().unwrap(), text(&case, "signature").parse().unwrap());
+        let key = text(&case, "key").parse().unwrap();
+        let signature = text(&case, "signature").parse().unwrap();
         assert_eq!(
             verifier.is_valid(&key, text(&case, "message").as_bytes(), &signature),
             case["valid"],

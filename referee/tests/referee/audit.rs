@@ -54,8 +54,20 @@ fn tampering_is_caught_at_its_entry() {
         Some(5),
         "canonical",
     );
-    assert_fault(&tampered(&|entries| drop(entries.remove(4))), Some(4), "dropped");
-    assert_fault(&tampered(&|entries| drop(entries.pop())), Some(6), "missing");
+    assert_fault(
+        &tampered(&|entries| {
+            entries.remove(4);
+        }),
+        Some(4),
+        "dropped",
+    );
+    assert_fault(
+        &tampered(&|entries| {
+            entries.pop();
+        }),
+        Some(6),
+        "missing",
+    );
     assert_fault(&tampered(&|entries| entries.swap(1, 2)), Some(1), "swapped");
     assert_fault(&tampered(&|entries| entries.insert(4, entries[3].clone())), Some(4), "added");
     assert_fault(&tampered(&|entries| entries.push(entries[6].clone())), Some(7), "added");
@@ -65,7 +77,8 @@ fn tampering_is_caught_at_its_entry() {
         "not those that the checkpoint signs",
     );
 
-    let (export, nothing) = (export_of(&table.entries(), &table.note()), Expectations::default());
+    let export = export_of(&table.entries(), &table.note());
+    let nothing = Expectations::default();
     let within_entry_5 = table.entries()[..5].concat().len() + 100;
     assert_fault(&fault(&table, &export[..within_entry_5], &nothing), Some(5), "cut off");
     assert_fault(&fault(&table, &export[..export.len() - 9], &nothing), Some(7), "cut off");
@@ -121,7 +134,8 @@ fn a_dishonest_referee_is_caught() {
         .map(|report| report.size)
     };
     let (commit, keys) = table.draft_move("Nc6");
-    let (agreed, alone) = (commit.signed_by(keys.clone()), commit.signed_by([keys[0]]));
+    let agreed = commit.signed_by(keys.clone());
+    let alone = commit.signed_by([keys[0]]);
     let ruling = table.referee.check(table.log, agreed.clone()).unwrap();
     let by = |rule: &str| EntryError { code: "rule_refused".into(), rules: vec![rule.into()] };
     let illegal = table.draft_raw(Black, "king_e8", "e8e6").signed_by(keys.clone());
@@ -159,7 +173,8 @@ fn checkpoints_and_receipts_expose_a_rewritten_history() {
         Expectations { checkpoints: vec![saved.clone()], ..Expectations::default() },
         Expectations { receipts: vec![(receipt, saved, Some(commit.id()))], ..Expectations::default() },
     ];
-    let (honest, forked) = (export_of(&table.play("Bb5").entries(), &table.note()), played().play("d6 d4").entries());
+    let honest = export_of(&table.play("Bb5").entries(), &table.note());
+    let forked = played().play("d6 d4").entries();
     for (expectations, fork_entry) in held_to.iter().zip([None, Some(7)]) {
         assert_eq!(audit(&honest, table.referee.notary(), expectations).unwrap().confirmed.len(), 1);
         assert_fault(

@@ -40,7 +40,7 @@ fn draws_are_claimed_when_due_by_the_side_to_move() {
     assert_eq!(table.play("Ra2").declare(Black, ClaimDraw), "accepted");
     assert_eq!(table.ending(), "1/2-1/2 fifty_moves");
 
-    // The first of the three differs from the others: White could still castle.
+    // The pieces stand the same way three times, but this is no repetition: the first time, White could still castle.
     assert_eq!(
         Table::from("6k1/8/8/8/8/8/8/R3K3 w Q - 0 1").play("Ra2 Kg7 Ra1 Kg8 Ra2 Kg7 Ra1 Kg8").declare(White, ClaimDraw),
         "illegal_move"
@@ -195,7 +195,8 @@ fn only_different_illegal_moves_that_the_team_agreed_on_count() {
 
 #[test]
 fn a_charter_that_is_no_game_is_refused() {
-    let (table, key) = (Table::new(), SecretKey::insecure("k").public());
+    let table = Table::new();
+    let key = SecretKey::insecure("k").public();
     for (game, cause) in [
         (json!({"kind": "go"}), "game.kind"),
         (json!({"kind": "chess", "move_secs": 1}), "`move_seconds`"),

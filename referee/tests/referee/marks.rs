@@ -38,7 +38,7 @@ fn a_king_does_not_take_what_is_guarded() {
 fn en_passant_takes_and_is_answered_on_its_own_squares() {
     lists("4k3/8/8/8/3p4/8/4P3/K7 w - - 0 1", "○ e4");
     lists("4k3/8/8/8/3p4/8/4PP2/K7 w - - 0 1", "◐ e4");
-    // Taking would clear the rank between the rook and the king.
+    // Black cannot take en passant, because that would clear the rank between White's rook and Black's king.
     lists("8/8/8/8/k2p3R/8/4P3/K7 w - - 0 1", "● e4");
     lists("4k3/8/8/3pP3/8/8/8/K7 w - d6 0 2", "● exd6(p)");
 }
@@ -48,9 +48,9 @@ fn promotions_take_and_are_taken() {
     lists("r7/4P2k/8/8/8/8/8/1K6 w - - 0 1", "○ e8=Q");
     lists("r7/4P2k/8/8/8/8/8/1K2R3 w - - 0 1", "◐ e8=Q");
     lists("2n4k/1P6/r7/8/8/8/8/1K6 w - - 0 1", "● bxc8=Q+(n)");
-    // Leaving the rank uncovers a check, which taking the new piece does not answer.
+    // The pawn uncovers the rook's check as it promotes, so Black has no time to take the new queen.
     lists("r7/1R3P1k/8/8/8/8/8/1K6 w - - 0 1", "● f8=Q+");
-    // A pawn that takes by promoting.
+    // Black's pawn could take the rook on c1 as it promotes.
     lists("7k/8/8/8/8/7K/1p6/7R w - - 0 1", "○ Rc1");
 }
 

@@ -22,7 +22,7 @@ fn signers_of(club: &Club) -> (Vec<String>, KeyHistory) {
     (signers, history)
 }
 
-/// How a key is shown by its digits.
+/// The digits by which a key is shown where it has no name.
 fn digits(name: &str) -> String {
     format!("{:.8}…", key(name))
 }

@@ -84,7 +84,8 @@ fn each_key_has_eight_refusals_logged_for_each_head() {
 #[test]
 fn only_the_race_just_lost_is_logged() {
     let table = Table::new();
-    let ((d4, d_keys), (c4, c_keys)) = (table.draft_move("d4"), table.draft_move("c4"));
+    let (d4, d_keys) = table.draft_move("d4");
+    let (c4, c_keys) = table.draft_move("c4");
     table.send(&d4, [d_keys[0]]).unwrap_err();
     table.play("e4");
     let size = table.entries().len();

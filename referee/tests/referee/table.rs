@@ -50,7 +50,8 @@ impl Table {
     /// A game whose contracts have had no commit yet.
     pub fn unfounded(options: &Options) -> Self {
         let clock = Arc::new(AtomicU64::new(1_800_000_000_000));
-        let (time, notary) = (clock.clone(), Notary::new(SecretKey::insecure("referee"), None));
+        let time = clock.clone();
+        let notary = Notary::new(SecretKey::insecure("referee"), None);
         let referee = Referee::new(notary, Arc::new(MemoryStore::default()))
             .with_clock(Arc::new(move || time.load(Ordering::SeqCst)));
         let teams = ByColor::new_with(|side| Team::insecure(&options.start().unwrap(), side, "table"));
@@ -111,7 +112,8 @@ impl Table {
 
     /// A move for the side to move, and its team's keys with the mover's first.
     pub fn draft_move(&self, san: &str) -> (Commit, Vec<&SecretKey>) {
-        let (board, m) = (self.board(), self.parse(san));
+        let board = self.board();
+        let m = self.parse(san);
         (
             self.draft(board.turn(), board.move_actions(m).unwrap()),
             self.teams[board.turn()].quorum(board.mover(m), 16).collect(),
