@@ -1,0 +1,199 @@
+//! A state and the rules that guard it.
+
+pub mod denial;
+#[cfg(feature = "analysis")]
+mod what_if;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::eval::monitor::{Advance, Monitor};
+use crate::eval::state::weight;
+use crate::eval::truth::CommitInState;
+use crate::explain::refusal;
+use crate::{Action, Change, Denial, Refusal, Rule, Signers, State, limits};
+
+/// What an accepted commit leaves of each rule.
+///
+/// Give it to [`Contract::apply`] of the contract that judged the commit, before anything else changes that contract.
+#[derive(Clone, Debug)]
+pub struct RulesAfter {
+    /// One for each rule, oldest first.
+    advances: Vec<Advance>,
+}
+
+/// A state, its rules, and what is left of each.
+///
+/// Its serde form is a snapshot from which the same version of this crate can carry on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Contract {
+    state: State,
+    rules: Vec<Running>,
+}
+
+/// A rule of a contract, with what the commits so far have left of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Running {
+    #[serde(serialize_with = "save_rule", deserialize_with = "load_rule")]
+    pub rule: Arc<Rule>,
+    pub monitor: Monitor,
+}
+
+/// A snapshot holds only the name and the text of a rule, which is compiled again when it is loaded.
+fn save_rule<S: Serializer>(rule: &Arc<Rule>, serializer: S) -> Result<S::Ok, S::Error> {
+    (rule.name(), rule.text()).serialize(serializer)
+}
+
+fn load_rule<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Rule>, D::Error> {
+    let (name, text) = <(String, String)>::deserialize(deserializer)?;
+    Rule::new(&name, &text).map(Arc::new).map_err(serde::de::Error::custom)
+}
+
+impl Contract {
+    /// A contract whose first commit has just left `state` and added `rules`, which must have different names.
+    pub fn founded(state: State, rules: &[Arc<Rule>]) -> Self {
+        let mut contract = Self { state, rules: Vec::new() };
+        contract.bind(rules);
+        contract
+    }
+
+    /// Its values.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// Its rules, oldest first.
+    pub fn rules(&self) -> impl ExactSizeIterator<Item = &Arc<Rule>> {
+        self.rules.iter().map(|running| &running.rule)
+    }
+
+    /// Checks what makes `change` malformed or too large in this state, whoever signs it.
+    pub fn admit(&self, change: &Change) -> Result<(), Denial> {
+        let mut values = self.state.len();
+        let mut bytes = self.state.bytes();
+        for action in change.actions() {
+            match action {
+                Action::Post { path, value } => {
+                    bytes += weight(path, value);
+                    match self.state.get(path.as_str()) {
+                        Some(old) => bytes -= weight(path, old),
+                        None => values += 1,
+                    }
+                }
+                Action::Delete { path } if let Some(old) = self.state.get(path.as_str()) => {
+                    values -= 1;
+                    bytes -= weight(path, old);
+                }
+                Action::Delete { path } => {
+                    return Err(Denial::Malformed(format!(
+                        "there is nothing at {path} to delete; leave that action out"
+                    )));
+                }
+                Action::Rule { name, .. } if self.rules().any(|rule| rule.name() == name) => {
+                    return Err(Denial::Malformed(format!(
+                        "the contract already has a rule named {name}; choose another name"
+                    )));
+                }
+                Action::Rule { .. } | Action::Named { .. } => {}
+            }
+        }
+        within(values, limits::VALUES, "values")?;
+        within(bytes, limits::STATE_BYTES, "bytes of state")?;
+        within(self.rules.len() + change.rules().len(), limits::RULES, "rules")
+    }
+
+    /// The verdict on `change` when `signers` have signed it. Nothing changes.
+    pub fn judge(&self, change: &Change, signers: &Signers) -> Result<RulesAfter, Denial> {
+        self.admit(change)?;
+        let commit = CommitInState { state: &self.state, change, signers };
+        let mut advances = Vec::with_capacity(self.rules.len());
+        let mut refusals = Vec::new();
+        for Running { rule, monitor } in &self.rules {
+            match monitor.judge(rule.program(), commit) {
+                Ok(advance) => advances.push(advance),
+                Err(name) => refusals.push(Refusal {
+                    name: rule.name().to_owned(),
+                    why: refusal::explain(rule.program(), monitor.remainder(&name), commit, &name),
+                }),
+            }
+        }
+        if !refusals.is_empty() {
+            return Err(Denial::Refused(refusals));
+        }
+        let kept_apart = advances.iter().map(|advance| advance.kept_apart).max().unwrap_or(0);
+        within(kept_apart, limits::NAMES, "names for one rule to keep apart")?;
+        Ok(RulesAfter { advances })
+    }
+
+    /// Carries out a change that [`Self::judge`] has just accepted.
+    pub fn apply(&mut self, change: &Change, rules_after: RulesAfter) {
+        for action in change.actions() {
+            match action {
+                Action::Post { path, value } => self.state.post(path, value),
+                Action::Delete { path } => self.state.delete(path),
+                Action::Rule { .. } | Action::Named { .. } => {}
+            }
+        }
+        for (Running { rule, monitor }, advance) in self.rules.iter_mut().zip(rules_after.advances) {
+            monitor.apply(rule.program(), advance, &self.state, change);
+        }
+        self.bind(change.rules());
+    }
+
+    /// Judges `change`, and carries it out if it is accepted.
+    pub fn commit(&mut self, change: &Change, signers: &Signers) -> Result<(), Denial> {
+        let rules_after = self.judge(change, signers)?;
+        self.apply(change, rules_after);
+        Ok(())
+    }
+
+    /// Adds `rules`, which bind from the next commit on.
+    fn bind(&mut self, rules: &[Arc<Rule>]) {
+        for rule in rules {
+            let monitor = Monitor::new(rule.program(), &self.state);
+            self.rules.push(Running { rule: rule.clone(), monitor });
+        }
+    }
+}
+
+fn within(size: usize, limit: usize, what: &'static str) -> Result<(), Denial> {
+    if size > limit { Err(Denial::TooLarge { what, limit }) } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_state_is_bounded_to_the_byte_and_room_can_be_made() {
+        let mut contract = Contract::default();
+        let mut commit = |actions| contract.commit(&Change::new(actions).unwrap(), &Signers::new());
+        // The path has 10 bytes, and the quotes 2.
+        let post =
+            |number: usize, bytes: usize| Action::post(format!("/{number:04}.text"), "x".repeat(bytes - 12)).unwrap();
+        for number in 0..1024 {
+            commit(vec![post(number, limits::STATE_BYTES / 1024)]).unwrap();
+        }
+        let full = Err(Denial::TooLarge { what: "bytes of state", limit: limits::STATE_BYTES });
+        assert_eq!(commit(vec![post(0, 16_385)]), full);
+        assert_eq!(commit(vec![post(1024, 12)]), full);
+        let delete = Action::Delete { path: crate::Path::new("/0001.text").unwrap() };
+        commit(vec![post(0, 32_768), delete]).unwrap();
+        assert_eq!(contract.state().bytes(), limits::STATE_BYTES);
+    }
+
+    #[test]
+    fn many_names_make_few_groups() {
+        let by_memory = "always([+modifies(/votes/$k.text)] always([+modifies(/votes/$k.text)] false))";
+        let by_state = "always([+modifies(/votes/$k.text) +state_exists(/votes/$k.text)] false)";
+        let rules = [("a", by_memory), ("b", by_state)].map(|(name, text)| Arc::new(Rule::new(name, text).unwrap()));
+        let mut contract = Contract::founded(State::default(), &rules);
+        let vote = |n: u32| Change::new(vec![Action::post(format!("/votes/v{n}.text"), "yes").unwrap()]).unwrap();
+        for n in 0..2000 {
+            contract.commit(&vote(n), &Signers::new()).unwrap();
+        }
+        assert_eq!(contract.rules.iter().map(|running| running.monitor.group_count()).collect::<Vec<_>>(), [1, 1]);
+        assert!(matches!(contract.judge(&vote(7), &Signers::new()), Err(Denial::Refused(both)) if both.len() == 2));
+    }
+}

@@ -1,0 +1,115 @@
+//! Says in words why a rule refuses a commit.
+
+use std::collections::BTreeSet;
+
+use super::statement::{relation, statement};
+use crate::eval::monitor::UNSEEN;
+use crate::eval::program::{Node, Program, Test};
+use crate::eval::remainder::Remainder;
+use crate::eval::run::Run;
+use crate::eval::truth::CommitInState;
+use crate::syntax::predicate::Subject;
+use crate::{Operand, Predicate};
+use wording::{list, printable};
+
+/// The most facts in one explanation. So many are enough to act on, and a rule can have hundreds.
+const MOST_FACTS: usize = 8;
+
+/// Explains why `commit` makes `remainder` false for `name`.
+pub fn explain(program: &Program, remainder: &Remainder, commit: CommitInState<'_>, name: &str) -> String {
+    let mut run = Run::new(program, commit, name);
+    // A remainder is false when every duty of one of its clauses is.
+    let broken = remainder.clauses().find(|clause| clause.iter().all(|duty| run.after(&Node::Now(duty)).is_none()));
+    let mut failed = Vec::new();
+    let mut inherited = false;
+    for duty in broken.unwrap_or_default().iter() {
+        inherited |= !program.is_unconditional(duty);
+        blame(program, &mut run, &Node::Now(duty), &mut failed);
+    }
+    let mut seen = BTreeSet::new();
+    failed.retain(|test| seen.insert(*test));
+    failed.truncate(MOST_FACTS);
+
+    let name = if name == UNSEEN { "<any other name>" } else { name };
+    // A test that wanted `false` failed on something that is so; one that wanted `true`, on something missing.
+    let phrases = |wanted: bool| -> String {
+        let tests = failed.iter().filter(|test| test.wanted == wanted);
+        list(tests.map(|test| fact(&program.predicates[test.predicate], !wanted, commit, name)), "and")
+    };
+    let present = phrases(false);
+    let missing = phrases(true);
+    let sentence = if present.is_empty() && missing.is_empty() {
+        "this rule allows no further commit".to_owned()
+    } else if missing.is_empty() {
+        format!("{present}, which this rule forbids")
+    } else if present.is_empty() {
+        missing
+    } else {
+        format!("{present}, but {missing}")
+    };
+    if inherited { format!("{sentence} (because of an earlier commit)") } else { sentence }
+}
+
+/// Collects the tests that make `node` false.
+fn blame(program: &Program, run: &mut Run<'_>, node: &Node, failed: &mut Vec<Test>) {
+    match node {
+        Node::Test(test) => failed.push(*test),
+        Node::Now(duty) => blame(program, run, &program.duties[*duty], failed),
+        Node::All(parts) | Node::Any(parts) => {
+            for part in parts {
+                if run.after(part).is_none() {
+                    blame(program, run, part, failed);
+                }
+            }
+        }
+        Node::Constant(_) | Node::Later(_) => {}
+    }
+}
+
+/// The clause that says that `predicate` is `truth` of this commit, with the numbers and names that make it so.
+fn fact(predicate: &Predicate, truth: bool, commit: CommitInState<'_>, name: &str) -> String {
+    let path = predicate.path().map(|pattern| pattern.resolve(name)).unwrap_or_default();
+    let is = if truth { "is" } else { "is not" };
+    let unset = commit.state.get(&path).is_none();
+    let clause = match (predicate, truth) {
+        (Predicate::SignedBy(_), false) if unset => format!("there is no key at {path} to sign"),
+        (Predicate::SignedBy(_), false) => format!("the signature of {path} is missing"),
+        (Predicate::AllSigned(_), false) => unsigned(commit, &path),
+        (Predicate::Threshold(needed @ 2.., _), false) => {
+            format!("it has only {} of the {needed} signatures needed from {path}", commit.signed_under(&path))
+        }
+        (Predicate::StateExists(_), _) => statement(predicate, truth, Some(name)),
+        _ if unset && predicate.subject() == Subject::State => format!("{path} is not set"),
+        (Predicate::Num(comparison, _, operand), _) => {
+            let right = match operand {
+                Operand::Number(number) => number.to_string(),
+                Operand::Path(other) => with_value(commit, &other.resolve(name)),
+            };
+            format!("{} {is} {} {right}", with_value(commit, &path), relation(*comparison))
+        }
+        (Predicate::InRange(_, low, high), _) => format!("{} {is} between {low} and {high}", with_value(commit, &path)),
+        _ => statement(predicate, truth, Some(name)),
+    };
+    printable(&clause).into_owned()
+}
+
+fn with_value(commit: CommitInState<'_>, path: &str) -> String {
+    match commit.state.get(path) {
+        Some(value) => format!("{path} ({value})"),
+        None => format!("{path} (not set)"),
+    }
+}
+
+/// Says which of the keys under `root` did not sign.
+fn unsigned(commit: CommitInState<'_>, root: &str) -> String {
+    let absent = commit.state.keys_under(root).filter(|(_, key)| !commit.signers.contains(*key));
+    let mut names: Vec<&str> = absent.map(|(path, _)| path.stem()).take(MOST_FACTS + 1).collect();
+    if let Some(last) = names.get_mut(MOST_FACTS) {
+        *last = "others";
+    }
+    match names.len() {
+        0 => format!("there is no key under {root} to sign"),
+        1 => format!("all of {root} must sign and {} has not", names[0]),
+        _ => format!("all of {root} must sign and {} have not", list(names, "and")),
+    }
+}

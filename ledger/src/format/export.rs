@@ -1,0 +1,92 @@
+//! Exports: each entry's exact bytes on a line, then a line with the checkpoint.
+
+use std::io::{self, BufRead, Read, Seek, SeekFrom};
+
+use serde_json::{Value, json};
+
+use super::{json, limits};
+
+/// Room for an entry, or for a checkpoint with many cosignatures, and the space around it.
+const LINE_BYTES: u64 = 2 * limits::ENTRY_BYTES as u64;
+
+/// The last line of an export.
+pub fn trailer(note: &str) -> String {
+    format!("{}\n", json!({"checkpoint": note}))
+}
+
+/// The signed note in `line`, if that is an export's last line.
+pub fn note_in(line: &[u8]) -> Option<String> {
+    let trailer: Value = json::parse(line, limits::JSON_DEPTH).ok()?;
+    let is_entry = trailer.get("kind").is_some();
+    if is_entry {
+        return None;
+    }
+    trailer.get("checkpoint")?.as_str().map(str::to_owned)
+}
+
+/// The signed note at the end of an export, or `None` if it has lost its end. Leaves `file` at its start.
+pub fn read_note(file: &mut (impl Read + Seek)) -> io::Result<Option<String>> {
+    let length = file.seek(SeekFrom::End(0))?;
+    file.seek(SeekFrom::Start(length.saturating_sub(LINE_BYTES)))?;
+    let mut tail = Vec::new();
+    file.take(LINE_BYTES).read_to_end(&mut tail)?;
+    file.rewind()?;
+    let lines_from_the_end = tail.rsplit(|byte| matches!(byte, b'\n' | b'\r'));
+    let last_line = lines_from_the_end.map(trimmed).find(|line| !line.is_empty());
+    Ok(last_line.and_then(note_in))
+}
+
+/// Removes what an editor may put around a line: a byte order mark, white space, and the end-of-file mark of DOS. That
+/// is safe because an entry starts with `{` and ends with `}`.
+fn trimmed(line: &[u8]) -> &[u8] {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    line.strip_suffix(b"\x1a").unwrap_or(line).trim_ascii()
+}
+
+/// The lines of an export that are not blank. One that is too long comes cut short, and is the last.
+pub struct Lines<R> {
+    reader: R,
+    ended: bool,
+}
+
+impl<R: BufRead> Lines<R> {
+    /// Reads from `reader`.
+    pub fn new(reader: R) -> Self {
+        Self { reader, ended: false }
+    }
+
+    fn raw_line(&mut self) -> io::Result<Vec<u8>> {
+        let mut line = Vec::new();
+        loop {
+            let available = self.reader.fill_buf()?;
+            let end = memchr::memchr2(b'\n', b'\r', available);
+            line.extend(&available[..end.unwrap_or(available.len())]);
+            self.ended = available.is_empty() || line.len() as u64 > LINE_BYTES;
+            let used = end.map_or(available.len(), |end| end + 1);
+            self.reader.consume(used);
+            if self.ended || end.is_some() {
+                return Ok(line);
+            }
+        }
+    }
+}
+
+impl<R: BufRead> Iterator for Lines<R> {
+    type Item = io::Result<Vec<u8>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while !self.ended {
+            let line = match self.raw_line() {
+                Ok(line) => line,
+                Err(error) => return Some(Err(error)),
+            };
+            let content = trimmed(&line);
+            if content.is_empty() {
+                continue;
+            }
+            // Most lines have nothing to trim, and need no copy.
+            return Some(Ok(if content.len() == line.len() { line } else { content.to_vec() }));
+        }
+        None
+    }
+}
