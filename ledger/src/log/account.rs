@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use contract_lang::{Change, Contract, Progress};
+use contract_lang::{Change, Contract, RulesAfter};
 use serde::{Deserialize, Serialize};
 
 use crate::crypto::Verified;
@@ -93,8 +93,8 @@ impl Account {
     }
 
     /// Makes `commit` the head, which gives every key its whole quota of refusals again.
-    pub(super) fn accept(&mut self, commit: CommitId, change: &Change, progress: Progress) {
-        self.contract.apply(change, progress);
+    pub(super) fn accept(&mut self, commit: CommitId, change: &Change, rules_after: RulesAfter) {
+        self.contract.apply(change, rules_after);
         self.previous = self.head.replace(commit);
         self.refused_before = std::mem::take(&mut self.refused);
         self.spent.clear();

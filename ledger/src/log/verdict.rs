@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use contract_lang::Progress;
+use contract_lang::RulesAfter;
 use serde::{Deserialize, Serialize};
 
 use super::{Account, Game};
@@ -42,7 +42,7 @@ enum Effect {
     /// The entry has no commit.
     None,
     /// The commit becomes the head, and the rules move on.
-    Accept(Progress),
+    Accept(RulesAfter),
     /// The refusal counts against the quota of these keys.
     Refuse { signers: Vec<PublicKey> },
 }
@@ -180,9 +180,9 @@ impl<G: Game> Log<G> {
             },
         };
         match account.contract().judge(change, sent.signers()).map_err(Rejection::from) {
-            Ok(progress) => {
+            Ok(rules_after) => {
                 let body = Body::Commit(sent.envelope().clone());
-                Ok(Verdict::Accepted(self.pending(body, time, Effect::Accept(progress), play)))
+                Ok(Verdict::Accepted(self.pending(body, time, Effect::Accept(rules_after), play)))
             }
             Err(refused @ Rejection::Rules(_)) => Ok(refuse(refused, None)),
             Err(other) => Err(other),
@@ -229,7 +229,7 @@ impl<G: Game> Log<G> {
             && let Some(account) = self.accounts.get_mut(commit.contract())
         {
             match effect {
-                Effect::Accept(progress) => account.accept(commit.id(), commit.change(), progress),
+                Effect::Accept(rules_after) => account.accept(commit.id(), commit.change(), rules_after),
                 Effect::Refuse { signers } => account.note_refusal(commit.id(), signers),
                 Effect::None => {}
             }

@@ -6,7 +6,7 @@ use axum::Extension;
 use axum::extract::State;
 use chess::Game;
 use futures_util::future::select_all;
-use protocol::{Call, Engine, Progress, Step, Tool};
+use protocol::{Call, CallStage, Engine, Instruction, Tool};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -67,11 +67,11 @@ pub fn routes() -> GameRoutes<Game> {
 fn readiness(referee: &Referee<Game>, call: &Call, engine: Option<Engine>) -> Result<Readiness, Problem> {
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let step = match protocol::step(referee, call, engine)? {
-        Step::Answer(answer) => NextStep::Answer(answer),
-        Step::Create(charter) => NextStep::Create(text(&charter.to_bytes())),
-        Step::Prepare(commit) => NextStep::Prepare(text(commit.canonical())),
-        Step::Play(commit) => NextStep::Play(text(commit.canonical())),
-        Step::Wait(sizes, session) => {
+        Instruction::Answer(answer) => NextStep::Answer(answer),
+        Instruction::Create(charter) => NextStep::Create(text(&charter.to_bytes())),
+        Instruction::Prepare(commit) => NextStep::Prepare(text(commit.canonical())),
+        Instruction::Play(commit) => NextStep::Play(text(commit.canonical())),
+        Instruction::Wait(sizes, session) => {
             let mut logs = Vec::new();
             for (log, seen) in sizes {
                 logs.push(Watched { size: referee.watch(log)?, seen });
@@ -113,7 +113,7 @@ async fn next_step(
         call.session.get_or_insert(session);
         tokio::select! {
             true = any_grows(logs) => {}
-            () = tokio::time::sleep_until(deadline) => call.progress = Progress::TimedOut,
+            () = tokio::time::sleep_until(deadline) => call.progress = CallStage::TimedOut,
             () = caller.stopped() => return Err(Problem::stopping()),
         }
         readiness = caller.resume(work_on(&call)).await?;

@@ -2,7 +2,8 @@
 //!
 //! ```no_run
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! # let (log, keys): (ledger::LogId, Vec<ledger::SecretKey>) = ("".parse()?, Vec::new());
+//! # let log: ledger::LogId = "".parse()?;
+//! # let keys: Vec<ledger::SecretKey> = Vec::new();
 //! let referee = client::Client::new("http://127.0.0.1:7300")?;
 //! let draft = referee.status(log)?.draft_move("e4")?;
 //! match referee.submit(&draft.signed_by(&keys)) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use client::{Client, Error};
 use ledger::SecretKey;
 use player::Remote;
-use protocol::{Call, Place, Progress, Step};
+use protocol::{Call, CallStage, Instruction, Place};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
@@ -71,25 +71,25 @@ impl Seat {
         // The permit is held until the call ends.
         let permit = if is_wait { self.waiting.try_acquire().ok() } else { None };
         if is_wait && permit.is_none() {
-            call.progress = Progress::Busy;
+            call.progress = CallStage::Busy;
         }
         loop {
             match self.advance(call.clone()).await? {
-                Step::Answer(answer) => return Ok(answer),
-                Step::Wait(logs, session) => {
+                Instruction::Answer(answer) => return Ok(answer),
+                Instruction::Wait(logs, session) => {
                     call.session.get_or_insert(session);
                     if timeout_at(deadline, self.watcher.wait_for_growth(&logs)).await.is_err() {
-                        call.progress = Progress::TimedOut;
+                        call.progress = CallStage::TimedOut;
                     }
                 }
                 // `Remote::advance` carries these out itself, and never returns them.
-                Step::Create(_) | Step::Prepare(_) | Step::Play(_) => {}
+                Instruction::Create(_) | Instruction::Prepare(_) | Instruction::Play(_) => {}
             }
         }
     }
 
     /// Takes `call` as far as it goes without waiting. The client blocks, so this uses a thread that may.
-    async fn advance(&self, call: Call) -> Result<Step, Error> {
+    async fn advance(&self, call: Call) -> Result<Instruction, Error> {
         let remote = self.remote.clone();
         let keys = self.keys.clone();
         match tokio::task::spawn_blocking(move || remote.advance(call, &keys)).await {

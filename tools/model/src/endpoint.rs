@@ -97,12 +97,7 @@ impl Endpoint {
 
     /// The failure of a request that was answered with an error status.
     fn refused(&self, status: u16, answer: &Value) -> Failure {
-        let mut reason: String =
-            reason_in(answer).unwrap_or("no reason given").chars().take(REASON_CHARACTERS).collect();
-        // A server may quote the key that it was sent, and our message may end up in a log.
-        if let Some(key) = &self.settings.key {
-            reason = reason.replace(key, "…");
-        }
+        let reason = shown_reason(answer, self.settings.key.as_deref());
         let advice = match status {
             401 | 403 => "check the API key",
             _ => "check the URL and the model's name",
@@ -133,6 +128,14 @@ fn blames_tools(status: u16, answer: &Value) -> bool {
     parameter.starts_with("tool") || reason.to_lowercase().contains("tool")
 }
 
+/// The server's reason for an error, cut short. A server may quote the `key` that it was sent, and our message may end
+/// up in a log. So the key is masked, and that is done before the cut, which could leave a part of it.
+fn shown_reason(answer: &Value, key: Option<&str>) -> String {
+    let reason = reason_in(answer).unwrap_or("no reason given");
+    let masked = key.map_or_else(|| reason.to_owned(), |key| reason.replace(key, "…"));
+    masked.chars().take(REASON_CHARACTERS).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -147,5 +150,12 @@ mod tests {
         assert!(!blames_tools(400, &json!({"error": {"message": "the prompt is too long", "param": "messages"}})));
         assert!(!blames_tools(429, &json!({"error": {"message": "too many requests for tool-model-7b"}})));
         assert!(!blames_tools(400, &Value::Null));
+    }
+
+    #[test]
+    fn no_part_of_the_key_is_shown_where_the_reason_is_cut() {
+        let padding = "x".repeat(REASON_CHARACTERS - 3);
+        let answer = serde_json::json!({"error": {"message": format!("{padding}secret")}});
+        assert_eq!(shown_reason(&answer, Some("secret")), format!("{padding}…"));
     }
 }

@@ -7,7 +7,7 @@ use chess::{Declaration, numbered, side_name};
 use client::Client;
 use ledger::{Commit, LogId};
 use player::{Machine, Remote, Spec};
-use protocol::Game;
+use protocol::GameView;
 use serde_json::json;
 use shakmaty::Color;
 
@@ -27,7 +27,7 @@ pub enum Reading {
     /// It came to no game, for this reason.
     Declined(String),
     /// It is this game, at this referee.
-    Game(Remote, Box<Game>),
+    Game(Remote, Box<GameView>),
 }
 
 /// A challenge that a player made or got.
@@ -174,7 +174,7 @@ impl Correspondence {
     }
 
     /// Has a machine answer an offer or take its turn, and says whether there was either to do.
-    pub fn play_for(&mut self, (spec, machine): (&Spec, &Machine), remote: &Remote, game: &Game) -> Result<bool> {
+    pub fn play_for(&mut self, (spec, machine): (&Spec, &Machine), remote: &Remote, game: &GameView) -> Result<bool> {
         let side = self.side();
         let key = &self.folder.key;
         let has_answered = spec.answer_offers(remote, game, side, key)?;
@@ -190,7 +190,7 @@ impl Correspondence {
 
     /// Plays a move or a named action, and says whether it was legal. An illegal move goes to the referee all the same,
     /// which counts it.
-    pub fn play(&mut self, remote: &Remote, game: &Game, text: &str, note: Option<&str>) -> Result<bool> {
+    pub fn play(&mut self, remote: &Remote, game: &GameView, text: &str, note: Option<&str>) -> Result<bool> {
         let draft = Draft::new(game, self.side(), text, note)?;
         match remote.client.submit(&draft.commit.signed_by([&self.folder.key])) {
             Ok(_) => {}
@@ -257,7 +257,7 @@ struct Draft {
 }
 
 impl Draft {
-    fn new(game: &Game, side: Color, text: &str, note: Option<&str>) -> Result<Self> {
+    fn new(game: &GameView, side: Color, text: &str, note: Option<&str>) -> Result<Self> {
         if let Some(ending) = game.ending {
             bail!("the game is over: {ending}");
         }

@@ -1,7 +1,7 @@
 //! What the drawing thread hears from the terminal and from the worker.
 
 use player::Link;
-use protocol::Game;
+use protocol::GameView;
 use ratatui::crossterm;
 use shakmaty::{ByColor, Color};
 
@@ -29,7 +29,7 @@ pub enum Event {
 pub struct Reading {
     pub link: Link,
     /// This is `None` at a table where the game has not begun.
-    pub game: Option<Game>,
+    pub game: Option<GameView>,
     /// The person's side, or `None` if they are watching.
     pub side: Option<Color>,
     pub names: ByColor<String>,

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use protocol::Game;
+use protocol::GameView;
 use ratatui::layout::Rect;
 use shakmaty::uci::UciMove;
 use shakmaty::{Color, Move, Position, Role, Square};
@@ -72,7 +72,7 @@ pub fn landing(chess_move: Move) -> Square {
 }
 
 impl State {
-    pub fn game(&self) -> Option<&Game> {
+    pub fn game(&self) -> Option<&GameView> {
         self.reading.as_ref()?.game.as_ref()
     }
 
@@ -114,7 +114,7 @@ impl State {
         let old = self.game();
         let new = reading.game.as_ref();
         let is_other_game = old.map(|game| game.log) != new.map(|game| game.log);
-        let position = |game: &Game| (game.board.fen(), game.ending);
+        let position = |game: &GameView| (game.board.fen(), game.ending);
         let is_other_position = old.map(position) != new.map(position);
 
         if is_other_game {

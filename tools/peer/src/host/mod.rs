@@ -15,7 +15,7 @@ use ledger::{LogId, PublicKey};
 pub use message::MEDIA_TYPES;
 use parking_lot::Mutex;
 use player::{Machine, Remote, Spec};
-use protocol::Game;
+use protocol::{GameView, Reader};
 use standing::Standing;
 pub use standing::parse_task_id;
 use tokio::sync::watch;
@@ -72,7 +72,7 @@ impl Host {
         }
 
         let client = &self.remote.client;
-        let game = match Game::read(&self.remote, id)? {
+        let game = match self.remote.game_view(id)? {
             Some(game) => game,
             None => self.remote.game(client.create(charter)?)?,
         };
@@ -87,7 +87,7 @@ impl Host {
     }
 
     /// The game that was accepted last, if there has been one at this referee.
-    pub(crate) fn latest_game(&self) -> Result<Option<Game>> {
+    pub(crate) fn latest_game(&self) -> Result<Option<GameView>> {
         for record in self.folder.records()? {
             if record.phase().is_some_and(Phase::has_game)
                 && let Some(game) = self.standing(record)?.game

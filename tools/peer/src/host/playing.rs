@@ -11,7 +11,7 @@ use a2a::{A2AError, TaskState};
 use anyhow::Result;
 use backon::{BlockingRetryable, ConstantBuilder};
 use ledger::LogId;
-use protocol::Game;
+use protocol::GameView;
 use shakmaty::Color;
 
 use super::Host;
@@ -102,7 +102,7 @@ impl Host {
     }
 
     /// Has the machine answer an offer of a draw or a takeback, and says whether it did.
-    pub(super) fn answer_offers(&self, game: &Game) -> Result<bool> {
+    pub(super) fn answer_offers(&self, game: &GameView) -> Result<bool> {
         let Some(spec) = &self.terms.player else { return Ok(false) };
         Ok(spec.answer_offers(&self.remote, game, Color::Black, &self.folder.key)?)
     }

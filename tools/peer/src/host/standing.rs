@@ -3,7 +3,7 @@
 use a2a::{A2AError, Artifact, Message, Part, Role, Task, TaskState, TaskStatus};
 use chess::Document;
 use ledger::LogId;
-use protocol::Game;
+use protocol::GameView;
 use serde_json::{Value, json};
 use shakmaty::Color;
 use wording::quoted;
@@ -20,7 +20,7 @@ pub struct Standing {
     pub hosted: Hosted,
     /// When its record or its log last changed, in Unix milliseconds.
     pub updated: u64,
-    pub game: Option<Game>,
+    pub game: Option<GameView>,
     /// The game's PGN, once it is over.
     pub pgn: Option<String>,
 }
@@ -97,7 +97,7 @@ impl Standing {
 }
 
 /// The game's document, and beside it all that the challenger needs to make its next commit.
-fn game_data(game: &Game, document: &Document, referee_url: &str) -> Value {
+fn game_data(game: &GameView, document: &Document, referee_url: &str) -> Value {
     let legal = if game.is_turn_of(Color::White) { chess::legal_moves(&game.board) } else { Vec::new() };
     let draw_offers = if game.ending.is_none() { chess::side_names(game.draw_offers) } else { Vec::new() };
     let mut data = document.to_json();

@@ -1,7 +1,7 @@
 //! The squares and pieces. Every highlight has a sign as well as a colour, so none is lost where there is no colour.
 
 use chess::role_name;
-use protocol::Game;
+use protocol::GameView;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Rect, Size};
 use ratatui::style::{Color as Paint, Style, Stylize};
@@ -61,7 +61,7 @@ pub const fn size(square_size: Size) -> Size {
 }
 
 /// Draws the board at the top left of `area`, and returns what lies where.
-pub fn draw(frame: &mut Frame<'_>, area: Rect, square_size: Size, state: &State, game: &Game) -> Vec<(Rect, Spot)> {
+pub fn draw(frame: &mut Frame<'_>, area: Rect, square_size: Size, state: &State, game: &GameView) -> Vec<(Rect, Spot)> {
     let Size { width, height } = square_size;
     let targets: Vec<Square> = state.selected_moves().into_iter().map(landing).collect();
     let mut spots = Vec::new();
@@ -97,7 +97,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, square_size: Size, state: &State,
 }
 
 /// A target is a square that the selected piece can move to.
-fn highlight(state: &State, game: &Game, square: Square, is_target: bool) -> Highlight {
+fn highlight(state: &State, game: &GameView, square: Square, is_target: bool) -> Highlight {
     let position = game.board.position();
     let has_cursor = state.cursor == square;
     let is_playing = state.side().is_some() && game.ending.is_none();

@@ -1,7 +1,7 @@
 //! The panel beside the board: the players, the last moves, whose turn it is, and the latest remark.
 
 use chess::{Declaration, Ending, Score, numbered};
-use protocol::Game;
+use protocol::GameView;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
@@ -19,7 +19,7 @@ const SPINNER_MILLISECONDS: usize = 200;
 /// The rows that the status may not take: one for each player, one at least for the moves, and a blank last one.
 const RESERVED_ROWS: u16 = 4;
 
-pub fn draw(frame: &mut Frame<'_>, area: Rect, state: &State, reading: &Reading, game: &Game) {
+pub fn draw(frame: &mut Frame<'_>, area: Rect, state: &State, reading: &Reading, game: &GameView) {
     let mut status_lines = status(state, reading, game);
     status_lines.extend(latest_remark(game));
     let status = wrapped(status_lines);
@@ -53,7 +53,7 @@ fn player(reading: &Reading, side: Color) -> Line<'static> {
 }
 
 /// The moves so far, with White's move and Black's reply on one line.
-fn move_lines(game: &Game) -> Vec<String> {
+fn move_lines(game: &GameView) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for (ply, _, san) in game.plies() {
         let number = ply.div_ceil(2);
@@ -72,7 +72,7 @@ fn move_lines(game: &Game) -> Vec<String> {
 }
 
 /// The remark that came with the last move, or else with the one before it.
-fn latest_remark(game: &Game) -> Option<Line<'static>> {
+fn latest_remark(game: &GameView) -> Option<Line<'static>> {
     for (ply, _, san) in game.plies().rev().take(2) {
         if let Some(note) = game.note(ply) {
             let played = numbered(ply, &san.to_string());
@@ -84,7 +84,7 @@ fn latest_remark(game: &Game) -> Option<Line<'static>> {
 }
 
 /// How the game ended, or else whose turn it is and what has been offered.
-fn status(state: &State, reading: &Reading, game: &Game) -> Vec<Line<'static>> {
+fn status(state: &State, reading: &Reading, game: &GameView) -> Vec<Line<'static>> {
     if let Some(ending) = game.ending {
         return vec![Line::from(outcome(reading, ending)).bold()];
     }
@@ -117,7 +117,7 @@ fn outcome(reading: &Reading, Ending { result, reason }: Ending) -> String {
     format!("{verdict}: {result}, {}", reason.to_string().replace('_', " "))
 }
 
-fn whose_turn(state: &State, reading: &Reading, game: &Game) -> String {
+fn whose_turn(state: &State, reading: &Reading, game: &GameView) -> String {
     let turn = game.board.turn();
     let check = if game.board.position().is_check() { ", in check" } else { "" };
     if reading.side == Some(turn) {

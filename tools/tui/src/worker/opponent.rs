@@ -6,7 +6,7 @@ use std::sync::mpsc::Sender;
 use anyhow::Result;
 use ledger::{LogId, SecretKey};
 use player::{Machine, Remote, Spec, referee_is_away};
-use protocol::Game;
+use protocol::GameView;
 use shakmaty::Color;
 
 use super::folder::Folder;
@@ -34,7 +34,7 @@ struct Turn {
 ///
 /// It includes that side's latest commit. The machine signs a commit to grant a takeback, so a turn that is played
 /// again after one has a new name.
-fn turn_name(game: &Game) -> String {
+fn turn_name(game: &GameView) -> String {
     let head = game.sides[game.board.turn()].head.map(|head| head.to_string()).unwrap_or_default();
     format!("{:.16}-{}-{head:.16}", game.log, game.board.ply())
 }
@@ -73,12 +73,12 @@ impl Opponent {
     }
 
     /// The machine's side, if it plays in this game.
-    pub fn side(&self, game: &Game) -> Option<Color> {
+    pub fn side(&self, game: &GameView) -> Option<Color> {
         game.side_of(&[self.key.public()])
     }
 
     /// Has the machine answer an offer, or begin its turn if it has not yet. It returns what the machine is doing.
-    pub fn act(&mut self, remote: &Remote, game: &Game) -> Result<Activity> {
+    pub fn act(&mut self, remote: &Remote, game: &GameView) -> Result<Activity> {
         let Some(side) = self.side(game) else { return Ok(Activity::Idle) };
         if game.ending.is_some() {
             return Ok(Activity::Idle);
@@ -101,7 +101,7 @@ impl Opponent {
     /// Has the machine of `spec` take this turn, on a thread that ends by sending [`Job::TurnEnded`].
     ///
     /// If several boards show one game, only the first to get the lock asks its machine. The others find the move made.
-    pub fn begin_turn(&mut self, spec: Spec, remote: &Remote, game: &Game) {
+    pub fn begin_turn(&mut self, spec: Spec, remote: &Remote, game: &GameView) {
         let name = turn_name(game);
         let started = self.machine(spec);
         self.turn = Some(Turn { name: name.clone(), failure: None });

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use chess::{Declaration, Options, side_name};
 use ledger::{Charter, Commit, LogId, PublicKey, SecretKey};
 use player::{Link, Remote, Spec};
-use protocol::{Game, Kind, Place, Scene};
+use protocol::{GameView, Kind, Place, Scene};
 use serde_json::{Value, json};
 use shakmaty::{ByColor, Color};
 
@@ -147,7 +147,7 @@ impl Session {
         self.keys.iter().map(SecretKey::public).collect()
     }
 
-    fn read_open_game(&self, remote: &Remote) -> Result<Game> {
+    fn read_open_game(&self, remote: &Remote) -> Result<GameView> {
         let log = self.game.context("no game is open")?;
         Ok(remote.game(log)?)
     }

@@ -60,7 +60,7 @@ impl Broadcast {
     }
 
     /// Prints whatever has happened since the last call.
-    pub fn show(&mut self, game: &protocol::Game) {
+    pub fn show(&mut self, game: &protocol::GameView) {
         for document in game.document().since(self.moves_shown) {
             let current = document.to_json();
             if let Some(patch) = merge_patch(&self.last_shown, &current) {

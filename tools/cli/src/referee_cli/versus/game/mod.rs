@@ -137,7 +137,7 @@ impl GameCommand {
     }
 
     /// Plays what `choose` says, given the game as it stands and the player's side.
-    fn play(&self, note: Option<&str>, json: bool, choose: impl Fn(&protocol::Game, Color) -> String) -> Outcome {
+    fn play(&self, note: Option<&str>, json: bool, choose: impl Fn(&protocol::GameView, Color) -> String) -> Outcome {
         let selection = self.selection()?;
         if note.is_some_and(|note| note.chars().count() > NOTE_CHARACTERS) {
             return Err(usage(format!("a note may have {NOTE_CHARACTERS} characters at most")));
@@ -180,7 +180,7 @@ impl GameCommand {
 }
 
 /// The game and its referee. It is an error if the challenge has not become a game.
-fn read_game(ours: &mut Correspondence) -> Result<(Remote, Box<protocol::Game>)> {
+fn read_game(ours: &mut Correspondence) -> Result<(Remote, Box<protocol::GameView>)> {
     match ours.read()? {
         Reading::Game(remote, game) => Ok((remote, game)),
         Reading::Asked(_) if ours.is_asked() => {
