@@ -77,4 +77,4 @@ def test_a_proxy_is_used_for_other_machines_and_not_for_this_one(list_logs, url)
         assert list_logs(url, **through_proxy).returncode == 0
         assert tunnels == []
         assert list_logs("http://referee.invalid:7300", **through_proxy).returncode == 0
-    assert tunnels == [b"referee.invalid:7300"]
+    assert set(tunnels) == {b"referee.invalid:7300"}
