@@ -56,6 +56,7 @@ pub use authoring::rule_file::RuleFile;
 pub use authoring::testfile;
 pub use authoring::toml_reader;
 pub use contract::denial::{Denial, Refusal};
+pub use contract::trial::Trial;
 pub use contract::{Contract, RulesAfter};
 pub use eval::action::Action;
 pub use eval::change::{Change, Malformed, Signers};
@@ -70,6 +71,7 @@ pub use syntax::predicate::{Comparison, Operand, Predicate, TextTest};
 pub use syntax::source::Source;
 pub use syntax::span::Span;
 pub use syntax::value_type::Type;
+pub use syntax::version::Version;
 
 // The unit tests share the adversary of the property tests, which knows this crate by its name.
 #[cfg(test)]

@@ -20,5 +20,15 @@ pub const STATE_BYTES: usize = 16 << 20;
 pub const NAMES: usize = 65_536;
 /// Actions in one commit.
 pub const ACTIONS: usize = 256;
+/// Bytes in a path, from version 2 on.
+pub const PATH_BYTES: usize = 1024;
+/// Tallies in one rule.
+pub const TALLIES: usize = 16;
+/// Milliseconds in the window of a tally: 366 days.
+pub const WINDOW_MILLISECONDS: u64 = 366 * 24 * 60 * 60 * 1000;
+/// Paths that one `modifies_only` names.
+pub const MODIFIES_ONLY_PATHS: usize = 16;
+/// Items that the rules of one contract remember together, from version 2 on.
+pub const ITEMS: usize = 262_144;
 /// The largest integer that every JSON implementation reads exactly.
 pub const MAX_INTEGER: i64 = (1 << 53) - 1;

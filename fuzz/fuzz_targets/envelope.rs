@@ -1,4 +1,5 @@
-//! Any body is refused, or is an envelope or a charter whose canonical form reads back as itself.
+//! Any body is refused, or is an envelope or a charter whose canonical form reads back as itself. No envelope is
+//! both consent to its commit and a decline of it.
 #![no_main]
 
 use ledger::{Charter, Envelope, Verifier};
@@ -6,7 +7,11 @@ use ledger::{Charter, Envelope, Verifier};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(envelope) = Envelope::parse(bytes) {
         assert_eq!(Envelope::parse(&envelope.to_bytes()).unwrap().commit.id(), envelope.commit.id());
-        let _ = Verifier::default().verify(envelope);
+        assert!(!envelope.commit.is_floating() || envelope.commit.expires().is_some());
+        let verifier = Verifier::default();
+        let is_decline = verifier.verify_decline(envelope.clone()).is_ok();
+        let is_consent = verifier.verify(envelope).is_ok();
+        assert!(!(is_decline && is_consent));
     }
     if let Ok(charter) = Charter::parse(bytes) {
         assert_eq!(Charter::parse(&charter.to_bytes()).unwrap(), charter);

@@ -15,13 +15,23 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
     };
     for rule in file.rules() {
-        assert_eq!(Rule::new("r", rule.text()).unwrap().formula().to_string(), rule.text());
+        assert_eq!(Rule::new("r", rule.text()).unwrap().tree().to_string(), rule.text());
         rule.english();
     }
     if let Ok(once) = syntax::format(&source) {
         assert_eq!(syntax::format(&Source::new("fuzz.rules", &once)).unwrap(), once);
     }
-    let change = Change::new(vec![Action::named("PAY"), Action::post("/moves/a.text", "x").unwrap()]).unwrap();
+    let actions = vec![
+        Action::named("PAY"),
+        Action::post("/moves/a.text", "x").unwrap(),
+        Action::post("/pay/amount.num", 300).unwrap(),
+        Action::post("/due/a.datetime", "1970-01-01T00:30:00Z").unwrap(),
+    ];
+    let change = Change::new(actions).unwrap();
     let mut contract = Contract::founded(State::default(), file.rules());
-    (0..3).for_each(|_| drop(contract.commit(&change, &Signers::new())));
+    // The times let windows fill and empty, and the last is as late as a time can be.
+    for time in [0, 0, 1000, 3_600_000, 86_400_000, u64::MAX] {
+        contract.wait_until(time);
+        let _ = contract.commit(&change, &Signers::new());
+    }
 });

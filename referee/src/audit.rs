@@ -6,7 +6,7 @@ use ledger::store::DataFolder;
 use ledger::{Checkpoint, PublicKey};
 pub use service::audit::{
     ContractKeys, ContractReport, DoubleSigner, Expectations, Expected, Failure, Fault, KeyHistory, ReplacedKey,
-    RuleReport, SignerReport, signer_names,
+    RuleReport, SignerReport, TimeCheck, TimeWarning, signer_names,
 };
 
 use crate::plug::Chess;

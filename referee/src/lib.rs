@@ -15,7 +15,7 @@ pub use chess;
 pub use plug::Chess;
 pub use protocol;
 pub use released::view;
-pub use service::{Clock, Error, RemoteWitness, system_time};
+pub use service::{Clock, ClockLimits, Error, RemoteWitness, system_time};
 
 /// Judges and keeps logs, each of which is a game of chess or holds stand-alone contracts.
 pub type Referee = service::Referee<chess::Game>;

@@ -1,9 +1,8 @@
 //! How the service shows a game of chess.
 
 use chess::{Game, Intent, PLY, Reason};
-use contract_lang::Change;
 use contract_lang::analysis::{Options, Settings};
-use ledger::{Entry, Log};
+use ledger::{Commit, Entry, Log};
 use serde::{Deserialize, Serialize};
 use service::{BackedMove, GameRoutes, Plug, Tallied};
 use wire::chess::{FullStatus, Position, Ruling};
@@ -62,7 +61,7 @@ impl Plug for Chess {
         tallied.is_move = ruling.uci.is_some();
         // Only a takeback gives a new position without a move.
         tallied.takes_back = ruling.fen.is_some() && !tallied.is_move;
-        tallied.backs = entry.envelope().and_then(|envelope| backed_move(game, envelope.commit.change()));
+        tallied.backs = entry.envelope().and_then(|envelope| backed_move(game, &envelope.commit));
         tallied
     }
 
@@ -71,7 +70,12 @@ impl Plug for Chess {
     }
 }
 
-fn backed_move(game: &Game, change: &Change) -> Option<BackedMove> {
+fn backed_move(game: &Game, commit: &Commit) -> Option<BackedMove> {
+    let change = commit.change();
+    // Anyone can send again a floating move from before a takeback. Its signers do not back it now.
+    if commit.is_floating() && game.takebacks() > 0 && !game.has_present_takebacks(change) {
+        return None;
+    }
     let Ok(Some(Intent::Move { text, .. })) = Intent::of(change) else { return None };
     let ply = change.posted(PLY)?.as_u64()?;
     // A move that lost a race can be logged until its side's next commit. By then two more plies may stand.

@@ -4,15 +4,19 @@
 #[macro_use]
 mod cluster;
 
+mod approvals;
 mod arena;
 mod authoring;
 mod backups;
+mod clock;
 mod commands;
 mod crashes;
 mod damage;
 mod demo;
 mod document;
 mod failover;
+mod floating;
+mod floating_under_load;
 mod harness;
 mod http;
 mod model_player;
@@ -22,6 +26,7 @@ mod processes;
 mod readme;
 mod stand_in;
 mod tampering;
+mod treasury;
 mod trust;
 mod values;
 mod vectors;

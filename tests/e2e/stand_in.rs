@@ -12,6 +12,8 @@ pub enum Reply {
     Call(&'static str, Value),
     /// Exactly this body.
     Document(Value),
+    /// Exactly this body, which need not be JSON.
+    Raw(String),
     Status(u16),
     /// A 400 with this message.
     Complaint(&'static str),
@@ -39,6 +41,7 @@ impl StandIn {
                     head.to_lowercase().lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
                 let mut body = vec![0; length.unwrap_or(0)];
                 stream.read_exact(&mut body).unwrap();
+                let raw = if let Reply::Raw(text) = &reply { Some(text.clone()) } else { None };
                 let (status, answer) = match reply {
                     Reply::Text(text) if head.contains("/messages") => {
                         (200, json!({"content": [{"type": "text", "text": text}]}))
@@ -54,12 +57,13 @@ impl StandIn {
                         (200, json!({"choices": [{"message": {"content": null, "tool_calls": [call]}}]}))
                     }
                     Reply::Document(document) => (200, document),
+                    Reply::Raw(_) => (200, Value::Null),
                     Reply::Status(status) => (status, json!({"error": {"message": "scripted"}})),
                     Reply::Complaint(message) => (400, json!({"error": {"message": message}})),
                     Reply::Silence => (0, Value::Null),
                 };
                 let _ = sender.send((head, serde_json::from_slice(&body).unwrap_or_default()));
-                let answer = answer.to_string();
+                let answer = raw.unwrap_or_else(|| answer.to_string());
                 let _ = match status {
                     0 => stream.read(&mut [0]).map(drop),
                     _ => write!(

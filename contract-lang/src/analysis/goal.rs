@@ -3,7 +3,8 @@
 use std::fmt;
 
 use crate::eval::truth::CommitInState;
-use crate::{Action, Pattern, Predicate, Type};
+use crate::syntax::Atom;
+use crate::{Action, Change, Contract, Pattern, Predicate, Signers, Type};
 use wording::printable;
 
 /// Something that a commit does, perhaps among other things.
@@ -71,11 +72,13 @@ impl fmt::Display for Goal {
 
 /// A condition on one commit. It is the general form of a [`Goal`], and what the models are asked about.
 ///
-/// If its predicates have a variable, it is enough that they all come out as wanted for one name.
+/// If its atoms have a variable, it is enough that they all come out as wanted for one name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Deed {
-    /// Each predicate, with the truth value that it must have.
-    pub literals: Vec<(Predicate, bool)>,
+    /// Each atom, with the truth value that it must have.
+    pub literals: Vec<(Atom, bool)>,
+    /// The place of the rule that keeps the tallies of those atoms. Each of them must be a tally of that rule.
+    pub counted_by: Option<usize>,
     /// Whether the commit must also add, replace or remove a key.
     pub changes_keys: bool,
 }
@@ -83,22 +86,25 @@ pub struct Deed {
 impl Deed {
     /// The deed of which each of `predicates` is true.
     pub fn all_of(predicates: impl IntoIterator<Item = Predicate>) -> Self {
-        Self { literals: predicates.into_iter().map(|predicate| (predicate, true)).collect(), changes_keys: false }
+        Self { literals: predicates.into_iter().map(|predicate| (predicate.into(), true)).collect(), ..Self::default() }
     }
 
     pub fn has_variable(&self) -> bool {
-        self.literals.iter().any(|(predicate, _)| predicate.has_variable())
+        self.literals.iter().any(|(atom, _)| atom.has_variable())
     }
 
-    /// Whether the real `commit` does it, with one of `names` for the variable.
-    pub(crate) fn is_done_in(&self, commit: CommitInState<'_>, names: &[String]) -> bool {
+    /// Whether `change` does it as the next commit of `contract`, with one of `names` for the variable.
+    pub(crate) fn is_done_by(&self, contract: &Contract, change: &Change, signers: &Signers, names: &[String]) -> bool {
+        contract.look_at(change, signers, self.counted_by, |commit| self.is_done_in(commit, names))
+    }
+
+    fn is_done_in(&self, commit: CommitInState<'_>, names: &[String]) -> bool {
         let changes_a_key = |action: &Action| match action {
             Action::Post { path, value } => path.kind() == Type::Id && commit.state.get(path.as_str()) != Some(value),
             Action::Delete { path } => path.kind() == Type::Id,
             Action::Rule { .. } | Action::Named { .. } => false,
         };
-        let holds_for =
-            |name: &str| self.literals.iter().all(|(predicate, wanted)| predicate.holds(commit, name) == *wanted);
+        let holds_for = |name: &str| self.literals.iter().all(|(atom, wanted)| atom.holds(commit, name) == *wanted);
         let keys_as_wanted = !self.changes_keys || commit.change.actions().iter().any(changes_a_key);
         keys_as_wanted && if self.has_variable() { names.iter().any(|name| holds_for(name)) } else { holds_for("") }
     }
@@ -109,7 +115,7 @@ impl From<&Goal> for Deed {
         match goal {
             Goal::Anything => Self::default(),
             Goal::Doing(predicate) => Self::all_of([predicate.clone()]),
-            Goal::Roster => Self { literals: Vec::new(), changes_keys: true },
+            Goal::Roster => Self { changes_keys: true, ..Self::default() },
         }
     }
 }

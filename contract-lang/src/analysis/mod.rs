@@ -6,7 +6,9 @@
 //!
 //! The folders are layers, and each uses only those before it: `solver`, `model`, `search`, `report`.
 
+mod atoms;
 mod goal;
+mod label;
 pub(crate) mod made_up_key;
 mod model;
 mod report;
@@ -16,11 +18,12 @@ mod solver;
 
 pub use crate::released::Witness;
 pub use goal::Goal;
+pub use label::Label;
 pub use model::Attempt;
 pub use report::{
     Analyst, Claim, Difference, Finding, Outcome, Power, Review, diff, diff_without_roster, review, review_with,
     sample_roster,
 };
-pub use search::{Certainty, Evidence};
+pub use search::{Certainty, Evidence, SCENARIO_START};
 pub use settings::{CommitKind, Options, Settings};
 pub use solver::{Exhausted, Stop};

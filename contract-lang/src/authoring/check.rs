@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::analysis::{Analyst, Certainty, Evidence, Finding, Options, Outcome, Power, Settings};
-use crate::testfile::{Assertion, TestFile};
+use crate::testfile::{Assertion, Statement, Suite, TimedScenario};
 use crate::{Contract, Diagnostic, RuleFile, Severity, Source, State, toml_reader};
 
 /// The place of the rule file among the sources of a check.
@@ -62,10 +62,10 @@ impl Check {
         sources.extend(tests.map(toml_reader::repaired));
         let mut check = Self { sources, ..Self::default() };
         let Some((file, tests)) = check.read_sources() else { return check };
-        let start = Contract::founded(tests.state.clone(), file.rules());
+        let start = tests.start(&file);
         let mut can_afford = settings.limit_on_scenarios();
-        for scenario in &tests.scenarios {
-            let failure = scenario.run_within(&start, &mut can_afford).err();
+        for TimedScenario { scenario, times } in &tests.scenarios {
+            let failure = scenario.run_within(&start, times, &mut can_afford).err();
             check.scenarios.push(TestResult {
                 name: scenario.name.clone(),
                 failure: failure.as_ref().map(ToString::to_string),
@@ -75,7 +75,7 @@ impl Check {
             check.diagnostics.extend(failure.map(|failure| (TEST_FILE, failure)));
         }
         let contract = match state {
-            Some(state) => Contract::founded(state.clone(), file.rules()),
+            Some(state) => Contract::founded_at(start.version(), start.time(), state.clone(), file.rules()),
             None => start,
         };
         check.analyse(&contract, &tests.claims, &tests.settings(settings), state.is_some());
@@ -100,11 +100,11 @@ impl Check {
     }
 
     /// Parses both files and reports what is wrong with them. It is `None` if either cannot be used.
-    fn read_sources(&mut self) -> Option<(RuleFile, TestFile)> {
+    fn read_sources(&mut self) -> Option<(RuleFile, Suite)> {
         let file = self.read_rules();
-        let Some(source) = self.sources.get(TEST_FILE) else { return Some((file?, TestFile::default())) };
+        let Some(source) = self.sources.get(TEST_FILE) else { return Some((file?, Suite::default())) };
         // The test file is read even if the rules are wrong, so that one run reports the errors of both.
-        let tests = match TestFile::parse(source) {
+        let tests = match Suite::parse(source) {
             Ok(tests) => tests,
             Err(error) => {
                 self.diagnostics.push((TEST_FILE, error));
@@ -112,6 +112,17 @@ impl Check {
             }
         };
         let file = file?;
+        if let Some(rule) = file.rules().iter().find(|rule| rule.version() > tests.version) {
+            let message = format!(
+                "rule {} needs format version {}, and the test file has `format = {}`",
+                rule.name(),
+                rule.version(),
+                tests.version
+            );
+            let error = Diagnostic::error("version", rule.tree().span, message);
+            self.diagnostics.push((RULE_FILE, error.with_help("remove `format` from the test file")));
+            return None;
+        }
         if tests.scenarios.is_empty() && tests.claims.is_empty() {
             let error = Diagnostic::error("empty", 0..0, "the test file runs nothing");
             self.diagnostics.push((TEST_FILE, error.with_help("add a `[[scenario]]` or a `[[claim]]`")));
@@ -138,19 +149,23 @@ impl Check {
     }
 
     /// Asks what matters most first, since all questions draw on one budget.
-    fn analyse(&mut self, contract: &Contract, claims: &[Assertion], settings: &Settings, is_live: bool) {
+    fn analyse(&mut self, contract: &Contract, claims: &[Statement], settings: &Settings, is_live: bool) {
         self.rules = contract.rules().len();
         let Ok(analyst) = Analyst::with_settings(contract, settings) else {
-            for assertion in claims {
-                self.record_claim(assertion, Outcome::Stands(Certainty::Unknown));
+            for statement in claims {
+                self.record_claim(statement, Outcome::Stands(Certainty::Unknown));
             }
             self.findings.push(Finding::not_analysed());
             return;
         };
         self.members = analyst.members();
         self.state_table = is_live.then(|| analyst.state_table());
-        for assertion in claims {
-            self.record_claim(assertion, analyst.check(&assertion.claim));
+        for statement in claims {
+            let outcome = match &statement.when {
+                Some(label) => analyst.check_when(&statement.assertion.claim, label),
+                None => analyst.check(&statement.assertion.claim),
+            };
+            self.record_claim(statement, outcome);
         }
         // The hazards are worked out before the lints, but listed after them.
         let hazards = if self.members > 0 { analyst.hazards() } else { Vec::new() };
@@ -175,8 +190,10 @@ impl Check {
     }
 
     /// Records the result of a claim, with a diagnostic if it fell or is not proved.
-    fn record_claim(&mut self, Assertion { claim, span, bounded }: &Assertion, outcome: Outcome) {
-        let mut result = TestResult { name: claim.to_string(), failure: None, certainty: None, witness: None };
+    fn record_claim(&mut self, statement: &Statement, outcome: Outcome) {
+        let Assertion { span, bounded, .. } = &statement.assertion;
+        let claim = statement.in_words();
+        let mut result = TestResult { name: claim.clone(), failure: None, certainty: None, witness: None };
         let diagnostic = match outcome {
             Outcome::Refuted(instead, evidence) => {
                 result.witness = evidence.map(|evidence| *evidence);

@@ -40,14 +40,14 @@ fn declaration(rule: &Rule, written: &str) -> String {
     let is_block = written.trim_end_matches([';', ' ', '\n']).ends_with('}');
     if !is_block {
         let head = format!("{}: ", rule.name());
-        return format!("{head}{}", lay_out(rule.formula(), 0, head.len()));
+        return format!("{head}{}", lay_out(rule.tree(), 0, head.len()));
     }
     let head = if written.to_lowercase().starts_with("export") {
         format!("export default rule {{\n{INDENT}starting_at $PARENT")
     } else {
         format!("rule {} {{", rule.name())
     };
-    let formula = lay_out(rule.formula(), 2, 2 * INDENT.len());
+    let formula = lay_out(rule.tree(), 2, 2 * INDENT.len());
     format!("{head}\n{INDENT}formula {{\n{INDENT}{INDENT}{formula}\n{INDENT}}}\n}}")
 }
 

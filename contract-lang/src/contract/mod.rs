@@ -1,6 +1,7 @@
 //! A state and the rules that guard it.
 
 pub mod denial;
+pub mod trial;
 #[cfg(feature = "analysis")]
 mod what_if;
 
@@ -8,11 +9,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::eval::monitor::{Advance, Monitor};
+use crate::eval::monitor::{Advance, Items, Monitor};
 use crate::eval::state::weight;
 use crate::eval::truth::CommitInState;
 use crate::explain::refusal;
-use crate::{Action, Change, Denial, Refusal, Rule, Signers, State, limits};
+use crate::{Action, Change, Denial, Refusal, Rule, Signers, State, Version, limits};
 
 /// What an accepted commit leaves of each rule.
 ///
@@ -21,6 +22,8 @@ use crate::{Action, Change, Denial, Refusal, Rule, Signers, State, limits};
 pub struct RulesAfter {
     /// One for each rule, oldest first.
     advances: Vec<Advance>,
+    /// The time of the commit.
+    time: u64,
 }
 
 /// A state, its rules, and what is left of each.
@@ -28,6 +31,11 @@ pub struct RulesAfter {
 /// Its serde form is a snapshot from which the same version of this crate can carry on.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Contract {
+    #[serde(default)]
+    version: Version,
+    /// No commit is judged at an earlier time than this, in Unix milliseconds.
+    #[serde(default)]
+    time: u64,
     state: State,
     rules: Vec<Running>,
 }
@@ -51,11 +59,39 @@ fn load_rule<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Rule>, D:
 }
 
 impl Contract {
+    /// A contract of `version` that has had no commit. [`Contract::default`] is of version 1.
+    pub fn new(version: Version) -> Self {
+        Self { version, ..Self::default() }
+    }
+
     /// A contract whose first commit has just left `state` and added `rules`, which must have different names.
+    ///
+    /// It is of the first version that can hold those rules, and its time is 0.
     pub fn founded(state: State, rules: &[Arc<Rule>]) -> Self {
-        let mut contract = Self { state, rules: Vec::new() };
+        let version = rules.iter().map(|rule| rule.version()).max().unwrap_or_default();
+        Self::founded_at(version, 0, state, rules)
+    }
+
+    /// As [`Self::founded`], for a contract of `version` whose first commit was made at `time`.
+    pub fn founded_at(version: Version, time: u64, state: State, rules: &[Arc<Rule>]) -> Self {
+        let mut contract = Self { version, time, state, rules: Vec::new() };
         contract.bind(rules);
         contract
+    }
+
+    /// The version of the format by which it judges.
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
+    /// The earliest time that its next commit can have, in Unix milliseconds.
+    pub fn time(&self) -> u64 {
+        self.time
+    }
+
+    /// Lets time pass with no commit. Time never goes back, so an earlier `time` changes nothing.
+    pub fn wait_until(&mut self, time: u64) {
+        self.time = self.time.max(time);
     }
 
     /// Its values.
@@ -68,8 +104,14 @@ impl Contract {
         self.rules.iter().map(|running| &running.rule)
     }
 
+    /// The rules of which nothing is left, such as `φ until ψ` after ψ. They will never refuse a commit again.
+    pub fn ended_rules(&self) -> impl Iterator<Item = &Arc<Rule>> {
+        self.rules.iter().filter(|running| running.monitor.has_ended()).map(|running| &running.rule)
+    }
+
     /// Checks what makes `change` malformed or too large in this state, whoever signs it.
     pub fn admit(&self, change: &Change) -> Result<(), Denial> {
+        change.check_version(self.version).map_err(|error| Denial::Malformed(error.message))?;
         let mut values = self.state.len();
         let mut bytes = self.state.bytes();
         for action in change.actions() {
@@ -103,10 +145,20 @@ impl Contract {
         within(self.rules.len() + change.rules().len(), limits::RULES, "rules")
     }
 
-    /// The verdict on `change` when `signers` have signed it. Nothing changes.
+    /// The verdict on `change` when `signers` have signed it, and no time has passed. Nothing changes.
     pub fn judge(&self, change: &Change, signers: &Signers) -> Result<RulesAfter, Denial> {
+        self.judge_at(change, signers, self.time)
+    }
+
+    /// The verdict on `change` when `signers` have signed it, at the later of `time` and [`Self::time`].
+    pub fn judge_at(&self, change: &Change, signers: &Signers, time: u64) -> Result<RulesAfter, Denial> {
         self.admit(change)?;
-        let commit = CommitInState { state: &self.state, change, signers };
+        self.judge_by_rules(change, signers, time.max(self.time))
+    }
+
+    /// The part of the verdict that depends on the rules, and on how much they remember.
+    fn judge_by_rules(&self, change: &Change, signers: &Signers, time: u64) -> Result<RulesAfter, Denial> {
+        let commit = CommitInState::new(&self.state, change, signers, time);
         let mut advances = Vec::with_capacity(self.rules.len());
         let mut refusals = Vec::new();
         for Running { rule, monitor } in &self.rules {
@@ -114,7 +166,7 @@ impl Contract {
                 Ok(advance) => advances.push(advance),
                 Err(name) => refusals.push(Refusal {
                     name: rule.name().to_owned(),
-                    why: refusal::explain(rule.program(), monitor.remainder(&name), commit, &name),
+                    why: refusal::explain(rule.program(), monitor, commit, &name),
                 }),
             }
         }
@@ -123,11 +175,35 @@ impl Contract {
         }
         let kept_apart = advances.iter().map(|advance| advance.kept_apart).max().unwrap_or(0);
         within(kept_apart, limits::NAMES, "names for one rule to keep apart")?;
-        Ok(RulesAfter { advances })
+        if self.version >= Version::Two && !change.only_removes_keys() {
+            self.check_items(&advances)?;
+        }
+        Ok(RulesAfter { advances, time })
+    }
+
+    /// Refuses a commit that raises the number of remembered items past the limit.
+    fn check_items(&self, advances: &[Advance]) -> Result<(), Denial> {
+        let mut all = Items::default();
+        for (Running { rule, monitor }, advance) in self.rules.iter().zip(advances) {
+            let items = monitor.items(rule.program(), advance);
+            all.without_commit += items.without_commit;
+            all.with_commit += items.with_commit;
+        }
+        if all.with_commit <= all.without_commit {
+            return Ok(());
+        }
+        within(all.with_commit, limits::ITEMS, "items for its rules to remember")
     }
 
     /// Carries out a change that [`Self::judge`] has just accepted.
     pub fn apply(&mut self, change: &Change, rules_after: RulesAfter) {
+        self.advance(change, rules_after);
+        self.bind(change.rules());
+    }
+
+    /// Carries out all of `change` but the rules that it adds.
+    fn advance(&mut self, change: &Change, rules_after: RulesAfter) {
+        self.time = rules_after.time;
         for action in change.actions() {
             match action {
                 Action::Post { path, value } => self.state.post(path, value),
@@ -136,9 +212,8 @@ impl Contract {
             }
         }
         for (Running { rule, monitor }, advance) in self.rules.iter_mut().zip(rules_after.advances) {
-            monitor.apply(rule.program(), advance, &self.state, change);
+            monitor.apply(rule.program(), advance, &self.state, change, self.time);
         }
-        self.bind(change.rules());
     }
 
     /// Judges `change`, and carries it out if it is accepted.
@@ -151,7 +226,7 @@ impl Contract {
     /// Adds `rules`, which bind from the next commit on.
     fn bind(&mut self, rules: &[Arc<Rule>]) {
         for rule in rules {
-            let monitor = Monitor::new(rule.program(), &self.state);
+            let monitor = Monitor::new(rule.program(), &self.state, self.time);
             self.rules.push(Running { rule: rule.clone(), monitor });
         }
     }

@@ -7,7 +7,8 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::rule;
-use crate::{Action, Path, Predicate, Rule, Span, limits};
+use crate::syntax::path::check_path_length;
+use crate::{Action, Path, Predicate, Rule, Span, Type, Version, limits};
 use wording::quoted;
 
 /// The keys that signed a commit, as they are written in `.id` values.
@@ -75,6 +76,26 @@ impl Change {
             }
         }
         Ok(Self { actions, rules })
+    }
+
+    /// Checks that a log of `version` can hold it: that its rules are in that version's language, and that its paths
+    /// are within that version's limit.
+    pub fn check_version(&self, version: Version) -> Result<(), Malformed> {
+        let mut rules = self.rules.iter();
+        for (index, action) in self.actions.iter().enumerate() {
+            let checked = match action {
+                Action::Post { path, .. } | Action::Delete { path } => check_path_length(path.as_str(), version),
+                Action::Rule { .. } => rules.next().map_or(Ok(()), |rule| rule.check_version(version)),
+                Action::Named { .. } => Ok(()),
+            };
+            checked.map_err(|message| Malformed { action: Some(index), message })?;
+        }
+        Ok(())
+    }
+
+    /// Whether it does nothing but delete `.id` values.
+    pub fn only_removes_keys(&self) -> bool {
+        self.actions.iter().all(|action| matches!(action, Action::Delete { path } if path.kind() == Type::Id))
     }
 
     /// The actions, in their order.

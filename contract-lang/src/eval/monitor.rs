@@ -1,20 +1,25 @@
 //! What is left of one rule, for every name at once.
 //!
 //! A rule with a variable must hold for all names, and a commit should not cost more because many have been seen.
-//! Two names behave alike under a commit if the same is left of the rule for both, the state says the same of both,
-//! and the commit touches neither. So names are kept in groups by the first two, and a commit runs the rule once for
-//! each group and once for each name that it touches. Names in no group behave as one never seen.
+//! Two names behave alike under a commit if the same is left of the rule for both, the same facts hold of both, and
+//! the commit touches neither. So names are kept in groups by the first two, and a commit runs the rule once for each
+//! group and once for each name that it touches. Names in no group behave as one never seen.
+//!
+//! Time touches names too: those with an amount that has left a window, and those with a deadline that has come.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::eval::deadlines::Deadlines;
+use crate::eval::naming::names_at_anchor;
 use crate::eval::program::Program;
 use crate::eval::remainder::Remainder;
 use crate::eval::run::Run;
+use crate::eval::terms::Readings;
+use crate::eval::totals::{Memory, RuleTally, SHARED, Totals, Update};
 use crate::eval::truth::CommitInState;
-use crate::syntax::predicate::Subject;
-use crate::{Change, Path, Pattern, Predicate, State};
+use crate::{Change, State};
 
 /// Stands for every name in no group. No path can hold it.
 pub const UNSEEN: &str = "*";
@@ -25,13 +30,18 @@ pub struct Monitor {
     /// What is left for every name that is in no group.
     unseen: Remainder,
     groups: Vec<Group>,
+    /// One for each of the program's tallies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    memories: Vec<Memory>,
+    #[serde(default, skip_serializing_if = "Deadlines::is_empty")]
+    deadlines: Deadlines,
 }
 
 /// Names that behave alike under any commit that touches none of them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Group {
     remainder: Remainder,
-    /// The indices of the predicates about the state and the variable that are true for these names.
+    /// The indices of the facts whose truth for these names is not that for a name never seen.
     facts: Vec<usize>,
     names: BTreeSet<String>,
 }
@@ -45,17 +55,31 @@ pub struct Advance {
     groups: Vec<Remainder>,
     /// For each name that the commit touches.
     touched: BTreeMap<String, Remainder>,
+    /// For each of the program's tallies.
+    updates: Vec<Update>,
     /// How many names then differ from one never seen.
     pub kept_apart: usize,
 }
 
+/// How many items a rule remembers at the time of a commit. The format limits their number.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Items {
+    pub without_commit: usize,
+    pub with_commit: usize,
+}
+
 impl Monitor {
-    /// The monitor of a rule that has just been added to `state`.
-    pub fn new(program: &Program, state: &State) -> Self {
-        let mut monitor = Self { unseen: Remainder::duty(program.start), groups: Vec::new() };
-        let names = state_predicates(program).flat_map(|(_, predicate)| names_in(predicate, state));
+    /// The monitor of a rule that has just been added to `state`, at `time`.
+    pub fn new(program: &Program, state: &State, time: u64) -> Self {
+        let mut monitor = Self {
+            unseen: Remainder::duty(program.start),
+            groups: Vec::new(),
+            memories: vec![Memory::default(); program.tallies.len()],
+            deadlines: Deadlines::default(),
+        };
+        let names = program.naming.names_with_facts(state);
         let moved = names.map(|name| (name.to_owned(), monitor.unseen.clone())).collect();
-        monitor.regroup(program, state, moved);
+        monitor.regroup(program, state, time, moved);
         monitor
     }
 
@@ -67,12 +91,30 @@ impl Monitor {
         }
     }
 
+    /// Whether nothing is left of the rule for any name, so that it will never refuse a commit again.
+    pub fn has_ended(&self) -> bool {
+        self.unseen.is_true() && self.groups.iter().all(|group| group.remainder.is_true())
+    }
+
+    /// What `commit`, and the time up to it, do to each of the rule's tallies.
+    pub fn updates(&self, program: &Program, commit: CommitInState<'_>) -> Vec<Update> {
+        let tallies = program.tallies.iter().zip(&self.memories);
+        tallies.map(|(one, memory)| memory.update(&one.tally, commit.time, additions(one, commit))).collect()
+    }
+
+    /// The totals of the rule's tallies after `updates`. With none, they are as the last commit left them.
+    pub fn totals<'a>(&'a self, program: &'a Program, updates: &'a [Update]) -> Totals<'a> {
+        Totals { tallies: &program.tallies, memories: &self.memories, updates }
+    }
+
     /// What `commit` would leave, or a name for which it breaks the rule.
     pub fn judge(&self, program: &Program, commit: CommitInState<'_>) -> Result<Advance, String> {
+        let updates = self.updates(program, commit);
+        let commit = CommitInState { totals: self.totals(program, &updates), ..commit };
         let advance =
             |remainder, name: &str| Run::new(program, commit, name).advance(remainder).ok_or_else(|| name.to_owned());
         let mut touched = BTreeMap::new();
-        for name in touched_names(program, commit) {
+        for name in self.touched_names(program, commit) {
             touched.insert(name.to_owned(), advance(self.remainder(name), name)?);
         }
         let unseen = advance(&self.unseen, UNSEEN)?;
@@ -90,26 +132,58 @@ impl Monitor {
             }
             groups.push(left);
         }
-        Ok(Advance { unseen, groups, touched, kept_apart })
+        Ok(Advance { unseen, groups, touched, updates, kept_apart })
     }
 
-    /// Keeps what [`Self::judge`] worked out. `state` already holds `change`.
-    pub fn apply(&mut self, program: &Program, advance: Advance, state: &State, change: &Change) {
+    /// The advance that leaves everything as it is.
+    pub fn standstill(&self) -> Advance {
+        let groups = self.groups.iter().map(|group| group.remainder.clone()).collect();
+        Advance { unseen: self.unseen.clone(), groups, touched: BTreeMap::new(), updates: Vec::new(), kept_apart: 0 }
+    }
+
+    /// The names that `commit`, or the time up to it, sets apart from the rest of their groups.
+    fn touched_names<'a>(&'a self, program: &'a Program, commit: CommitInState<'a>) -> BTreeSet<&'a str> {
+        let mut names = program.naming.touched_by(commit);
+        names.extend(self.deadlines.due_at(commit.time));
+        for (tally, update) in program.tallies.iter().zip(commit.totals.updates) {
+            if tally.is_per_name {
+                names.extend(update.names());
+            }
+        }
+        names
+    }
+
+    /// How many items the rule remembers, without the commit of `advance` and with it.
+    pub fn items(&self, program: &Program, advance: &Advance) -> Items {
+        let groups_apart = self.groups.iter().filter(|group| group.remainder != self.unseen);
+        let kept_apart = groups_apart.map(|group| group.names.len()).sum();
+        let mut items = Items { without_commit: kept_apart, with_commit: advance.kept_apart };
+        for ((one, memory), update) in program.tallies.iter().zip(&self.memories).zip(&advance.updates) {
+            let remembered = memory.items_before(&one.tally, update);
+            items.without_commit += one.places * remembered;
+            items.with_commit += one.places * (remembered + memory.items_added(&one.tally, update));
+        }
+        items
+    }
+
+    /// Keeps what [`Self::judge`] worked out for a commit at `time`. `state` already holds `change`.
+    pub fn apply(&mut self, program: &Program, advance: Advance, state: &State, change: &Change, time: u64) {
         self.unseen = advance.unseen;
         for (group, remainder) in self.groups.iter_mut().zip(advance.groups) {
             group.remainder = remainder;
         }
-        let mut moved = advance.touched;
-        for (_, predicate) in state_predicates(program) {
-            for name in names_with_new_facts(predicate, state, change) {
-                moved.entry(name.to_owned()).or_insert_with(|| self.remainder(name).clone());
-            }
+        for ((one, memory), update) in program.tallies.iter().zip(&mut self.memories).zip(advance.updates) {
+            memory.apply(&one.tally, time, update);
         }
-        self.regroup(program, state, moved);
+        let mut moved = advance.touched;
+        for name in program.naming.names_with_new_facts(change, state, self.totals(program, &[])) {
+            moved.entry(name.to_owned()).or_insert_with(|| self.remainder(name).clone());
+        }
+        self.regroup(program, state, time, moved);
     }
 
-    /// Puts each of `moved` where it belongs, and merges groups that no longer differ.
-    fn regroup(&mut self, program: &Program, state: &State, moved: BTreeMap<String, Remainder>) {
+    /// Puts each of `moved` where it belongs at `time`, and merges groups that no longer differ.
+    fn regroup(&mut self, program: &Program, state: &State, time: u64, moved: BTreeMap<String, Remainder>) {
         let mut merged: BTreeMap<(Remainder, Vec<usize>), BTreeSet<String>> = BTreeMap::new();
         for Group { remainder, facts, mut names } in self.groups.drain(..) {
             for name in moved.keys() {
@@ -122,9 +196,15 @@ impl Monitor {
             }
             into.extend(names);
         }
+        let totals = Totals { tallies: &program.tallies, memories: &self.memories, updates: &[] };
+        let readings = Readings { state, change: None, time, totals };
         for (name, remainder) in moved {
-            let facts = state_predicates(program).filter(|(_, predicate)| predicate.holds_in(state, &name));
-            let facts = facts.map(|(index, _)| index).collect();
+            let is_unlike_unseen = |index: &usize| {
+                let fact = &program.atoms[*index];
+                readings.holds(fact, &name) != readings.holds(fact, UNSEEN)
+            };
+            let facts = program.naming.facts().filter(is_unlike_unseen).collect();
+            self.deadlines.set(&name, program.naming.next_deadline(readings, &name));
             merged.entry((remainder, facts)).or_default().insert(name);
         }
         let groups = merged.into_iter().map(|((remainder, facts), names)| Group { remainder, facts, names });
@@ -133,16 +213,37 @@ impl Monitor {
     }
 }
 
+/// What `commit` adds to a tally, for each name to which it adds something other than 0.
+fn additions(one: &RuleTally, commit: CommitInState<'_>) -> BTreeMap<String, i64> {
+    let amount = |name: &str| {
+        let is_counted =
+            one.tally.label.iter().all(|condition| condition.atom.holds(commit, name) == condition.positive);
+        match &one.tally.summed {
+            _ if !is_counted => 0,
+            None => 1,
+            Some(path) => commit.change.posted(&path.resolve(name)).and_then(|value| value.as_i64()).unwrap_or(0),
+        }
+    };
+    let names = match one.tally.anchor() {
+        Some(anchor) => names_at_anchor(anchor, commit),
+        None => BTreeSet::from([SHARED]),
+    };
+    names.into_iter().map(|name| (name.to_owned(), amount(name))).filter(|(_, amount)| *amount != 0).collect()
+}
+
 #[cfg(feature = "analysis")]
 impl Monitor {
-    /// The names that do not behave as one never seen.
+    /// The names that do not behave as one never seen, now or when time has passed. A name can come twice.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.groups.iter().flat_map(|group| &group.names).map(String::as_str)
+        let grouped = self.groups.iter().flat_map(|group| &group.names).map(String::as_str);
+        let tallied = self.memories.iter().flat_map(Memory::names).filter(|name| *name != SHARED);
+        grouped.chain(tallied).chain(self.deadlines.due_at(u64::MAX))
     }
 
-    /// Whether the same is left of the rule here and in `other`, for every name.
+    /// Whether the same is left of the rule here and in `other`, for every name, and the same is in its tallies.
     pub fn demands_the_same_as(&self, other: &Self) -> bool {
         self.unseen == other.unseen
+            && self.memories == other.memories
             && self.names().chain(other.names()).all(|name| self.remainder(name) == other.remainder(name))
     }
 
@@ -151,63 +252,13 @@ impl Monitor {
         let workload = super::work::Workload::of(program);
         let remainders = self.groups.iter().map(|group| &group.remainder).chain([&self.unseen]);
         let per_run = remainders.map(|remainder| workload.to_advance(remainder)).max().unwrap_or(0);
-        let mut names = touched_names(program, commit).len();
-        for (_, predicate) in state_predicates(program) {
-            names += names_with_new_facts(predicate, commit.state, commit.change).len();
-        }
-        let per_name = per_run.saturating_add(self.groups.len() + program.predicates.len() * commit.signers.len() / 8);
+        let updates = self.updates(program, commit);
+        let commit = CommitInState { totals: self.totals(program, &updates), ..commit };
+        let with_new_facts = program.naming.names_with_new_facts(commit.change, commit.state, commit.totals);
+        let names = self.touched_names(program, commit).len() + with_new_facts.len();
+        let per_name = per_run.saturating_add(self.groups.len() + program.atoms.len() * commit.signers.len() / 8);
         (1 + self.groups.len() + names).saturating_mul(per_name)
     }
-
-    /// The advance that leaves everything as it is.
-    pub fn standstill(&self) -> Advance {
-        let groups = self.groups.iter().map(|group| group.remainder.clone()).collect();
-        Advance { unseen: self.unseen.clone(), groups, touched: BTreeMap::new(), kept_apart: 0 }
-    }
-}
-
-/// The predicates that are about the state and mention the variable, each with its index in the program.
-fn state_predicates(program: &Program) -> impl Iterator<Item = (usize, &Predicate)> {
-    let predicates = program.predicates.iter().enumerate();
-    predicates.filter(|(_, predicate)| predicate.subject() == Subject::State && predicate.has_variable())
-}
-
-/// The names for which `change` might alter the truth of a predicate about the state.
-fn names_with_new_facts<'a>(predicate: &'a Predicate, state: &'a State, change: &'a Change) -> Vec<&'a str> {
-    let mut names: Vec<&str> = named_by(predicate, change.paths()).collect();
-    // In `num_gt(/spent/$k.num, /cap.num)`, a change to `/cap.num` may change the truth for every name.
-    let is_changed = |pattern: &Pattern| change.paths().any(|path| path.as_str() == pattern.as_str());
-    if predicate.patterns().any(is_changed) {
-        names.extend(names_in(predicate, state));
-    }
-    names
-}
-
-/// The names under which `paths` might matter to `predicate`.
-fn named_by<'a>(predicate: &'a Predicate, paths: impl Iterator<Item = &'a Path>) -> impl Iterator<Item = &'a str> {
-    paths.flat_map(|path| predicate.patterns().filter_map(move |pattern| pattern.name_in(path)))
-}
-
-/// The names of which `state` might make `predicate` true.
-fn names_in<'a>(predicate: &'a Predicate, state: &'a State) -> impl Iterator<Item = &'a str> {
-    let roots = predicate.patterns().filter(|pattern| pattern.has_variable()).map(Pattern::root);
-    named_by(predicate, roots.flat_map(|root| state.under(root)).map(|(path, _)| path))
-}
-
-/// The names of which the commit's actions or signers might say something that they do not say of every name.
-fn touched_names<'a>(program: &'a Program, commit: CommitInState<'a>) -> BTreeSet<&'a str> {
-    let mut names = BTreeSet::new();
-    for predicate in program.predicates.iter().filter(|predicate| predicate.has_variable()) {
-        match (predicate.subject(), predicate.path()) {
-            (Subject::Actions, _) => names.extend(named_by(predicate, commit.change.paths())),
-            (Subject::Signers, Some(pattern)) => {
-                let held = commit.signers.iter().flat_map(|key| commit.state.paths_of(key, pattern.root()));
-                names.extend(named_by(predicate, held));
-            }
-            _ => {}
-        }
-    }
-    names
 }
 
 #[cfg(test)]

@@ -3,14 +3,15 @@
 //! Negations are pushed down to the predicates, and constants are folded. Each part that can be left over for later
 //! commits gets a number, and is called a *duty*: the body of a box, an `always`, an `until`, or the whole rule.
 
-use crate::Predicate;
+use crate::eval::naming::Naming;
 use crate::eval::remainder::Duty;
-use crate::syntax::{Formula, Kind, Literal};
+use crate::eval::totals::RuleTally;
+use crate::syntax::{Atom, Formula, Kind, Literal};
 
-/// A predicate of the program, by index, and the truth value wanted of it.
+/// An atom of the program, by index, and the truth value wanted of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Test {
-    pub predicate: usize,
+    pub atom: usize,
     pub wanted: bool,
 }
 
@@ -30,8 +31,12 @@ pub enum Node {
 /// A compiled rule.
 #[derive(Debug)]
 pub struct Program {
-    /// Each different predicate of the rule. A [`Test`] refers to one by its index.
-    pub predicates: Vec<Predicate>,
+    /// Each different atom of the rule. A [`Test`] refers to one by its index.
+    pub atoms: Vec<Atom>,
+    /// Each different tally of the rule.
+    pub tallies: Vec<RuleTally>,
+    /// How the rule uses its variable.
+    pub naming: Naming,
     /// What each duty demands, by its number.
     pub duties: Vec<Node>,
     /// The duty that the rule is when it is added.
@@ -40,15 +45,22 @@ pub struct Program {
 
 impl Program {
     /// Compiles a formula that has passed validation.
-    pub fn new(formula: &Formula) -> Self {
-        let mut program = Self { predicates: Vec::new(), duties: Vec::new(), start: 0 };
+    pub fn new(formula: &Formula<Atom>) -> Self {
+        let mut program = Self {
+            atoms: Vec::new(),
+            tallies: tallies_of(formula),
+            naming: Naming::default(),
+            duties: Vec::new(),
+            start: 0,
+        };
         let root = program.node(formula, true);
         program.start = program.duty(root);
+        program.naming = Naming::of(&program.atoms, &program.tallies);
         program
     }
 
     /// Compiles the demand that `formula` be `wanted`. Validation lets only formulas about one commit be negated.
-    fn node(&mut self, formula: &Formula, wanted: bool) -> Node {
+    fn node(&mut self, formula: &Formula<Atom>, wanted: bool) -> Node {
         match &formula.kind {
             Kind::Constant(value) => Node::Constant(*value == wanted),
             Kind::Literal(literal) => self.test(literal, wanted),
@@ -85,15 +97,15 @@ impl Program {
         }
     }
 
-    fn test(&mut self, literal: &Literal, wanted: bool) -> Node {
-        let predicate = match self.predicates.iter().position(|known| *known == literal.predicate) {
+    fn test(&mut self, literal: &Literal<Atom>, wanted: bool) -> Node {
+        let atom = match self.atoms.iter().position(|known| *known == literal.predicate) {
             Some(index) => index,
             None => {
-                self.predicates.push(literal.predicate.clone());
-                self.predicates.len() - 1
+                self.atoms.push(literal.predicate.clone());
+                self.atoms.len() - 1
             }
         };
-        Node::Test(Test { predicate, wanted: literal.positive == wanted })
+        Node::Test(Test { atom, wanted: literal.positive == wanted })
     }
 
     /// Makes a duty of `node`, unless it is one already, and returns its number.
@@ -136,12 +148,30 @@ impl Program {
 
     /// Whether one more signature can count against a commit.
     pub fn signing_can_hurt(&self) -> bool {
+        use crate::Predicate;
         use crate::syntax::predicate::Subject;
 
-        let sees_signers =
-            |one: &Predicate| one.subject() == Subject::Signers || matches!(one, Predicate::PostsOwnKey(_));
-        self.tests().any(|test| !test.wanted && sees_signers(&self.predicates[test.predicate]))
+        let sees_signers = |atom: &Atom| {
+            atom.as_plain()
+                .is_some_and(|one| one.subject() == Subject::Signers || matches!(one, Predicate::PostsOwnKey(_)))
+        };
+        // A signature in a tally's label can move the total either way.
+        let mut conditions = self.tallies.iter().flat_map(|one| &one.tally.label);
+        conditions.any(|condition| sees_signers(&condition.atom))
+            || self.tests().any(|test| !test.wanted && sees_signers(&self.atoms[test.atom]))
     }
+}
+
+/// Each different tally of `formula`, in the order of its text.
+fn tallies_of(formula: &Formula<Atom>) -> Vec<RuleTally> {
+    let mut tallies: Vec<RuleTally> = Vec::new();
+    for tally in formula.literals().flat_map(|literal| literal.predicate.tallies()) {
+        match tallies.iter_mut().find(|known| known.tally == *tally) {
+            Some(known) => known.places += 1,
+            None => tallies.push(RuleTally { tally: tally.clone(), is_per_name: tally.has_variable(), places: 1 }),
+        }
+    }
+    tallies
 }
 
 /// The conjunction of `parts`, or else their disjunction. Constants among them are folded away.

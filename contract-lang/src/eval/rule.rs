@@ -1,8 +1,10 @@
 //! A rule: a name, a formula, and the program that it compiles to.
 
+use std::sync::OnceLock;
+
 use crate::eval::program::Program;
-use crate::syntax::{self, Formula};
-use crate::{Action, Diagnostic, Span, limits};
+use crate::syntax::{self, Atom, Formula};
+use crate::{Action, Diagnostic, Predicate, Span, Version, limits};
 use wording::quoted;
 
 /// A named formula that commits can break, ready to run.
@@ -10,7 +12,9 @@ use wording::quoted;
 pub struct Rule {
     name: String,
     text: String,
-    formula: Formula,
+    tree: Formula<Atom>,
+    /// What [`Self::formula`] gives, once it has been asked for.
+    plain_view: OnceLock<Formula>,
     program: Program,
 }
 
@@ -23,9 +27,9 @@ impl Rule {
     }
 
     /// Validates and compiles `formula`, whose text is `text`. The caller has checked the name and the length.
-    pub(crate) fn compile(name: String, text: String, formula: Formula) -> Result<Self, Diagnostic> {
+    pub(crate) fn compile(name: String, text: String, formula: Formula<Atom>) -> Result<Self, Diagnostic> {
         syntax::validate(&formula)?;
-        Ok(Self { name, text, program: Program::new(&formula), formula })
+        Ok(Self { name, text, program: Program::new(&formula), tree: formula, plain_view: OnceLock::new() })
     }
 
     /// Its name.
@@ -39,8 +43,41 @@ impl Rule {
     }
 
     /// Its syntax tree.
+    pub fn tree(&self) -> &Formula<Atom> {
+        &self.tree
+    }
+
+    /// Its syntax tree in the types of version 1. Use [`Self::tree`] for a rule that may be of a later version.
+    ///
+    /// An atom that version 1 lacks stands as a named action whose name is the atom's text, so the tree prints right.
     pub fn formula(&self) -> &Formula {
-        &self.formula
+        let plain = |atom: &Atom| atom.as_plain().cloned().unwrap_or_else(|| Predicate::Action(atom.to_string()));
+        self.plain_view.get_or_init(|| self.tree.map(&plain))
+    }
+
+    /// The first version of the format whose logs can hold it.
+    pub fn version(&self) -> Version {
+        if self.first_atom_of_version_2().is_some() { Version::Two } else { Version::One }
+    }
+
+    fn first_atom_of_version_2(&self) -> Option<&Atom> {
+        self.program.atoms.iter().find(|atom| atom.as_plain().is_none())
+    }
+
+    /// Checks that a log of `version` can hold it.
+    pub(crate) fn check_version(&self, version: Version) -> Result<(), String> {
+        if version == Version::One
+            && let Some(atom) = self.first_atom_of_version_2()
+        {
+            return Err(format!(
+                "rule {} has {}, which needs format version 2, and this log is of version 1; create a log whose \
+                 charter has \"version\": 2",
+                self.name,
+                quoted(&atom.to_string())
+            ));
+        }
+        let mut patterns = self.program.atoms.iter().flat_map(Atom::patterns);
+        patterns.try_for_each(|pattern| syntax::path::check_path_length(pattern.as_str(), version))
     }
 
     /// The action that adds it to a contract.

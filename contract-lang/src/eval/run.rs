@@ -4,12 +4,12 @@ use super::program::{Node, Program, Test};
 use super::remainder::{Duties, Remainder};
 use super::truth::CommitInState;
 
-/// One program against one commit and one name. Each predicate and duty is worked out once at most.
+/// One program against one commit and one name. Each atom and duty is worked out once at most.
 pub struct Run<'a> {
     program: &'a Program,
     commit: CommitInState<'a>,
     name: &'a str,
-    /// The truth of each predicate, once it has been worked out.
+    /// The truth of each atom, once it has been worked out.
     truths: Vec<Option<bool>>,
     /// What [`Self::after`] gave for each duty, once it has been worked out.
     outcomes: Vec<Option<Option<Remainder>>>,
@@ -21,7 +21,7 @@ impl<'a> Run<'a> {
             program,
             commit,
             name,
-            truths: vec![None; program.predicates.len()],
+            truths: vec![None; program.atoms.len()],
             outcomes: vec![None; program.duties.len()],
         }
     }
@@ -41,9 +41,9 @@ impl<'a> Run<'a> {
         let program = self.program;
         match node {
             Node::Constant(value) => settled(*value),
-            Node::Test(Test { predicate, wanted }) => {
-                let truth = self.truths[*predicate]
-                    .get_or_insert_with(|| program.predicates[*predicate].holds(self.commit, self.name));
+            Node::Test(Test { atom, wanted }) => {
+                let truth =
+                    self.truths[*atom].get_or_insert_with(|| program.atoms[*atom].holds(self.commit, self.name));
                 settled(truth == wanted)
             }
             Node::All(parts) => Remainder::all(parts.iter().map(|part| self.after(part))),

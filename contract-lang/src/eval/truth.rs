@@ -1,18 +1,34 @@
-//! Whether a predicate is true of one commit.
+//! Whether an atom is true of one commit.
 
 use serde_json::Value;
 
+use super::terms::{Readings, has_property};
+use super::totals::Totals;
+use crate::syntax::Atom;
 use crate::{Action, Change, Operand, Pattern, Predicate, Signers, State};
 
-/// All that a predicate can see: what a commit does, who signed it, and the state before it.
+/// All that an atom can see: what a commit does, who signed it and when, and the state before it.
 #[derive(Clone, Copy)]
 pub(crate) struct CommitInState<'a> {
     pub state: &'a State,
     pub change: &'a Change,
     pub signers: &'a Signers,
+    /// The time of the commit, in Unix milliseconds.
+    pub time: u64,
+    /// The tallies of the rule that is looking. Its monitor fills them in.
+    pub totals: Totals<'a>,
 }
 
-impl CommitInState<'_> {
+impl<'a> CommitInState<'a> {
+    pub fn new(state: &'a State, change: &'a Change, signers: &'a Signers, time: u64) -> Self {
+        Self { state, change, signers, time, totals: Totals::default() }
+    }
+
+    /// The part of it that terms read.
+    pub fn readings(self) -> Readings<'a> {
+        Readings { state: self.state, change: Some(self.change), time: self.time, totals: self.totals }
+    }
+
     /// How many distinct keys under `root` signed.
     pub fn signed_under(&self, root: &str) -> u64 {
         self.signers.iter().filter(|key| self.state.paths_of(key, root).next().is_some()).count() as u64
@@ -24,11 +40,21 @@ impl CommitInState<'_> {
     }
 }
 
+impl Atom {
+    /// Whether it is true of `commit`, with `name` for the variable.
+    pub(crate) fn holds(&self, commit: CommitInState<'_>, name: &str) -> bool {
+        match self {
+            Self::Plain(predicate) => predicate.holds(commit, name),
+            _ => commit.readings().holds(self, name),
+        }
+    }
+}
+
 impl Predicate {
     /// Whether it is true of `commit`, with `name` for the variable.
     pub(crate) fn holds(&self, commit: CommitInState<'_>, name: &str) -> bool {
         let path = self.path().map(|pattern| pattern.resolve(name)).unwrap_or_default();
-        let CommitInState { state, change, signers } = commit;
+        let CommitInState { state, change, signers, .. } = commit;
         match self {
             Self::SignedBy(_) => commit.is_signer(state.get(&path)),
             Self::AnySigned(_) => commit.signed_under(&path) > 0,
@@ -67,9 +93,7 @@ impl Predicate {
     pub(crate) fn holds_of(&self, value: &Value) -> bool {
         match self {
             Self::StateExists(_) => true,
-            Self::HasProperty(_, member) => {
-                member.split('.').try_fold(value, |inner, key| inner.as_object()?.get(key)).is_some()
-            }
+            Self::HasProperty(_, member) => has_property(value, member),
             Self::Text(test, _, constant) => value.as_str().is_some_and(|text| test.holds(text, constant)),
             Self::Num(comparison, _, Operand::Number(right)) => {
                 value.as_i64().is_some_and(|left| comparison.holds(left, *right))

@@ -1,17 +1,17 @@
 //! Rules in plain English. "It" is always the commit being judged.
 
 use super::statement::statement;
-use crate::syntax::predicate::Subject;
-use crate::syntax::{Formula, Kind, Literal};
-use crate::{Pattern, Predicate, Rule};
+use crate::syntax::atom::Input;
+use crate::syntax::{Atom, Formula, Kind, Literal};
+use crate::{Pattern, Rule};
 use wording::{list, printable};
 
 impl Rule {
     /// What the rule demands, in one sentence that is safe to print.
     pub fn english(&self) -> String {
-        let patterns = self.formula().literals().flat_map(|literal| literal.predicate.patterns());
+        let patterns = self.tree().literals().flat_map(|literal| literal.predicate.patterns());
         let variable = patterns.flat_map(|pattern| pattern.variables()).next();
-        let demand = Narrator::of(self.formula()).whole(self.formula());
+        let demand = Narrator::of(self.tree()).whole(self.tree());
         let sentence = match variable {
             Some(variable) => format!("For every name {variable}: {demand}."),
             None => format!("{demand}."),
@@ -28,25 +28,34 @@ struct Narrator<'a> {
 }
 
 impl<'a> Narrator<'a> {
-    fn of(formula: &'a Formula) -> Self {
-        let writes = formula.literals().filter(|literal| literal.predicate.subject() == Subject::Actions);
-        Self { written: writes.filter_map(|literal| literal.predicate.path()).collect() }
+    fn of(formula: &'a Formula<Atom>) -> Self {
+        let inputs = formula.literals().flat_map(|literal| literal.predicate.inputs());
+        let written = inputs.filter_map(|input| match input {
+            Input::Written(path) | Input::Posted(path) => Some(path),
+            Input::Tally(tally) => tally.summed.as_ref(),
+            Input::Stored(_) | Input::Signed(_) => None,
+        });
+        Self { written: written.collect() }
     }
 
-    /// Says that `predicate` is `truth`. A predicate sees the value from before the commit, and the clause says so
+    /// Says that `atom` is `truth`. A plain path stands for the value from before the commit, and the clause says so
     /// wherever a reader could take it for the value that is being posted.
-    fn clause(&self, predicate: &Predicate, truth: bool) -> String {
+    fn clause(&self, atom: &Atom, truth: bool) -> String {
         let is_written = |read: &Pattern| self.written.iter().any(|written| written.overlaps(read));
-        let clause = statement(predicate, truth, None);
-        if predicate.reads_a_value() && predicate.patterns().any(is_written) {
-            format!("{clause} before this commit")
-        } else {
-            clause
+        let clause = statement(atom, truth);
+        let mut stored = atom.inputs().into_iter().filter_map(|input| match input {
+            Input::Stored(path) => Some(path),
+            _ => None,
+        });
+        match (atom, stored.find(|path| is_written(path))) {
+            (Atom::Plain(predicate), Some(_)) if predicate.reads_a_value() => format!("{clause} before this commit"),
+            (Atom::Plain(_), _) | (_, None) => clause,
+            (_, Some(path)) => format!("{clause} (taking {path} as it was before this commit)"),
         }
     }
 
     /// What `formula` asks when it is a whole rule.
-    fn whole(&self, formula: &Formula) -> String {
+    fn whole(&self, formula: &Formula<Atom>) -> String {
         match &formula.kind {
             Kind::Always(body) => self.for_ever(body, "a commit", "every commit"),
             Kind::And(parts) if parts.iter().any(|part| matches!(part.kind, Kind::Always(_) | Kind::Until(..))) => {
@@ -58,7 +67,7 @@ impl<'a> Narrator<'a> {
     }
 
     /// Says that `body` binds each of many commits. `one` and `all` name them, as "a commit" and "every commit" do.
-    fn for_ever(&self, body: &Formula, one: &str, all: &str) -> String {
+    fn for_ever(&self, body: &Formula<Atom>, one: &str, all: &str) -> String {
         match (self.refusals(body), &body.kind) {
             (_, Kind::Constant(false)) => format!("{all} is refused"),
             (Some(conditions), _) => format!("{one} is refused if {}", conditions.join(", or if ")),
@@ -67,7 +76,7 @@ impl<'a> Narrator<'a> {
     }
 
     /// The conditions under which `formula` refuses at once, if that is all that it does.
-    fn refusals(&self, formula: &Formula) -> Option<Vec<String>> {
+    fn refusals(&self, formula: &Formula<Atom>) -> Option<Vec<String>> {
         match &formula.kind {
             Kind::Box(label, body) if !label.is_empty() && matches!(body.kind, Kind::Constant(false)) => {
                 Some(vec![self.matching(label)])
@@ -84,17 +93,17 @@ impl<'a> Narrator<'a> {
     }
 
     /// Says that a commit matches `label`.
-    fn matching(&self, label: &[Literal]) -> String {
+    fn matching(&self, label: &[Literal<Atom>]) -> String {
         list(label.iter().map(|literal| self.clause(&literal.predicate, literal.positive)), "and")
     }
 
     /// What `formula` asks, starting with the commit in hand.
-    fn demand(&self, formula: &Formula) -> String {
+    fn demand(&self, formula: &Formula<Atom>) -> String {
         if let Some(conditions) = self.refusals(formula) {
             return format!("it is refused if {}", conditions.join(", or if "));
         }
         let bracketed =
-            |parts: &[Formula]| parts.iter().map(|part| format!("({})", self.demand(part))).collect::<Vec<_>>();
+            |parts: &[Formula<Atom>]| parts.iter().map(|part| format!("({})", self.demand(part))).collect::<Vec<_>>();
         match &formula.kind {
             Kind::Constant(true) => "nothing is asked".to_owned(),
             Kind::Constant(false) => "it is refused".to_owned(),
@@ -125,7 +134,7 @@ impl<'a> Narrator<'a> {
     }
 
     /// What `body` asks, starting with the commit after the one in hand.
-    fn demand_afterwards(&self, body: &Formula) -> String {
+    fn demand_afterwards(&self, body: &Formula<Atom>) -> String {
         match &body.kind {
             Kind::Constant(true) => "nothing is asked".to_owned(),
             Kind::Constant(false) => "it is refused".to_owned(),
@@ -136,8 +145,8 @@ impl<'a> Narrator<'a> {
     }
 
     /// Says that `formula` is `truth`. It is `None` if the formula is about more than one commit.
-    fn condition(&self, formula: &Formula, truth: bool) -> Option<String> {
-        let each = |parts: &[Formula]| -> Option<Vec<String>> {
+    fn condition(&self, formula: &Formula<Atom>, truth: bool) -> Option<String> {
+        let each = |parts: &[Formula<Atom>]| -> Option<Vec<String>> {
             parts.iter().map(|part| self.inner_condition(part, truth)).collect()
         };
         // Denying a formula denies each of its parts, and swaps "and" with "or".
@@ -159,7 +168,7 @@ impl<'a> Narrator<'a> {
     }
 
     /// [`Self::condition`] for one part of a longer one: in brackets, if it has parts of its own.
-    fn inner_condition(&self, part: &Formula, truth: bool) -> Option<String> {
+    fn inner_condition(&self, part: &Formula<Atom>, truth: bool) -> Option<String> {
         let text = self.condition(part, truth)?;
         match part.kind {
             Kind::Literal(_) | Kind::Constant(_) => Some(text),

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::figures::Figures;
 use super::statement::{relation, statement};
-use crate::eval::monitor::UNSEEN;
+use crate::eval::monitor::{Monitor, UNSEEN};
 use crate::eval::program::{Node, Program, Test};
-use crate::eval::remainder::Remainder;
 use crate::eval::run::Run;
 use crate::eval::truth::CommitInState;
+use crate::syntax::Atom;
 use crate::syntax::predicate::Subject;
 use crate::{Operand, Predicate};
 use wording::{list, printable};
@@ -15,8 +16,11 @@ use wording::{list, printable};
 /// The most facts in one explanation. So many are enough to act on, and a rule can have hundreds.
 const MOST_FACTS: usize = 8;
 
-/// Explains why `commit` makes `remainder` false for `name`.
-pub fn explain(program: &Program, remainder: &Remainder, commit: CommitInState<'_>, name: &str) -> String {
+/// Explains why `commit` breaks the rule of `monitor` for `name`.
+pub fn explain(program: &Program, monitor: &Monitor, commit: CommitInState<'_>, name: &str) -> String {
+    let updates = monitor.updates(program, commit);
+    let commit = CommitInState { totals: monitor.totals(program, &updates), ..commit };
+    let remainder = monitor.remainder(name);
     let mut run = Run::new(program, commit, name);
     // A remainder is false when every duty of one of its clauses is.
     let broken = remainder.clauses().find(|clause| clause.iter().all(|duty| run.after(&Node::Now(duty)).is_none()));
@@ -31,10 +35,15 @@ pub fn explain(program: &Program, remainder: &Remainder, commit: CommitInState<'
     failed.truncate(MOST_FACTS);
 
     let name = if name == UNSEEN { "<any other name>" } else { name };
+    let figures = Figures { readings: commit.readings(), name };
+    let clause = |test: &Test| match &program.atoms[test.atom] {
+        Atom::Plain(predicate) => fact(predicate, !test.wanted, commit, name),
+        atom => printable(&figures.clause(atom, !test.wanted)).into_owned(),
+    };
     // A test that wanted `false` failed on something that is so; one that wanted `true`, on something missing.
     let phrases = |wanted: bool| -> String {
         let tests = failed.iter().filter(|test| test.wanted == wanted);
-        list(tests.map(|test| fact(&program.predicates[test.predicate], !wanted, commit, name)), "and")
+        list(tests.map(clause), "and")
     };
     let present = phrases(false);
     let missing = phrases(true);
@@ -47,7 +56,11 @@ pub fn explain(program: &Program, remainder: &Remainder, commit: CommitInState<'
     } else {
         format!("{present}, but {missing}")
     };
-    if inherited { format!("{sentence} (because of an earlier commit)") } else { sentence }
+    let cause = if inherited { format!("{sentence} (because of an earlier commit)") } else { sentence };
+    match failed.iter().find_map(|test| figures.advice(&program.atoms[test.atom], !test.wanted)) {
+        Some(advice) => format!("{cause}; {advice}"),
+        None => cause,
+    }
 }
 
 /// Collects the tests that make `node` false.
@@ -78,7 +91,7 @@ fn fact(predicate: &Predicate, truth: bool, commit: CommitInState<'_>, name: &st
         (Predicate::Threshold(needed @ 2.., _), false) => {
             format!("it has only {} of the {needed} signatures needed from {path}", commit.signed_under(&path))
         }
-        (Predicate::StateExists(_), _) => statement(predicate, truth, Some(name)),
+        (Predicate::StateExists(_), _) => statement(&predicate.for_name(name).into(), truth),
         _ if unset && predicate.subject() == Subject::State => format!("{path} is not set"),
         (Predicate::Num(comparison, _, operand), _) => {
             let right = match operand {
@@ -88,7 +101,7 @@ fn fact(predicate: &Predicate, truth: bool, commit: CommitInState<'_>, name: &st
             format!("{} {is} {} {right}", with_value(commit, &path), relation(*comparison))
         }
         (Predicate::InRange(_, low, high), _) => format!("{} {is} between {low} and {high}", with_value(commit, &path)),
-        _ => statement(predicate, truth, Some(name)),
+        _ => statement(&predicate.for_name(name).into(), truth),
     };
     printable(&clause).into_owned()
 }

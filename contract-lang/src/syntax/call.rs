@@ -1,22 +1,23 @@
 //! Predicates as they are written: a name, and arguments of the right number and types.
 
-use nom::Parser;
-use nom::bytes::complete::take_till1;
-
-use super::token::{Parsed, Text, fail, skip, symbol, word};
-use crate::{Comparison, Diagnostic, Operand, Pattern, Predicate, Span, TextTest, Type, limits};
+use super::argument::{Argument, with_usage};
+use super::token::{Parsed, Text, fail, symbol, word};
+use super::{Atom, Constant, Term};
+use crate::{Comparison, Diagnostic, Operand, Predicate, Span, TextTest, Type, limits};
 use wording::{closest, count, quoted};
 
 /// One correct use of each predicate. It gives the number of arguments, and is shown as the fix.
-const EXAMPLES: [&str; 23] = [
+const EXAMPLES: [&str; 27] = [
     "signed_by(/team/alice.id)",
     "any_signed(/team)",
     "all_signed(/team)",
     "threshold(\"4\", /team)",
     "modifies(/team)",
+    "modifies_only(/notes, /drafts)",
     "post_to_path(/notes)",
     "sets(/status.text, \"open\")",
     "post_to(/status.text, \"open\")",
+    "sets_from(/main/sha.text, /ci/green.text)",
     "posts_own_key(/team/alice.id)",
     "state_exists(/notes)",
     "has_property(/order.json, \"buyer.name\")",
@@ -32,7 +33,12 @@ const EXAMPLES: [&str; 23] = [
     "amount_in_range(/amount.num, 1, 100)",
     "bool_true(/paused.bool)",
     "bool_false(/paused.bool)",
+    "before(/due.datetime)",
+    "after(\"2027-01-31T12:00:00Z\")",
 ];
+
+/// The types of the values that `sets` and `sets_from` take: all but JSON.
+const SETTABLE: [Type; 7] = [Type::Text, Type::Num, Type::Bool, Type::Id, Type::Hash, Type::Date, Type::Datetime];
 
 const KEYWORDS: [&str; 9] = ["always", "next", "until", "true", "false", "not", "and", "or", "implies"];
 
@@ -40,19 +46,13 @@ fn name_of(example: &str) -> &str {
     example.split('(').next().unwrap_or_default()
 }
 
-struct Argument<'a> {
-    text: &'a str,
-    quoted: bool,
-    span: Span,
-}
-
 impl<'a> Text<'a> {
-    pub fn predicate(&self, input: &'a str) -> Parsed<'a, Predicate> {
+    pub fn predicate(&self, input: &'a str) -> Parsed<'a, Atom> {
         let (rest, name) = self.spelled(input)?;
         let Some(example) = EXAMPLES.into_iter().find(|example| name_of(example) == name) else {
             let (_, written) = word(input)?;
             return match Predicate::from_word(&name) {
-                Some(predicate) if !rest.starts_with('(') => Ok((rest, predicate)),
+                Some(predicate) if !rest.starts_with('(') => Ok((rest, predicate.into())),
                 _ => fail(unknown(written, rest.starts_with('('), self.span(input, rest))),
             };
         };
@@ -71,35 +71,28 @@ impl<'a> Text<'a> {
             rest = after;
         }
         let (rest, _) = symbol(")")(rest)?;
-        match build(&name, &arguments) {
-            Ok(Some(predicate)) => Ok((rest, predicate)),
-            Ok(None) => {
-                let expected = count(example.split(',').count(), "argument");
-                let message = format!("`{name}` takes {expected}, not {}", arguments.len());
-                fail(Diagnostic::error("arguments", self.span(input, rest), message).with_help(usage))
-            }
-            Err(error) if error.help.is_some() => fail(error),
-            Err(error) => fail(error.with_help(usage)),
+        if let Some(atom) = with_usage(build(&name, &arguments), &usage)? {
+            return Ok((rest, atom));
         }
-    }
-
-    fn argument(&self, input: &'a str, usage: &str) -> Parsed<'a, Argument<'a>> {
-        match self.string(input) {
-            Ok((rest, text)) => Ok((rest, Argument { text, quoted: true, span: self.span(input, rest) })),
-            Err(nom::Err::Error(_)) => {
-                let bare: Parsed<'a, &str> =
-                    take_till1(|c: char| c.is_whitespace() || ",()[]".contains(c)).parse(skip(input));
-                let (rest, text) = bare.or_else(|_| fail(self.unexpected(input, "an argument").with_help(usage)))?;
-                Ok((rest, Argument { text, quoted: false, span: self.span(input, rest) }))
-            }
-            Err(fault) => Err(fault),
-        }
+        let expected = match name.as_str() {
+            "modifies_only" => format!("1 to {} paths", limits::MODIFIES_ONLY_PATHS),
+            _ => count(example.split(',').count(), "argument"),
+        };
+        let message = format!("`{name}` takes {expected}, not {}", arguments.len());
+        fail(Diagnostic::error("arguments", self.span(input, rest), message).with_help(usage))
     }
 }
 
 /// The error for a word that is no predicate. It is `called` if a bracket follows it.
 fn unknown(name: &str, called: bool, span: Span) -> Diagnostic {
     let help = match closest(name, EXAMPLES.map(name_of).into_iter().chain(KEYWORDS)) {
+        _ if name == "posted" => {
+            "it is a value, so compare it, like `num_lte(posted(/pay/amount.num), 100)`".to_owned()
+        }
+        _ if name == "count" => "it is a number, so compare it, like `num_lte(count([+PAY], 1h), 10)`".to_owned(),
+        _ if name == "sum" => {
+            "it is a number, so compare it, like `num_lte(sum(/pay/amount.num, 24h), 500)`".to_owned()
+        }
         // The word is an operator, which stands where one of its operands should.
         Some(close) if close == name => "put brackets around each side of it".to_owned(),
         Some(close) => format!("did you mean `{close}`?"),
@@ -113,97 +106,88 @@ fn unknown(name: &str, called: bool, span: Span) -> Diagnostic {
     Diagnostic::error("unknown-predicate", span, format!("{} is not a predicate", quoted(name))).with_help(help)
 }
 
-/// The predicate, or `None` if `name` takes another number of arguments.
-fn build(name: &str, arguments: &[Argument<'_>]) -> Result<Option<Predicate>, Diagnostic> {
-    let text = |test, path: &Argument<'_>, constant: &Argument<'_>| -> Result<Predicate, Diagnostic> {
-        Ok(Predicate::Text(test, path.value_path(Type::Text)?, constant.string()?))
-    };
-    let num = |comparison, path: &Argument<'_>, right: &Argument<'_>| -> Result<Predicate, Diagnostic> {
-        let left = path.value_path(Type::Num)?;
-        let operand = if right.text.starts_with('/') {
-            Operand::Path(right.value_path(Type::Num)?)
-        } else {
-            Operand::Number(right.number()?)
-        };
-        Ok(Predicate::Num(comparison, left, operand))
-    };
+/// The atom, or `None` if `name` takes another number of arguments.
+fn build(name: &str, arguments: &[Argument<'_>]) -> Result<Option<Atom>, Diagnostic> {
     Ok(Some(match (name, arguments) {
-        ("signed_by", [path]) => Predicate::SignedBy(path.value_path(Type::Id)?),
-        ("any_signed", [path]) => Predicate::AnySigned(path.keys_path()?),
-        ("all_signed", [path]) => Predicate::AllSigned(path.keys_path()?),
+        ("signed_by", [path]) => Predicate::SignedBy(path.value_path(Type::Id)?).into(),
+        ("any_signed", [path]) => Predicate::AnySigned(path.keys_path()?).into(),
+        ("all_signed", [path]) => Predicate::AllSigned(path.keys_path()?).into(),
         ("threshold", [needed, path]) => {
             let needed = u64::try_from(needed.number()?).map_err(|_| needed.wrong("a count that is not negative"))?;
-            Predicate::Threshold(needed, path.keys_path()?)
+            Predicate::Threshold(needed, path.keys_path()?).into()
         }
-        ("modifies", [path]) => Predicate::Modifies(path.path()?),
-        ("post_to_path", [path]) => Predicate::PostsUnder(path.path()?),
-        ("sets" | "post_to", [path, value]) => Predicate::Sets(path.value_path(Type::Text)?, value.string()?),
-        ("posts_own_key", [path]) => Predicate::PostsOwnKey(path.value_path(Type::Id)?),
-        ("state_exists", [path]) => Predicate::StateExists(path.path()?),
-        ("has_property", [path, member]) => Predicate::HasProperty(path.value_path(Type::Json)?, member.string()?),
-        ("text_eq", [path, value]) => text(TextTest::Eq, path, value)?,
-        ("text_contains", [path, value]) => text(TextTest::Contains, path, value)?,
-        ("text_starts_with", [path, value]) => text(TextTest::StartsWith, path, value)?,
-        ("text_ends_with", [path, value]) => text(TextTest::EndsWith, path, value)?,
-        ("num_eq", [path, right]) => num(Comparison::Eq, path, right)?,
-        ("num_gt", [path, right]) => num(Comparison::Gt, path, right)?,
-        ("num_gte", [path, right]) => num(Comparison::Gte, path, right)?,
-        ("num_lt", [path, right]) => num(Comparison::Lt, path, right)?,
-        ("num_lte", [path, right]) => num(Comparison::Lte, path, right)?,
-        ("amount_in_range", [path, low, high]) => {
-            Predicate::InRange(path.value_path(Type::Num)?, low.number()?, high.number()?)
+        ("modifies", [path]) => Predicate::Modifies(path.path()?).into(),
+        ("modifies_only", roots) if (1..=limits::MODIFIES_ONLY_PATHS).contains(&roots.len()) => {
+            Atom::ModifiesOnly(roots.iter().map(Argument::path).collect::<Result<_, _>>()?)
         }
-        ("bool_true", [path]) => Predicate::Bool(true, path.value_path(Type::Bool)?),
-        ("bool_false", [path]) => Predicate::Bool(false, path.value_path(Type::Bool)?),
+        ("post_to_path", [path]) => Predicate::PostsUnder(path.path()?).into(),
+        ("sets" | "post_to", [path, value]) => match path.path_among(&SETTABLE)? {
+            (path, Type::Text) => Predicate::Sets(path, value.string()?).into(),
+            (path, kind) => Atom::Sets(path, value.constant(kind)?),
+        },
+        ("sets_from", [target, source]) => {
+            let (target, kind) = target.path_among(&SETTABLE)?;
+            Atom::SetsFrom(target, source.value_path(kind)?)
+        }
+        ("posts_own_key", [path]) => Predicate::PostsOwnKey(path.value_path(Type::Id)?).into(),
+        ("state_exists", [path]) => Predicate::StateExists(path.path()?).into(),
+        ("has_property", [value, member]) => match value.varying_term(&[Type::Json])? {
+            (Term::Posted(path), _) => Atom::PostsProperty(path, member.string()?),
+            _ => Predicate::HasProperty(value.path()?, member.string()?).into(),
+        },
+        ("text_eq", [left, right]) => text(TextTest::Eq, left, right)?,
+        ("text_contains", [left, right]) => text(TextTest::Contains, left, right)?,
+        ("text_starts_with", [left, right]) => text(TextTest::StartsWith, left, right)?,
+        ("text_ends_with", [left, right]) => text(TextTest::EndsWith, left, right)?,
+        ("num_eq", [left, right]) => num(Comparison::Eq, left, right)?,
+        ("num_gt", [left, right]) => num(Comparison::Gt, left, right)?,
+        ("num_gte", [left, right]) => num(Comparison::Gte, left, right)?,
+        ("num_lt", [left, right]) => num(Comparison::Lt, left, right)?,
+        ("num_lte", [left, right]) => num(Comparison::Lte, left, right)?,
+        ("amount_in_range", [number, low, high]) => in_range(number, low, high)?,
+        ("bool_true", [value]) => flag(true, value)?,
+        ("bool_false", [value]) => flag(false, value)?,
+        ("before", [time]) => Atom::Before(time.time_term()?),
+        ("after", [time]) => Atom::After(time.time_term()?),
         _ => return Ok(None),
     }))
 }
 
-impl Argument<'_> {
-    fn wrong(&self, expected: &str) -> Diagnostic {
-        Diagnostic::error("arguments", self.span, format!("expected {expected}, found {}", quoted(self.text)))
-    }
-
-    fn string(&self) -> Result<String, Diagnostic> {
-        if self.quoted { Ok(self.text.to_owned()) } else { Err(self.wrong("a string in double quotes")) }
-    }
-
-    fn number(&self) -> Result<i64, Diagnostic> {
-        let exact = -limits::MAX_INTEGER..=limits::MAX_INTEGER;
-        match self.text.parse() {
-            Ok(number) if exact.contains(&number) && !self.text.starts_with('+') => Ok(number),
-            _ => Err(self.wrong(Type::Num.description())),
+fn text(test: TextTest, left: &Argument<'_>, right: &Argument<'_>) -> Result<Atom, Diagnostic> {
+    let kinds: &[Type] = if test == TextTest::Eq { &[Type::Text, Type::Id, Type::Hash] } else { &[Type::Text] };
+    let (left, kind) = left.varying_term(kinds)?;
+    Ok(match (left, right.term(kind)?) {
+        (Term::Stored(path), Term::Constant(Constant::Text(constant))) if kind == Type::Text => {
+            Predicate::Text(test, path, constant).into()
         }
-    }
+        (left, right) => Atom::Text(test, left, right),
+    })
+}
 
-    fn path(&self) -> Result<Pattern, Diagnostic> {
-        if self.quoted {
-            return Err(self.wrong("a path without quotes"));
+fn num(comparison: Comparison, left: &Argument<'_>, right: &Argument<'_>) -> Result<Atom, Diagnostic> {
+    let (left, _) = left.varying_term(&[Type::Num])?;
+    Ok(match (left, right.term(Type::Num)?) {
+        (Term::Stored(path), Term::Constant(Constant::Number(number))) => {
+            Predicate::Num(comparison, path, Operand::Number(number)).into()
         }
-        Pattern::new(self.text)
-            .map_err(|error| Diagnostic::error("path", self.span, error.message).with_help(error.help))
-    }
+        (Term::Stored(path), Term::Stored(other)) => Predicate::Num(comparison, path, Operand::Path(other)).into(),
+        (left, right) => Atom::Num(comparison, left, right),
+    })
+}
 
-    /// The path of one value of the type `kind`.
-    fn value_path(&self, kind: Type) -> Result<Pattern, Diagnostic> {
-        let path = self.path()?;
-        if path.kind() == Some(kind) {
-            return Ok(path);
+fn in_range(number: &Argument<'_>, low: &Argument<'_>, high: &Argument<'_>) -> Result<Atom, Diagnostic> {
+    let (number, _) = number.varying_term(&[Type::Num])?;
+    Ok(match (number, low.term(Type::Num)?, high.term(Type::Num)?) {
+        (Term::Stored(path), Term::Constant(Constant::Number(low)), Term::Constant(Constant::Number(high))) => {
+            Predicate::InRange(path, low, high).into()
         }
-        let message = format!("expected a path that ends in {kind}, found {}", quoted(self.text));
-        let retyped = format!("{}{kind}", self.text.split('.').next().unwrap_or_default());
-        let help = match (kind, path.kind()) {
-            (Type::Id, None) => {
-                format!("write {} for one key, or use `any_signed` for a folder of keys", quoted(&retyped))
-            }
-            _ => format!("did you mean {}?", quoted(&retyped)),
-        };
-        Err(Diagnostic::error("path-type", self.span, message).with_help(help))
-    }
+        (number, low, high) => Atom::InRange(number, low, high),
+    })
+}
 
-    /// A folder, or one key.
-    fn keys_path(&self) -> Result<Pattern, Diagnostic> {
-        let path = self.path()?;
-        if path.kind().is_none() { Ok(path) } else { self.value_path(Type::Id) }
-    }
+fn flag(wanted: bool, value: &Argument<'_>) -> Result<Atom, Diagnostic> {
+    Ok(match value.varying_term(&[Type::Bool])? {
+        (Term::Posted(path), _) => Atom::PostsFlag(wanted, path),
+        _ => Predicate::Bool(wanted, value.path()?).into(),
+    })
 }

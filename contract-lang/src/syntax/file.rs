@@ -11,8 +11,8 @@ use nom::branch::alt;
 use nom::bytes::complete::take_till1;
 use nom::combinator::{opt, recognize};
 
-use super::Formula;
 use super::token::{Dialect, Parsed, Text, fail, skip, symbol, word};
+use super::{Atom, Formula};
 use crate::{Diagnostic, Source, Span, limits};
 
 /// Past this many errors, the rest are more likely noise than help.
@@ -30,14 +30,14 @@ struct Head {
 pub struct Declaration {
     pub name: String,
     pub name_span: Span,
-    pub formula: Formula,
+    pub formula: Formula<Atom>,
     /// The whole declaration.
     pub span: Span,
 }
 
 /// Every declaration that parses, and an error for each that does not.
 pub fn parse_file(source: &Source) -> (Vec<Declaration>, Vec<Diagnostic>) {
-    let text = Text { all: source.text(), dialect: Dialect::File };
+    let text = Text { all: source.text(), dialect: Dialect::File, in_tally: false };
     let mut declarations = Vec::new();
     let mut errors = Vec::new();
     let mut input = skip(text.all);
@@ -130,7 +130,7 @@ impl<'a> Text<'a> {
     }
 
     /// The part of a declaration that stands in braces.
-    fn block(&self, input: &'a str) -> Parsed<'a, Formula> {
+    fn block(&self, input: &'a str) -> Parsed<'a, Formula<Atom>> {
         let usage = "write `rule NAME { formula { … } }` or `NAME: …`";
         let mut rest = self.expect(input, "{", usage)?;
         if let Ok((anchor, _)) = self.keyword("starting_at")(rest) {

@@ -3,28 +3,49 @@
 use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{map, not, opt};
-use nom::multi::many0;
+use nom::multi::{many0, separated_list1};
 use nom::sequence::preceded;
 
 use super::token::{Dialect, NoParse, Parsed, Text, fail, mismatch, skip, symbol};
-use super::validate::unenforceable;
-use super::{Formula, Kind, Literal};
+use super::validate::{prohibition, unenforceable};
+use super::{Atom, Formula, Kind, Literal};
 use crate::{Diagnostic, Span, limits};
+use wording::printable;
 
 const ARROWS: &[&str] = &["->", "→", "–>"];
 const MINUSES: &[&str] = &["-", "–", "−", "—"];
 
 /// A formula, and how many levels it has. Brackets leave no node, but count as a level.
 struct Tree {
-    formula: Formula,
+    formula: Formula<Atom>,
     height: usize,
 }
 
 /// Parses the formula of a commit.
-pub fn parse_formula(all: &str) -> Result<Formula, Diagnostic> {
-    let text = Text { all, dialect: Dialect::Commit };
+pub fn parse_formula(all: &str) -> Result<Formula<Atom>, Diagnostic> {
+    let text = Text { all, dialect: Dialect::Commit, in_tally: false };
     let (rest, formula) = text.finish(all, text.formula(all))?;
     if skip(rest).is_empty() { Ok(formula) } else { Err(text.leftover(rest)) }
+}
+
+/// Parses a label that stands alone, with or without its brackets, as the formula `[label] true`.
+#[cfg(feature = "analysis")]
+pub fn parse_label(all: &str) -> Result<Formula<Atom>, Diagnostic> {
+    let text = Text { all, dialect: Dialect::File, in_tally: false };
+    let parsed = match symbol("[")(all) {
+        Ok((inside, _)) => text.label(inside, "]"),
+        Err(_) => many0(|input| text.literal(input)).parse(all),
+    };
+    let (rest, label) = text.finish(all, parsed)?;
+    let help = "write one label, like `[+PAY -any_signed(/people)]`; for an \"or\", make two claims";
+    if label.is_empty() {
+        return Err(text.unexpected(all, "a label with a predicate in it").with_help(help));
+    }
+    if !skip(rest).is_empty() {
+        return Err(text.unexpected(rest, "the end of the label").with_help(help));
+    }
+    let span = text.span(all, rest);
+    Ok(Formula { kind: Kind::Box(label, Box::new(Formula { kind: Kind::Constant(true), span })), span })
 }
 
 fn too_deep<T>(span: Span) -> Result<T, nom::Err<NoParse>> {
@@ -33,16 +54,16 @@ fn too_deep<T>(span: Span) -> Result<T, nom::Err<NoParse>> {
 }
 
 /// Makes a node of the tree, unless that would nest too deeply.
-fn tree(kind: Kind, span: Span, height: usize) -> Result<Tree, nom::Err<NoParse>> {
+fn tree(kind: Kind<Atom>, span: Span, height: usize) -> Result<Tree, nom::Err<NoParse>> {
     if height > limits::DEPTH { too_deep(span) } else { Ok(Tree { formula: Formula { kind, span }, height }) }
 }
 
-fn implies(left: Formula, right: Formula) -> Kind {
+fn implies(left: Formula<Atom>, right: Formula<Atom>) -> Kind<Atom> {
     Kind::Implies(Box::new(left), Box::new(right))
 }
 
 /// `always(φ) until ψ` is another way to write `φ until ψ`, so one `always` is dropped from the left side.
-fn until(left: Formula, right: Formula) -> Kind {
+fn until(left: Formula<Atom>, right: Formula<Atom>) -> Kind<Atom> {
     let left = if let Kind::Always(body) = left.kind { body } else { Box::new(left) };
     Kind::Until(left, Box::new(right))
 }
@@ -50,7 +71,7 @@ fn until(left: Formula, right: Formula) -> Kind {
 // Each `depth` is the number of levels that are known to lie above. It only keeps the recursion from overflowing the
 // stack. The exact count is known once the operands have been read, and `tree` checks that.
 impl<'a> Text<'a> {
-    pub fn formula(&self, input: &'a str) -> Parsed<'a, Formula> {
+    pub fn formula(&self, input: &'a str) -> Parsed<'a, Formula<Atom>> {
         self.implication(input, 0).map(|(rest, tree)| (rest, tree.formula))
     }
 
@@ -66,9 +87,32 @@ impl<'a> Text<'a> {
 
     fn implication(&self, input: &'a str, depth: usize) -> Parsed<'a, Tree> {
         let (rest, left) = self.until(input, depth)?;
-        let arrow = alt((self.symbol_like(ARROWS), self.keyword("implies")));
+        let arrow = |input| self.arrow(input);
         let (rest, right) = opt(preceded(arrow, |input| self.implication(input, depth + 1))).parse(rest)?;
         Ok((rest, self.pair(self.span(input, rest), left, right, implies)?))
+    }
+
+    fn arrow(&self, input: &'a str) -> Parsed<'a, &'a str> {
+        alt((self.symbol_like(ARROWS), self.keyword("implies"))).parse(input)
+    }
+
+    /// The error for `[label] implies p`, whose arrow lies between `before` and `after`.
+    fn arrow_after_box(&self, label: &[Literal<Atom>], before: &'a str, after: &'a str) -> Diagnostic {
+        let and = alt((symbol("&"), self.keyword("and")));
+        let demands = separated_list1(and, |input| self.literal(input)).parse(after);
+        // Anything that goes on after the literals would make the suggestion say less than the author did.
+        let is_all = |rest: &'a str| alt((symbol("|"), self.keyword("or"), self.keyword("until"))).parse(rest).is_err();
+        let help = match demands {
+            Ok((rest, demands)) if is_all(rest) && self.arrow(rest).is_err() => {
+                let form = prohibition(label, &demands, Span::default()).to_string();
+                format!("to demand that of the same commit, write `{}` in its place", printable(&form))
+            }
+            _ => {
+                "write `+A -> φ` to demand φ from the commit that has A, or `[+A] φ` to demand it from the next".into()
+            }
+        };
+        Diagnostic::error("syntax", self.span(before, after), "a box is not a condition, so no arrow can follow it")
+            .with_help(help)
     }
 
     fn until(&self, input: &'a str, depth: usize) -> Parsed<'a, Tree> {
@@ -84,7 +128,7 @@ impl<'a> Text<'a> {
         span: Span,
         left: Tree,
         right: Option<Tree>,
-        join: fn(Formula, Formula) -> Kind,
+        join: fn(Formula<Atom>, Formula<Atom>) -> Kind<Atom>,
     ) -> Result<Tree, nom::Err<NoParse>> {
         match right {
             Some(right) => tree(join(left.formula, right.formula), span, left.height.max(right.height) + 1),
@@ -98,7 +142,7 @@ impl<'a> Text<'a> {
         input: &'a str,
         sign: &'static str,
         keyword: &'static str,
-        join: fn(Vec<Formula>) -> Kind,
+        join: fn(Vec<Formula<Atom>>) -> Kind<Atom>,
         operand: impl Fn(&'a str) -> Parsed<'a, Tree>,
     ) -> Parsed<'a, Tree> {
         let (rest, first) = operand(input)?;
@@ -116,7 +160,7 @@ impl<'a> Text<'a> {
         if depth > limits::DEPTH {
             return too_deep(self.unexpected(input, "").span);
         }
-        let wrap = |(rest, body): (&'a str, Tree), kind: &dyn Fn(Box<Formula>) -> Kind| {
+        let wrap = |(rest, body): (&'a str, Tree), kind: &dyn Fn(Box<Formula<Atom>>) -> Kind<Atom>| {
             Ok((rest, tree(kind(Box::new(body.formula)), self.span(input, rest), body.height + 1)?))
         };
         if let Ok((rest, _)) = alt((symbol("!"), self.keyword("not"))).parse(input) {
@@ -140,6 +184,9 @@ impl<'a> Text<'a> {
         }
         if let Ok((rest, _)) = symbol("[")(input) {
             let (rest, label) = self.label(rest, "]")?;
+            if let Ok((after_arrow, _)) = self.arrow(rest) {
+                return fail(self.arrow_after_box(&label, rest, after_arrow));
+            }
             return wrap(self.prefixed(rest, depth + 1)?, &|body| Kind::Box(label.clone(), body));
         }
         self.primary(input, depth)
@@ -175,9 +222,14 @@ impl<'a> Text<'a> {
             return Ok((rest, self.pair(self.span(input, rest), left, Some(right), until)?));
         }
         // Other temporal logics have these fixed-point operators, so they get a better error than an unknown word.
-        if let Ok((rest, name)) = alt((self.keyword("lfp"), self.keyword("gfp"))).parse(input) {
+        if let Ok((rest, _)) = self.keyword("lfp")(input) {
             let help = "say what must not happen, with `always([+ACTION -signed_by(/a.id)] false)` or `φ until ψ`";
-            return fail(unenforceable(&format!("`{name}`"), self.span(input, rest)).with_help(help));
+            return fail(unenforceable("`lfp`", self.span(input, rest)).with_help(help));
+        }
+        if let Ok((rest, _)) = self.keyword("gfp")(input) {
+            let message = "a rule has no `gfp`, since `always` and `until` stand for its usual forms";
+            let help = "write `always(φ)` for `gfp(X, φ & [] X)`, and `φ until ψ` for `gfp(X, ψ | φ & [] X)`";
+            return fail(Diagnostic::error("unenforceable", self.span(input, rest), message).with_help(help));
         }
         let constant = alt((self.keyword("true"), self.keyword("false"))).map(|word| Kind::Constant(word == "true"));
         let literal = map(|input| self.literal(input), Kind::Literal);
@@ -191,7 +243,7 @@ impl<'a> Text<'a> {
     }
 
     /// The literals of a label, and the `closing` bracket after them.
-    fn label(&self, input: &'a str, closing: &'static str) -> Parsed<'a, Vec<Literal>> {
+    pub fn label(&self, input: &'a str, closing: &'static str) -> Parsed<'a, Vec<Literal<Atom>>> {
         // In `[+GO false`, the fault is the missing bracket, and not an unknown predicate named `false`.
         let constant = alt((self.keyword("true"), self.keyword("false")));
         let (rest, label) = many0(preceded(not(constant), |input| self.literal(input))).parse(input)?;
@@ -199,7 +251,7 @@ impl<'a> Text<'a> {
         Ok((self.expect(rest, closing, help)?, label))
     }
 
-    fn literal(&self, input: &'a str) -> Parsed<'a, Literal> {
+    fn literal(&self, input: &'a str) -> Parsed<'a, Literal<Atom>> {
         if self.symbol_like(ARROWS)(input).is_ok() || self.starts_rule(input) {
             return mismatch();
         }

@@ -2,13 +2,13 @@
 //!
 //! Throughout, `column` is where the first line starts, and `level` is how many times later lines are indented.
 
-use super::{Formula, Kind, Literal};
+use super::{Atom, Formula, Kind, Literal};
 
 const WIDTH: usize = 100;
 pub const INDENT: &str = "  ";
 
 /// `formula`, broken at its outer operators until it fits.
-pub fn lay_out(formula: &Formula, level: usize, column: usize) -> String {
+pub fn lay_out(formula: &Formula<Atom>, level: usize, column: usize) -> String {
     let line = formula.to_string();
     if column + line.chars().count() <= WIDTH {
         return line;
@@ -27,14 +27,20 @@ pub fn lay_out(formula: &Formula, level: usize, column: usize) -> String {
 }
 
 /// `opening`, then `body` on lines of its own, then the closing bracket.
-fn in_brackets(opening: &str, body: &Formula, level: usize) -> String {
+fn in_brackets(opening: &str, body: &Formula<Atom>, level: usize) -> String {
     let here = INDENT.repeat(level);
     let deeper = INDENT.repeat(level + 1);
     format!("{opening}\n{deeper}{}\n{here})", lay_out(body, level + 1, deeper.len()))
 }
 
 /// `formula`, which is `[label] body`. A label that does not fit gets a line for each literal.
-fn labelled(formula: &Formula, label: &[Literal], body: &Formula, level: usize, column: usize) -> String {
+fn labelled(
+    formula: &Formula<Atom>,
+    label: &[Literal<Atom>],
+    body: &Formula<Atom>,
+    level: usize,
+    column: usize,
+) -> String {
     let literals: Vec<String> = label.iter().map(ToString::to_string).collect();
     let flat = literals.join(" ");
     if column + flat.len() + " [] false".len() <= WIDTH {
@@ -48,7 +54,7 @@ fn labelled(formula: &Formula, label: &[Literal], body: &Formula, level: usize, 
 }
 
 /// The operands of `formula`, one to a line, with `sign` before each but the first.
-fn chain(formula: &Formula, sign: &str, level: usize, column: usize) -> String {
+fn chain(formula: &Formula<Atom>, sign: &str, level: usize, column: usize) -> String {
     // The lines are indented at least once, so that none looks like the start of another rule.
     let lead = format!("{}{sign} ", INDENT.repeat(level.max(1)));
     let column = column.max(lead.len());
@@ -57,7 +63,7 @@ fn chain(formula: &Formula, sign: &str, level: usize, column: usize) -> String {
 }
 
 /// `part`, an operand of `parent`, in brackets if it has operands on both sides of its own operator.
-fn operand(parent: &Formula, part: &Formula, level: usize, column: usize) -> String {
+fn operand(parent: &Formula<Atom>, part: &Formula<Atom>, level: usize, column: usize) -> String {
     if !matches!(part.kind, Kind::And(_) | Kind::Or(_) | Kind::Implies(..) | Kind::Until(..)) {
         return lay_out(part, level, column);
     }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Type;
+use crate::{Type, Version, limits};
 use wording::{quoted, suggest};
 
 /// Why a text is not a path, and the fix.
@@ -93,6 +93,19 @@ impl fmt::Display for Path {
 /// Whether `path` is `root` or lies below it, by whole segments.
 pub(crate) fn is_under(path: &str, root: &str) -> bool {
     root == "/" || path.strip_prefix(root).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Checks that a path, or a pattern, is no longer than `version` allows. Version 1 has no such limit.
+pub(crate) fn check_path_length(path: &str, version: Version) -> Result<(), String> {
+    if version == Version::One || path.len() <= limits::PATH_BYTES {
+        return Ok(());
+    }
+    Err(format!(
+        "the path {} has {} bytes, and the most is {}; shorten it",
+        quoted(path),
+        path.len(),
+        limits::PATH_BYTES
+    ))
 }
 
 /// A segment without its extension.

@@ -60,6 +60,11 @@ impl Pattern {
         Cow::Owned(path)
     }
 
+    /// The pattern with `name` for its variable. The name is not checked, so it may be one that no path can hold.
+    pub(crate) fn for_name(&self, name: &str) -> Self {
+        Self(self.resolve(name).into_owned())
+    }
+
     /// Whether some path might lie under both patterns. Each place of a variable may take a name of its own.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.segments().zip(other.segments()).all(|(mine, theirs)| can_be_equal(mine, theirs))
@@ -83,11 +88,6 @@ impl Pattern {
 
 #[cfg(feature = "analysis")]
 impl Pattern {
-    /// The pattern with `name` for its variable. The name is not checked, so it may be one that no path can hold.
-    pub(crate) fn for_name(&self, name: &str) -> Self {
-        Self(self.resolve(name).into_owned())
-    }
-
     /// The pattern of every path.
     pub(crate) fn everything() -> Self {
         Self("/".into())

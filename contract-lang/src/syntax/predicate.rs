@@ -1,5 +1,6 @@
 //! Statements about one commit and the state before it.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use crate::{Pattern, limits};
@@ -18,12 +19,27 @@ pub enum Comparison {
 impl Comparison {
     /// Whether `left` stands in this relation to `right`.
     pub fn holds(self, left: i64, right: i64) -> bool {
+        self.admits(left.cmp(&right))
+    }
+
+    /// Whether two numbers in this `order` stand in this relation.
+    pub(crate) fn admits(self, order: Ordering) -> bool {
         match self {
-            Self::Eq => left == right,
-            Self::Gt => left > right,
-            Self::Gte => left >= right,
-            Self::Lt => left < right,
-            Self::Lte => left <= right,
+            Self::Eq => order.is_eq(),
+            Self::Gt => order.is_gt(),
+            Self::Gte => order.is_ge(),
+            Self::Lt => order.is_lt(),
+            Self::Lte => order.is_le(),
+        }
+    }
+
+    pub(super) fn predicate_name(self) -> &'static str {
+        match self {
+            Self::Eq => "num_eq",
+            Self::Gt => "num_gt",
+            Self::Gte => "num_gte",
+            Self::Lt => "num_lt",
+            Self::Lte => "num_lte",
         }
     }
 }
@@ -48,6 +64,15 @@ impl TextTest {
             Self::EndsWith => text.ends_with(constant),
         }
     }
+
+    pub(super) fn predicate_name(self) -> &'static str {
+        match self {
+            Self::Eq => "text_eq",
+            Self::Contains => "text_contains",
+            Self::StartsWith => "text_starts_with",
+            Self::EndsWith => "text_ends_with",
+        }
+    }
 }
 
 /// The right side of a comparison.
@@ -68,7 +93,7 @@ impl fmt::Display for Operand {
     }
 }
 
-/// Something that is true or false of one commit.
+/// Something that is true or false of one commit, in version 1 of the language.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Predicate {
     /// The key at the path signed.
@@ -147,15 +172,8 @@ impl Predicate {
             Self::PostsOwnKey(_) => "posts_own_key",
             Self::StateExists(_) => "state_exists",
             Self::HasProperty(..) => "has_property",
-            Self::Text(TextTest::Eq, ..) => "text_eq",
-            Self::Text(TextTest::Contains, ..) => "text_contains",
-            Self::Text(TextTest::StartsWith, ..) => "text_starts_with",
-            Self::Text(TextTest::EndsWith, ..) => "text_ends_with",
-            Self::Num(Comparison::Eq, ..) => "num_eq",
-            Self::Num(Comparison::Gt, ..) => "num_gt",
-            Self::Num(Comparison::Gte, ..) => "num_gte",
-            Self::Num(Comparison::Lt, ..) => "num_lt",
-            Self::Num(Comparison::Lte, ..) => "num_lte",
+            Self::Text(test, ..) => test.predicate_name(),
+            Self::Num(comparison, ..) => comparison.predicate_name(),
             Self::InRange(..) => "amount_in_range",
             Self::Bool(true, _) => "bool_true",
             Self::Bool(false, _) => "bool_false",
@@ -199,7 +217,6 @@ impl Predicate {
     }
 
     /// The same statement about `name`, with no variable left in it.
-    #[cfg(feature = "analysis")]
     pub(crate) fn for_name(&self, name: &str) -> Self {
         let mut named = self.clone();
         match &mut named {

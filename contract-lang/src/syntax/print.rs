@@ -14,16 +14,16 @@ enum Binding {
     Prefix,
 }
 
-impl Display for Literal {
+impl<A: Display> Display for Literal<A> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", if self.positive { '+' } else { '-' }, self.predicate)
     }
 }
 
-impl Display for Formula {
+impl<A: Display> Display for Formula<A> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let label = |label: &[Literal]| label.iter().map(Literal::to_string).collect::<Vec<_>>().join(" ");
-        let chain = |parts: &[Formula], least, operator| {
+        let label = |label: &[Literal<A>]| label.iter().map(Literal::to_string).collect::<Vec<_>>().join(" ");
+        let chain = |parts: &[Formula<A>], least, operator| {
             parts.iter().map(|part| operand(part, least)).collect::<Vec<_>>().join(operator)
         };
         match &self.kind {
@@ -50,7 +50,7 @@ impl Display for Formula {
 }
 
 /// `formula` as an operand: in brackets, if it binds less tightly than `least`.
-fn operand(formula: &Formula, least: Binding) -> String {
+fn operand<A: Display>(formula: &Formula<A>, least: Binding) -> String {
     let binding = match formula.kind {
         Kind::Implies(..) => Binding::Implies,
         Kind::Until(..) => Binding::Until,

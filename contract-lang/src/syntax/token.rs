@@ -55,6 +55,8 @@ pub enum Dialect {
 pub struct Text<'a> {
     pub all: &'a str,
     pub dialect: Dialect,
+    /// Whether the label of a tally is being read. It may hold no tally, which also bounds the parser's recursion.
+    pub in_tally: bool,
 }
 
 /// Skips white space and comments.

@@ -1,14 +1,15 @@
 //! What a formula must be, beyond well formed, to be a rule.
 
-use super::{Formula, Kind, Literal};
+use super::{Atom, Formula, Kind, Literal};
 use crate::{Diagnostic, Span, limits};
 use wording::printable;
 
 /// Checks that commits can break `formula`, that it has one variable at most, and that it is within the limits.
-pub fn validate(formula: &Formula) -> Result<(), Diagnostic> {
+pub fn validate(formula: &Formula<Atom>) -> Result<(), Diagnostic> {
     enforceable(formula)?;
     negations(formula)?;
     one_variable(formula)?;
+    tallies(formula)?;
     let limit = |message: String| {
         Err(Diagnostic::error("limit", formula.span, message).with_help("split it into several rules"))
     };
@@ -29,12 +30,12 @@ pub fn validate(formula: &Formula) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn temporal_operators(formula: &Formula) -> usize {
+fn temporal_operators(formula: &Formula<Atom>) -> usize {
     formula.descendants().filter(|part| part.is_temporal()).count()
 }
 
 /// The number of temporal operators that lie beneath a `|`, `->` or `until`.
-fn branching_operators(formula: &Formula) -> usize {
+fn branching_operators(formula: &Formula<Atom>) -> usize {
     let branches = matches!(formula.kind, Kind::Or(_) | Kind::Implies(..) | Kind::Until(..));
     let children = formula.children().into_iter();
     if branches { children.map(temporal_operators).sum() } else { children.map(branching_operators).sum() }
@@ -46,7 +47,7 @@ pub fn unenforceable(what: &str, span: Span) -> Diagnostic {
     Diagnostic::error("unenforceable", span, message)
 }
 
-fn enforceable(formula: &Formula) -> Result<(), Diagnostic> {
+fn enforceable(formula: &Formula<Atom>) -> Result<(), Diagnostic> {
     for part in formula.descendants() {
         match part.kind {
             Kind::Eventually(_) => {
@@ -69,15 +70,19 @@ fn enforceable(formula: &Formula) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Rewrites "if L, then M could sign" as "no L without M", wherever the formula has that shape.
-fn without_diamonds(formula: &Formula) -> Formula {
-    let made = |kind| Formula { kind, span: formula.span };
-    let forbid = |trigger: &[Literal], wanted: &[Literal]| {
-        let never = |one: &Literal| {
-            made(Kind::Box([trigger, &[one.negated()]].concat(), Box::new(made(Kind::Constant(false)))))
-        };
-        made(Kind::And(wanted.iter().map(never).collect()))
+/// The formula that refuses a commit that matches `trigger` and fails any of `wanted`.
+pub fn prohibition(trigger: &[Literal<Atom>], wanted: &[Literal<Atom>], span: Span) -> Formula<Atom> {
+    let made = |kind| Formula { kind, span };
+    let never = |one: &Literal<Atom>| {
+        made(Kind::Box([trigger, &[one.negated()]].concat(), Box::new(made(Kind::Constant(false)))))
     };
+    made(Kind::And(wanted.iter().map(never).collect()))
+}
+
+/// Rewrites "if L, then M could sign" as "no L without M", wherever the formula has that shape.
+fn without_diamonds(formula: &Formula<Atom>) -> Formula<Atom> {
+    let made = |kind| Formula { kind, span: formula.span };
+    let forbid = |trigger, wanted| prohibition(trigger, wanted, formula.span);
     match &formula.kind {
         Kind::Diamond(..) if let Some(wanted) = plain_label(formula) => forbid(&[], wanted),
         Kind::Box(trigger, body) if let (Kind::Diamond(..), Some(wanted)) = (&body.kind, plain_label(body)) => {
@@ -93,7 +98,7 @@ fn without_diamonds(formula: &Formula) -> Formula {
 }
 
 /// The label of `[L] true` or `<L> true`, or a lone literal.
-fn plain_label(formula: &Formula) -> Option<&[Literal]> {
+fn plain_label(formula: &Formula<Atom>) -> Option<&[Literal<Atom>]> {
     match &formula.kind {
         Kind::Literal(literal) => Some(std::slice::from_ref(literal)),
         Kind::Box(label, body) | Kind::Diamond(label, body) if matches!(body.kind, Kind::Constant(true)) => {
@@ -104,7 +109,7 @@ fn plain_label(formula: &Formula) -> Option<&[Literal]> {
 }
 
 /// Checks that only statements about one commit are negated. The left side of `->` counts as negated.
-fn negations(formula: &Formula) -> Result<(), Diagnostic> {
+fn negations(formula: &Formula<Atom>) -> Result<(), Diagnostic> {
     for part in formula.descendants() {
         match &part.kind {
             Kind::Not(body) => about_one_commit(body, "after `!`", "move the `!` inside, onto the predicates")?,
@@ -118,22 +123,40 @@ fn negations(formula: &Formula) -> Result<(), Diagnostic> {
 }
 
 /// Checks that `negated` has no temporal operator. `place` says where it stands, for the error.
-fn about_one_commit(negated: &Formula, place: &str, help: &str) -> Result<(), Diagnostic> {
+fn about_one_commit(negated: &Formula<Atom>, place: &str, help: &str) -> Result<(), Diagnostic> {
     let Some(temporal) = negated.descendants().find(|inner| inner.is_temporal()) else { return Ok(()) };
     let message = format!("what stands {place} must be about one commit, and this looks further");
     Err(Diagnostic::error("negated-temporal", temporal.span, message).with_help(help))
 }
 
-fn one_variable(formula: &Formula) -> Result<(), Diagnostic> {
+fn one_variable(formula: &Formula<Atom>) -> Result<(), Diagnostic> {
     let mut first = None;
     for literal in formula.literals() {
-        for variable in literal.predicate.patterns().flat_map(|pattern| pattern.variables()) {
+        for variable in literal.predicate.patterns().into_iter().flat_map(|pattern| pattern.variables()) {
             let first = *first.get_or_insert(variable);
             if variable != first {
                 let message = format!("a rule has one variable, and this one has both `{first}` and `{variable}`");
                 let help = format!("write `{first}` throughout, or split it into two rules");
                 return Err(Diagnostic::error("variables", literal.span, message).with_help(help));
             }
+        }
+    }
+    Ok(())
+}
+
+/// Checks the number of tallies, and that a commit can add only to the names that it touches.
+fn tallies(formula: &Formula<Atom>) -> Result<(), Diagnostic> {
+    let with_spans = formula.literals().flat_map(|one| one.predicate.tallies().map(|tally| (tally, one.span)));
+    for (index, (tally, span)) in with_spans.enumerate() {
+        if index == limits::TALLIES {
+            let message = format!("the rule has more than {} tallies", limits::TALLIES);
+            return Err(Diagnostic::error("limit", span, message).with_help("split it into several rules"));
+        }
+        if tally.has_variable() && tally.anchor().is_none() {
+            let message = "this tally could count one commit for every name, even for names that it never touches";
+            let help = "use the variable in the summed path, or in a `+signed_by`, `+any_signed`, `+modifies`, \
+                        `+post_to_path` or `+sets` of the label";
+            return Err(Diagnostic::error("tally", span, message).with_help(help));
         }
     }
     Ok(())

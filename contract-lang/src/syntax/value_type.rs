@@ -2,13 +2,9 @@
 
 use std::fmt;
 
-use nom::Parser;
-use nom::branch::alt;
-use nom::bytes::complete::take_while_m_n;
-use nom::character::complete::{char, digit1, one_of};
-use nom::combinator::{all_consuming, opt, recognize};
 use serde_json::Value;
 
+use super::time::{instant_of_date, instant_of_datetime};
 use crate::limits::MAX_INTEGER;
 
 /// The type of the value at a path.
@@ -75,8 +71,8 @@ impl Type {
         match (self, value) {
             (Self::Id, Value::String(text)) => is_hex_256(text) && !text.contains(|c: char| c.is_ascii_uppercase()),
             (Self::Hash, Value::String(text)) => is_hex_256(text),
-            (Self::Date, Value::String(text)) => all_consuming(date).parse(text).is_ok(),
-            (Self::Datetime, Value::String(text)) => all_consuming((date, one_of("Tt"), time)).parse(text).is_ok(),
+            (Self::Date, Value::String(text)) => instant_of_date(text).is_some(),
+            (Self::Datetime, Value::String(text)) => instant_of_datetime(text).is_some(),
             (Self::Text, Value::String(_)) | (Self::Bool, Value::Bool(_)) => true,
             (Self::Num, Value::Number(_)) | (Self::Json, _) => numbers_are_exact(value),
             _ => false,
@@ -103,36 +99,6 @@ fn numbers_are_exact(value: &Value) -> bool {
     }
 }
 
-// Date libraries differ in what else they accept, and a verdict must not change with a library's version. So the
-// grammar of RFC 3339 is spelled out here.
-
-/// A number of exactly `width` digits, from `least` to `most`.
-fn field<'a>(width: usize, least: u32, most: u32) -> impl Parser<&'a str, Output = u32, Error = ()> {
-    take_while_m_n(width, width, |c: char| c.is_ascii_digit())
-        .map_opt(move |digits: &str| digits.parse().ok().filter(|number| (least..=most).contains(number)))
-}
-
-/// A date such as `2026-01-31`, which the calendar must have.
-fn date(input: &str) -> nom::IResult<&str, u32, ()> {
-    let (input, (year, _, month, _)) = (field(4, 0, 9999), char('-'), field(2, 1, 12), char('-')).parse(input)?;
-    let days = match month {
-        2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
-        2 => 28,
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
-    };
-    field(2, 1, days).parse(input)
-}
-
-/// A time of day with its zone, such as `12:00:00.5+01:00`. The 60th second is a leap second.
-fn time(input: &str) -> nom::IResult<&str, &str, ()> {
-    let hour_and_minute = || (field(2, 0, 23), char(':'), field(2, 0, 59));
-    let fraction = (char('.'), digit1);
-    let offset = (one_of("+-"), hour_and_minute());
-    let zone = alt((recognize(one_of("Zz")), recognize(offset)));
-    recognize((hour_and_minute(), char(':'), field(2, 0, 60), opt(fraction), zone)).parse(input)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -146,6 +112,9 @@ mod tests {
             ("1900-02-29", false),
             ("2026-04-31", false),
             ("2026-1-01", false),
+            ("2026-00-01", false),
+            ("2026-01-00", false),
+            ("0000-02-29", true),
         ] {
             assert_eq!(Type::Date.admits(&json!(text)), real, "{text}");
         }

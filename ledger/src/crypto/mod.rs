@@ -7,5 +7,5 @@ mod verified;
 mod verifier;
 
 pub use keys::{KeyFileError, SecretKey};
-pub use verified::Verified;
+pub use verified::{Verified, VerifiedDecline};
 pub use verifier::Verifier;

@@ -1,4 +1,4 @@
-//! Signing a commit.
+//! Signing a commit, and declining one.
 
 use std::collections::BTreeMap;
 
@@ -13,6 +13,12 @@ impl Commit {
             envelope.sign(key);
         }
         envelope
+    }
+
+    /// The envelope by which `key` declines this commit, and takes back any signature that it has given to it.
+    pub fn declined_by(&self, key: &SecretKey) -> Envelope {
+        let signatures = BTreeMap::from([(key.public(), key.sign(&self.decline_bytes()))]);
+        Envelope { commit: self.clone(), signatures }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use contract_lang::Signers;
 
-use crate::format::{Commit, Envelope, PublicKey, limits};
+use crate::format::{Commit, Envelope, PublicKey, Rejection, limits};
 
 /// An envelope whose signatures are all valid.
 #[derive(Clone, Debug)]
@@ -43,5 +43,35 @@ impl Verified {
             }
         }
         self.signers.len() > before
+    }
+}
+
+/// A decline whose signature is valid. It is a type apart from [`Verified`], so that nothing can judge or pool a
+/// signature against a commit as one for it.
+#[derive(Clone, Debug)]
+pub struct VerifiedDecline {
+    envelope: Envelope,
+    key: PublicKey,
+}
+
+impl VerifiedDecline {
+    /// For a decline whose signature this process, or another with the referee's key, has already checked.
+    pub(crate) fn trusting(envelope: Envelope) -> Result<Self, Rejection> {
+        let (key, _) = envelope.decliner()?;
+        Ok(Self { envelope, key })
+    }
+
+    pub(crate) fn envelope(&self) -> &Envelope {
+        &self.envelope
+    }
+
+    /// The commit that is declined.
+    pub fn commit(&self) -> &Commit {
+        &self.envelope.commit
+    }
+
+    /// The key that declines it.
+    pub fn key(&self) -> PublicKey {
+        self.key
     }
 }

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use ed25519_dalek::VerifyingKey;
 use parking_lot::RwLock;
 
-use super::Verified;
 use super::prepared::{self, Prepared};
+use super::{Verified, VerifiedDecline};
 use crate::format::{Envelope, PublicKey, Rejection, Signature};
 
 /// Prepared keys that a verifier keeps: about 12 MB of them.
@@ -46,6 +46,15 @@ impl Verifier {
             }
         }
         Ok(Verified::trusting(envelope))
+    }
+
+    /// Checks that `envelope` has exactly one signature, and that it declines the commit.
+    pub fn verify_decline(&self, envelope: Envelope) -> Result<VerifiedDecline, Rejection> {
+        let (key, signature) = envelope.decliner()?;
+        if !self.is_valid(&key, &envelope.commit.decline_bytes(), &signature) {
+            return Err(Rejection::bad_decline_signature(key));
+        }
+        VerifiedDecline::trusting(envelope)
     }
 
     /// Whether `signature` is that of `key` on `message`.

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use contract_lang::Verbatim;
+use contract_lang::{Verbatim, Version};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 use wording::{quoted, suggest};
@@ -16,11 +16,12 @@ use super::{LogId, Origin, PublicKey, Rejection, json, limits};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Charter {
     json: Value,
+    version: Version,
     founders: BTreeMap<String, PublicKey>,
 }
 
 impl Charter {
-    /// A charter with these founders, by contract, and no shown names.
+    /// A charter of version 1 with these founders, by contract, and no shown names.
     pub fn new<'a>(
         nonce: &str,
         founders: impl IntoIterator<Item = (&'a str, PublicKey)>,
@@ -41,17 +42,29 @@ impl Charter {
         Self::from_json(self.json)
     }
 
+    /// The same charter for a log of `version`. Each version gives the log another id.
+    pub fn with_version(mut self, version: Version) -> Result<Self, Rejection> {
+        if version != Version::One {
+            self.json["version"] = version.number().into();
+        } else if let Some(members) = self.json.as_object_mut() {
+            members.remove("version");
+        }
+        Self::from_json(self.json)
+    }
+
     /// Reads a request's body.
     pub fn parse(body: &[u8]) -> Result<Self, Rejection> {
         Self::from_json(json::parse_body(body)?)
     }
 
     pub(crate) fn from_json(json: Value) -> Result<Self, Rejection> {
-        let mut fields = Object::new("body", json.clone())?.only(&["nonce", "contracts", "names", "game"])?;
+        let mut fields =
+            Object::new("body", json.clone())?.only(&["nonce", "contracts", "names", "game", "version"])?;
         fields.text("nonce")?;
         fields.optional("game", Object::object)?;
         let founders = take_founders(&mut fields)?;
-        let charter = Self { json, founders };
+        let version = take_version(&mut fields)?;
+        let charter = Self { json, version, founders };
         if let Some(names) = fields.optional("names", Object::object)? {
             for (contract, shown) in names.into_members() {
                 charter.founder(&contract).map_err(|error| fields.fault("names", error))?;
@@ -78,6 +91,11 @@ impl Charter {
         LogId(*hasher.finalize().as_bytes())
     }
 
+    /// The version of the format by which every entry of its log is judged.
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
     /// Each contract's founder.
     pub fn founders(&self) -> &BTreeMap<String, PublicKey> {
         &self.founders
@@ -100,6 +118,17 @@ impl Charter {
     /// The game's options, if the log is a game.
     pub fn game(&self) -> Option<&Value> {
         self.json.get("game")
+    }
+}
+
+/// Takes the member `version` of a charter. Version 1 is written only by leaving the member out, so that one agreement
+/// cannot have two logs of the same version.
+fn take_version(charter: &mut Object) -> Result<Version, Rejection> {
+    let Some(number) = charter.optional("version", Object::number)? else { return Ok(Version::One) };
+    match Version::try_from(number) {
+        Ok(Version::One) => Err(charter.fault("version", "a charter of version 1 has no such member; leave it out")),
+        Ok(version) => Ok(version),
+        Err(why) => Err(charter.fault("version", why)),
     }
 }
 

@@ -1,12 +1,13 @@
 //! The entries of a log, which are the leaves of its tree.
 
+use contract_lang::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::json::Object;
 use super::{Charter, Envelope, Rejection, json, limits};
 
-/// The version in a charter entry, which fixes how every later entry of that log is judged.
+/// The version of a log whose charter names none. [`Charter::version`] gives that of any log.
 pub const FORMAT_VERSION: u64 = 1;
 
 /// One entry.
@@ -29,7 +30,7 @@ pub enum Body {
     Charter(Charter),
     /// An accepted commit, with the signatures that passed.
     Commit(Envelope),
-    /// A refused commit, with its signatures as sent.
+    /// A refused commit, with its signatures as sent; or a [decline](Entry::is_decline).
     Refusal(Envelope, EntryError),
     /// A ruling that no commit caused, as when time runs out.
     Ruling,
@@ -44,6 +45,15 @@ pub struct EntryError {
     /// The first of the rules that refused.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<String>,
+}
+
+impl EntryError {
+    /// The code of a logged decline.
+    pub const DECLINED: &str = "declined";
+
+    pub(crate) fn declined() -> Self {
+        Self { code: Self::DECLINED.to_owned(), rules: Vec::new() }
+    }
 }
 
 impl From<&Rejection> for EntryError {
@@ -64,7 +74,13 @@ impl Entry {
         }
     }
 
-    /// The commit that it accepts or refuses, with its signatures.
+    /// Whether it records that a key declines a commit, as only a log of version 2 can. Its one signature is then
+    /// against the commit, and not for it.
+    pub fn is_decline(&self) -> bool {
+        matches!(&self.body, Body::Refusal(_, error) if error.code == EntryError::DECLINED)
+    }
+
+    /// The commit that it accepts, refuses or declines, with its signatures.
     pub fn envelope(&self) -> Option<&Envelope> {
         match &self.body {
             Body::Commit(envelope) | Body::Refusal(envelope, _) => Some(envelope),
@@ -99,8 +115,8 @@ impl Entry {
             envelope.write_signatures(&mut out);
         }
         out.extend(format!(",\"time\":{}", self.time).as_bytes());
-        if let Body::Charter(_) = self.body {
-            out.extend(format!(",\"version\":{FORMAT_VERSION}").as_bytes());
+        if let Body::Charter(charter) = &self.body {
+            out.extend(format!(",\"version\":{}", charter.version()).as_bytes());
         }
         out.push(b'}');
         out
@@ -112,15 +128,7 @@ impl Entry {
         let value = json::parse(bytes, limits::JSON_DEPTH).map_err(|error| Rejection::malformed("entry", error))?;
         let mut fields = Object::new("entry", value)?;
         let body = match fields.text("kind")?.as_str() {
-            "charter" => match fields.number("version")? {
-                FORMAT_VERSION => Body::Charter(Charter::from_json(fields.value("charter")?)?),
-                other => {
-                    return Err(fields.fault(
-                        "version",
-                        format!("the log is of version {other}, and this release reads {FORMAT_VERSION}; upgrade"),
-                    ));
-                }
-            },
+            "charter" => Body::Charter(take_charter(&mut fields)?),
             "commit" => Body::Commit(Envelope::take_from(&mut fields)?),
             "refusal" => {
                 let error = serde_json::from_value(fields.value("error")?);
@@ -138,4 +146,19 @@ impl Entry {
             ruling: fields.optional("ruling", Object::value)?,
         })
     }
+}
+
+/// Takes the charter out of a log's first entry, which must repeat the charter's version.
+fn take_charter(entry: &mut Object) -> Result<Charter, Rejection> {
+    let number = entry.number("version")?;
+    let Ok(version) = Version::try_from(number) else {
+        let why = format!("the log is of version {number}, and this release reads 1 to {}; upgrade", Version::LATEST);
+        return Err(entry.fault("version", why));
+    };
+    let charter = Charter::from_json(entry.value("charter")?)?;
+    if charter.version() != version {
+        let why = format!("it is {version}, but the charter asks for version {}", charter.version());
+        return Err(entry.fault("version", why));
+    }
+    Ok(charter)
 }

@@ -53,6 +53,14 @@ impl Envelope {
         Rejection::unless_within(self.signatures.len(), limits::SIGNATURES, "signatures in an envelope")
     }
 
+    /// Its one key and that key's signature, if it has the shape of a decline. The signature is not checked.
+    pub fn decliner(&self) -> Result<(PublicKey, Signature), Rejection> {
+        match self.signatures.first_key_value() {
+            Some((key, signature)) if self.signatures.len() == 1 => Ok((*key, *signature)),
+            _ => Err(Rejection::malformed("signatures", "a decline has exactly one signature; send one for each key")),
+        }
+    }
+
     /// Its RFC 8785 form: the body of a request.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = [b"{\"commit\":", self.commit.canonical()].concat();

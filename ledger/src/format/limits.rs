@@ -14,3 +14,13 @@ pub const ENTRY_BYTES: usize = u16::MAX as usize;
 pub const LOGGED_RULES: usize = 32;
 /// Refusals that one key can have logged while a contract's head stands.
 pub const REFUSALS_PER_KEY: u8 = 8;
+/// Bytes in a commit's `nonce`.
+pub const NONCE_BYTES: usize = 128;
+/// Milliseconds from the time at which a commit is judged to its expiry: 30 days.
+pub const LIFETIME_MILLISECONDS: u64 = 30 * 24 * 60 * 60 * 1000;
+/// Accepted floating commits that a contract remembers, each until it expires.
+pub const FLOATING_COMMITS: usize = 65_536;
+/// Declines that one key can have logged while a contract's head stands.
+pub const DECLINES_ON_HEAD: usize = 256;
+/// Declines by one key that a contract remembers.
+pub const REMEMBERED_DECLINES: usize = 4096;

@@ -6,14 +6,14 @@ use wording::quoted;
 
 use super::{CommitId, PublicKey};
 
-/// Why a game refuses a commit.
+/// Why a game refuses a commit. It also carries the reasons that only a log of version 2 has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Foul {
     /// A stable code, such as `illegal_move`.
     pub code: &'static str,
     /// The cause and the fix.
     pub detail: String,
-    /// Where the game stands, as members for the error document.
+    /// Further members for the error document, such as where the game stands.
     pub position: Map<String, Value>,
 }
 
@@ -56,7 +56,8 @@ pub enum Rejection {
     /// A commit in a game has no signature by a key of its contract.
     #[error("none of the signers is a key of this contract; sign with a key that its state holds")]
     NotAMember,
-    /// The game refuses.
+    /// The game refuses; or the commit is `expired`, `withdrawn` or `already_accepted`; or a decline has a
+    /// `bad_signature`. [`Self::code`] tells which.
     #[error("{}", .0.detail)]
     Foul(Foul),
     /// Rules refuse.
@@ -97,6 +98,40 @@ impl Rejection {
     /// Refuses a `size` above `limit` as too large.
     pub fn unless_within(size: usize, limit: usize, what: &'static str) -> Result<(), Self> {
         if size > limit { Err(Self::TooLarge { what, limit }) } else { Ok(()) }
+    }
+}
+
+/// The reasons that only a log of version 2 has.
+impl Rejection {
+    pub(crate) fn expired(expires: u64, time: u64) -> Self {
+        let detail = format!(
+            "the commit expired at {expires}, and the referee's time is {time} (in Unix milliseconds); draft it again"
+        );
+        Self::with_code("expired", detail, None)
+    }
+
+    pub(crate) fn withdrawn(key: PublicKey) -> Self {
+        let detail = format!("{key} has declined this commit; send it without that key's signature");
+        Self::with_code("withdrawn", detail, Some(("key", key.to_string().into())))
+    }
+
+    /// `index` is that of the commit's entry, if the caller knows it.
+    pub(crate) fn already_accepted(index: Option<u64>) -> Self {
+        let detail = "the commit is in the log already, so it can be neither entered again nor declined".to_owned();
+        Self::with_code("already_accepted", detail, index.map(|index| ("index", index.into())))
+    }
+
+    pub(crate) fn bad_decline_signature(key: PublicKey) -> Self {
+        let detail = format!(
+            "the signature by {key} is not valid for a decline; sign `countersign/decline/v1`, a newline, and the \
+             RFC 8785 form of the commit"
+        );
+        Self::with_code("bad_signature", detail, Some(("key", key.to_string().into())))
+    }
+
+    fn with_code(code: &'static str, detail: String, member: Option<(&str, Value)>) -> Self {
+        let position = member.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        Self::Foul(Foul { code, detail, position })
     }
 }
 

@@ -1,12 +1,14 @@
-//! One contract within a log: its head, its keys, and the refusals that may still be logged against it.
+//! One contract within a log: its head, its keys, and what it remembers of refusals, floating commits and declines.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use contract_lang::{Change, Contract, RulesAfter};
+use contract_lang::{Contract, RulesAfter, Version};
 use serde::{Deserialize, Serialize};
 
+use super::declines::Declines;
+use super::floated::Floated;
 use crate::crypto::Verified;
-use crate::format::{CommitId, PublicKey, limits};
+use crate::format::{Commit, CommitId, Envelope, PublicKey, limits};
 
 /// One contract of a log.
 ///
@@ -15,27 +17,33 @@ use crate::format::{CommitId, PublicKey, limits};
 pub struct Account {
     founder: PublicKey,
     head: Option<CommitId>,
-    /// The parent of the head.
+    /// The head before the present one.
     previous: Option<CommitId>,
     contract: Contract,
-    /// For each commit whose refusal was logged since the head moved, the contract's keys that had signed it.
+    /// For each commit whose refusal was logged since the head moved, the keys that had signed it.
     refused: BTreeMap<CommitId, BTreeSet<PublicKey>>,
     /// The same for the head before, whose commits can still arrive as losers of the race.
     refused_before: BTreeMap<CommitId, BTreeSet<PublicKey>>,
     /// How many refusals each key has had logged since the head moved.
     spent: BTreeMap<PublicKey, u8>,
+    #[serde(default)]
+    pub(super) floated: Floated,
+    #[serde(default)]
+    pub(super) declines: Declines,
 }
 
 impl Account {
-    pub(super) fn new(founder: PublicKey) -> Self {
+    pub(super) fn new(founder: PublicKey, version: Version) -> Self {
         Self {
             founder,
             head: None,
             previous: None,
-            contract: Contract::default(),
+            contract: Contract::new(version),
             refused: BTreeMap::new(),
             refused_before: BTreeMap::new(),
             spent: BTreeMap::new(),
+            floated: Floated::default(),
+            declines: Declines::default(),
         }
     }
 
@@ -60,12 +68,33 @@ impl Account {
         if state.has_keys() { state.has_key(&key.to_string()) } else { *key == self.founder }
     }
 
+    /// The keys that have declined `commit`. They are forgotten once it can no longer be accepted.
+    pub fn decliners(&self, commit: CommitId) -> impl Iterator<Item = PublicKey> {
+        self.declines.keys(commit)
+    }
+
+    /// Whether it remembers that `key` has declined `commit`.
+    pub(super) fn has_declined(&self, key: &PublicKey, commit: CommitId) -> bool {
+        self.declines.entry_of(commit, key).is_some()
+    }
+
+    /// Whether a signature by `key` on `commit` is worth keeping in a pool: the key is one of the contract's, and has
+    /// not declined the commit.
+    pub(crate) fn may_pool(&self, commit: CommitId, key: &PublicKey) -> bool {
+        self.has_key(key) && !self.has_declined(key, commit)
+    }
+
+    /// Whether it remembers having accepted the floating commit with this id and expiry.
+    pub(crate) fn has_floated(&self, commit: CommitId, expires: u64) -> bool {
+        self.floated.contains(commit, expires)
+    }
+
     /// The signers of `sent` that are keys of this contract.
     pub(super) fn member_signers<'a>(&'a self, sent: &'a Verified) -> impl Iterator<Item = &'a PublicKey> {
         sent.envelope().signatures.keys().filter(|key| self.has_key(key))
     }
 
-    /// Whether `sent` is a rival of the head: another commit on the same parent.
+    /// Whether `sent`, which does not float, is a rival of the head: another commit on the head before.
     pub(super) fn lost_race(&self, sent: &Verified) -> bool {
         self.head.is_some_and(|head| head != sent.commit().id()) && sent.commit().parent() == self.previous
     }
@@ -83,19 +112,33 @@ impl Account {
         signers.iter().any(|key| self.spent.get(key).is_none_or(|spent| *spent < limits::REFUSALS_PER_KEY))
     }
 
-    /// Counts a logged refusal of `commit` against each of `signers`.
-    pub(super) fn note_refusal(&mut self, commit: CommitId, signers: Vec<PublicKey>) {
-        for key in &signers {
+    /// Notes a logged refusal of `envelope`, and counts it against each of `new_keys`.
+    pub(super) fn note_refusal(&mut self, envelope: &Envelope, new_keys: Vec<PublicKey>) {
+        for key in &new_keys {
             let spent = self.spent.entry(*key).or_default();
             *spent = spent.saturating_add(1);
         }
-        self.refused.entry(commit).or_default().extend(signers);
+        let logged = self.refused.entry(envelope.commit.id()).or_default();
+        if self.contract.version() == Version::One {
+            logged.extend(new_keys);
+        } else {
+            // A floating commit can be refused on many heads, so a key that is old already must stay old on the next.
+            logged.extend(envelope.signatures.keys());
+        }
+    }
+
+    /// Forgets what has run out by `time`, which is that of an entry.
+    pub(super) fn forget_expired(&mut self, time: u64) {
+        self.floated.forget_expired(time);
+        self.declines.forget_expired(time);
     }
 
     /// Makes `commit` the head, which gives every key its whole quota of refusals again.
-    pub(super) fn accept(&mut self, commit: CommitId, change: &Change, rules_after: RulesAfter) {
-        self.contract.apply(change, rules_after);
-        self.previous = self.head.replace(commit);
+    pub(super) fn accept(&mut self, commit: &Commit, rules_after: RulesAfter) {
+        self.contract.apply(commit.change(), rules_after);
+        self.floated.remember(commit);
+        self.declines.move_head(commit.id());
+        self.previous = self.head.replace(commit.id());
         self.refused_before = std::mem::take(&mut self.refused);
         self.spent.clear();
     }

@@ -20,11 +20,26 @@ pub trait Game: Sized + Serialize + DeserializeOwned {
     /// What every commit is refused with once the game has ended; `None` until then.
     fn ended(&self) -> Option<Foul>;
 
-    /// The play that `change` is, or `None` if it means nothing to the game.
+    /// The play that `change` is, or `None` if it means nothing to the game. In a log of version 2, the code `declined`
+    /// is kept for declines, so a foul with that code is not logged.
     fn judge(&self, contract: &str, change: &Change) -> Result<Option<Self::Play>, Foul>;
 
     /// What a change that [`Self::judge`] refused costs its side, if the side's own rules would have accepted it.
     fn penalty(&self, contract: &str, change: &Change) -> Option<Self::Play>;
+
+    /// What [`Self::judge`] says, for a change in a floating commit. A log lets no named action float in a game.
+    ///
+    /// A floating commit names no head, and anyone who has seen it can send it again until it expires. So a game in
+    /// which a position can return must have a move say which occurrence of the position it is for.
+    fn judge_floating(&self, contract: &str, change: &Change) -> Result<Option<Self::Play>, Foul> {
+        self.judge(contract, change)
+    }
+
+    /// What [`Self::penalty`] says, for a change in a floating commit. It must be `None` unless the change was made for
+    /// the very state that the game is in, or one side could be punished for old envelopes that the other sends.
+    fn floating_penalty(&self, _contract: &str, _change: &Change) -> Option<Self::Play> {
+        None
+    }
 
     /// When time runs out, given when the last contract was founded, and the play that then happens.
     fn deadline(&self, founded: u64) -> Option<(u64, Self::Play)>;

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use contract_lang::Version;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use wording::{list, quoted};
 
-use super::{Game, Log, Pending, Verdict};
-use crate::crypto::{Verified, Verifier};
+use super::{Declining, Game, Log, Pending, Verdict};
+use crate::crypto::{Verified, VerifiedDecline, Verifier};
 use crate::format::{Body, Entry, Envelope, LogId, Rejection};
 use crate::tlog::Record;
 
@@ -41,14 +42,25 @@ impl Fault {
 /// An entry's bytes after all the checks that need no state, which any core can do in any order.
 pub struct Checked {
     bytes: Vec<u8>,
-    /// The entry and its envelope if it has one, or what is wrong with them.
-    parsed: Result<(Entry, Option<Verified>), String>,
+    /// The entry and its signatures, or what is wrong with them.
+    parsed: Result<(Entry, Signed), String>,
+}
+
+/// What the signatures of an entry have been found to say.
+enum Signed {
+    /// The entry has none.
+    Nothing,
+    /// They consent to its commit.
+    Consent(Verified),
+    /// The entry claims to be a decline. A failure waits until the log's version is known, since in version 1 a game
+    /// may give the code of a decline to a foul.
+    Decline(Result<VerifiedDecline, Rejection>),
 }
 
 impl Checked {
     /// Parses an entry and verifies its signatures.
     pub fn new(bytes: Vec<u8>, verifier: &Verifier) -> Self {
-        let parsed = parse_entry(&bytes, |envelope| verifier.verify(envelope));
+        let parsed = parse_entry(&bytes, |sent| verifier.verify(sent), |sent| verifier.verify_decline(sent));
         Self { bytes, parsed }
     }
 
@@ -64,7 +76,7 @@ impl Checked {
 
     /// For an entry that the referee itself is known to have written, and so has verified before.
     pub(crate) fn trusting(bytes: Vec<u8>) -> Self {
-        let parsed = parse_entry(&bytes, |envelope| Ok(Verified::trusting(envelope)));
+        let parsed = parse_entry(&bytes, |sent| Ok(Verified::trusting(sent)), VerifiedDecline::trusting);
         Self { bytes, parsed }
     }
 
@@ -72,22 +84,27 @@ impl Checked {
     pub(crate) fn append_to<G: Game>(self, log: &mut Log<G>) -> Result<(Entry, Record), Fault> {
         let index = log.size();
         let fault = |why| Fault::at(index, why);
-        let (entry, verified) = self.parsed.map_err(fault)?;
-        let pending = expected(log, &entry, verified.as_ref()).map_err(fault)?;
+        let (entry, signed) = self.parsed.map_err(fault)?;
+        let pending = expected(log, &entry, signed).map_err(fault)?;
         compare(&self.bytes, &pending.record).map_err(fault)?;
         Ok(log.apply(pending))
     }
 }
 
-/// Parses an entry, and passes its envelope, if it has one, through `verify`.
+/// Parses an entry, and passes its envelope, if it has one, through the check for its kind.
 fn parse_entry(
     bytes: &[u8],
     verify: impl FnOnce(Envelope) -> Result<Verified, Rejection>,
-) -> Result<(Entry, Option<Verified>), String> {
+    verify_decline: impl FnOnce(Envelope) -> Result<VerifiedDecline, Rejection>,
+) -> Result<(Entry, Signed), String> {
     let entry = Entry::parse(bytes).map_err(|error| format!("it cannot be read: {error}"))?;
-    let Some(envelope) = entry.envelope() else { return Ok((entry, None)) };
+    let Some(envelope) = entry.envelope() else { return Ok((entry, Signed::Nothing)) };
+    if entry.is_decline() {
+        let decline = verify_decline(envelope.clone());
+        return Ok((entry, Signed::Decline(decline)));
+    }
     match verify(envelope.clone()) {
-        Ok(verified) => Ok((entry, Some(verified))),
+        Ok(verified) => Ok((entry, Signed::Consent(verified))),
         Err(Rejection::BadSignature(key)) => Err(format!("the signature by {key} is not valid for this commit")),
         Err(other) => Err(other.to_string()),
     }
@@ -128,7 +145,7 @@ impl<G: Game> Replay<G> {
 }
 
 /// The entry that an honest referee would have written in the place of `claimed`.
-fn expected<G: Game>(log: &Log<G>, claimed: &Entry, sent: Option<&Verified>) -> Result<Pending<G>, String> {
+fn expected<G: Game>(log: &Log<G>, claimed: &Entry, signed: Signed) -> Result<Pending<G>, String> {
     if claimed.index != log.size() {
         return Err(format!("it has the index {}, so entries were dropped, added or swapped here", claimed.index));
     }
@@ -146,7 +163,31 @@ fn expected<G: Game>(log: &Log<G>, claimed: &Entry, sent: Option<&Verified>) -> 
     if claims_forfeit {
         return Err("it is a forfeit, but nobody's time had run out".into());
     }
-    let Some(sent) = sent else { return Err("it is a second charter".into()) };
+    match signed {
+        Signed::Nothing => Err("it is a second charter".into()),
+        Signed::Consent(sent) => expected_of_commit(log, claimed, &sent),
+        Signed::Decline(decline) if log.version() != Version::One => {
+            expected_of_decline(log, &decline.map_err(|error| error.to_string())?, claimed.time)
+        }
+        Signed::Decline(_) => {
+            let sent = claimed.envelope().and_then(|envelope| Verifier::default().verify(envelope.clone()).ok());
+            expected_of_commit(log, claimed, &sent.ok_or("it is a decline, and a log of version 1 has none")?)
+        }
+    }
+}
+
+fn expected_of_decline<G: Game>(log: &Log<G>, decline: &VerifiedDecline, time: u64) -> Result<Pending<G>, String> {
+    match log.judge_decline(decline, time) {
+        Ok(Declining::Logged(pending)) => Ok(*pending),
+        Ok(Declining::Repeated(index)) => Err(format!("it repeats the decline in entry {index}")),
+        Err(rejection) => Err(format!(
+            "the referee logged a decline that should have been refused as {}: {rejection}",
+            rejection.code()
+        )),
+    }
+}
+
+fn expected_of_commit<G: Game>(log: &Log<G>, claimed: &Entry, sent: &Verified) -> Result<Pending<G>, String> {
     match (log.judge(sent, claimed.time), &claimed.body) {
         (Verdict::Accepted(pending), Body::Commit(_)) | (Verdict::Logged(_, pending), Body::Refusal(..)) => Ok(pending),
         (Verdict::Accepted(_), _) => Err("the referee refused a commit that should have been accepted".into()),

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use contract_lang::RulesAfter;
+use contract_lang::{RulesAfter, Version};
 use serde::{Deserialize, Serialize};
 
 use super::{Account, Game};
-use crate::crypto::Verified;
-use crate::format::{Body, Charter, Commit, Entry, LogId, PublicKey, Rejection};
+use crate::crypto::{Verified, VerifiedDecline};
+use crate::format::{Body, Charter, Commit, Entry, EntryError, Foul, LogId, PublicKey, Rejection, limits};
 use crate::tlog::{Frontier, Record};
 
 /// Everything that the entries so far add up to.
@@ -45,6 +45,8 @@ enum Effect {
     Accept(RulesAfter),
     /// The refusal counts against the quota of these keys.
     Refuse { signers: Vec<PublicKey> },
+    /// This key's signature counts for the commit no longer.
+    Decline(PublicKey),
 }
 
 /// What becomes of a commit.
@@ -57,12 +59,21 @@ pub enum Verdict<G: Game> {
     Dropped(Rejection),
 }
 
+/// What becomes of a decline that is not refused.
+#[non_exhaustive]
+pub enum Declining<G: Game> {
+    /// It is logged, with this entry.
+    Logged(Box<Pending<G>>),
+    /// The key has declined the commit before, in the entry with this index.
+    Repeated(u64),
+}
+
 impl<G: Game> Log<G> {
     /// A new log, and the record of its first entry.
     pub fn begin(id: LogId, charter: Charter, time: u64) -> Result<(Self, Record), Rejection> {
         let game = charter.game().map(|options| G::start(options, &charter)).transpose()?;
-        let accounts =
-            charter.founders().iter().map(|(name, founder)| (name.clone(), Account::new(*founder))).collect();
+        let founders = charter.founders().iter();
+        let accounts = founders.map(|(name, key)| (name.clone(), Account::new(*key, charter.version()))).collect();
         let body = Body::Charter(charter.clone());
         let mut log =
             Self { id, charter, created: time, time, founded: None, tree: Frontier::default(), accounts, game };
@@ -79,6 +90,11 @@ impl<G: Game> Log<G> {
     /// Its charter.
     pub fn charter(&self) -> &Charter {
         &self.charter
+    }
+
+    /// The version of the format by which it judges.
+    pub fn version(&self) -> Version {
+        self.charter.version()
     }
 
     /// The time of its first entry.
@@ -128,8 +144,14 @@ impl<G: Game> Log<G> {
         (time.max(self.time) >= deadline).then(|| self.pending(Body::Ruling, time, Effect::None, Some(play)))
     }
 
-    /// The contract that a commit is for, if it is for this log at all.
+    /// The contract that a commit is for, if it is for this log at all, and of a form that this log can hold.
     pub fn addressee(&self, commit: &Commit) -> Result<&Account, Rejection> {
+        commit.check_version(self.version())?;
+        if self.game.is_some() && commit.is_floating() && commit.change().named().next().is_some() {
+            let why = "in a game, a commit with a named action cannot float, since the other side could keep it for \
+                       later; give it the head as its `parent`";
+            return Err(Rejection::malformed("commit", why));
+        }
         if commit.log() != self.id {
             let why = format!(
                 "the commit is for another log; send it to {}, or draft it again for {}",
@@ -141,9 +163,19 @@ impl<G: Game> Log<G> {
         self.account(commit.contract())
     }
 
-    /// The verdict on `sent` at `time`, when no forfeit is due. Nothing changes until [`Self::apply`].
+    /// The contract that a decline of `commit` is for, if this log takes declines at all.
+    pub fn addressee_of_decline(&self, commit: &Commit) -> Result<&Account, Rejection> {
+        if self.version() == Version::One {
+            let why = "this log is of version 1, which has no declines; a signature is void there once the head moves";
+            return Err(Rejection::malformed("body", why));
+        }
+        self.addressee(commit)
+    }
+
+    /// The verdict on `sent` at the later of `time` and the last entry's, when no forfeit is due. Nothing changes until
+    /// [`Self::apply`].
     pub fn judge(&self, sent: &Verified, time: u64) -> Verdict<G> {
-        self.decide(sent, time).unwrap_or_else(Verdict::Dropped)
+        self.decide(sent, time.max(self.time)).unwrap_or_else(Verdict::Dropped)
     }
 
     /// The checks, in the order that the format fixes. An `Err` is a refusal that is never logged.
@@ -153,12 +185,19 @@ impl<G: Game> Log<G> {
         let account = self.addressee(commit)?;
         let refuse = |rejection, penalty| self.refusal(account, sent, rejection, penalty, time);
 
-        if let Some(foul) = self.game.as_ref().and_then(G::ended) {
-            return Err(Rejection::Foul(foul));
+        match self.check_open(account, commit, time) {
+            Err(stale @ Rejection::StaleParent(_)) if account.lost_race(sent) => return Ok(refuse(stale, None)),
+            checked => checked?,
         }
-        if commit.parent() != account.head() {
-            let stale = Rejection::StaleParent(account.head());
-            return if account.lost_race(sent) { Ok(refuse(stale, None)) } else { Err(stale) };
+        check_lifetime(commit, time)?;
+        if let Some(key) = sent.envelope().signatures.keys().find(|key| account.has_declined(key, commit.id())) {
+            return Err(Rejection::withdrawn(*key));
+        }
+        if account.head().is_none() && commit.is_floating() {
+            return Err(Rejection::malformed(
+                "commit",
+                "a contract's first commit cannot float; give it a null `parent`",
+            ));
         }
         if account.head().is_none() && !sent.envelope().signatures.contains_key(&account.founder()) {
             return Err(Rejection::NotFounder(account.founder()));
@@ -167,26 +206,82 @@ impl<G: Game> Log<G> {
             return Err(Rejection::NotAMember);
         }
         account.contract().admit(change)?;
-        let play = match &self.game {
-            None => None,
-            Some(game) => match game.judge(commit.contract(), change) {
-                Ok(play) => play,
-                Err(foul) => {
-                    // A foul costs a side something only if the side's own rules agreed to the commit.
-                    let rules_agree = || account.contract().judge(change, sent.signers()).is_ok();
-                    let penalty = game.penalty(commit.contract(), change).filter(|_| rules_agree());
-                    return Ok(refuse(Rejection::Foul(foul), penalty));
-                }
-            },
+        let judge_by_rules = || account.contract().judge_at(change, sent.signers(), time);
+        let play = match self.play_of(commit) {
+            Ok(play) => play,
+            Err(foul) => {
+                // A foul costs a side something only if the side's own rules agreed to the commit.
+                let penalty = self.penalty_of(commit).filter(|_| judge_by_rules().is_ok());
+                return Ok(refuse(Rejection::Foul(foul), penalty));
+            }
         };
-        match account.contract().judge(change, sent.signers()).map_err(Rejection::from) {
+        match judge_by_rules().map_err(Rejection::from) {
             Ok(rules_after) => {
+                account.floated.check_room(commit, time)?;
                 let body = Body::Commit(sent.envelope().clone());
                 Ok(Verdict::Accepted(self.pending(body, time, Effect::Accept(rules_after), play)))
             }
             Err(refused @ Rejection::Rules(_)) => Ok(refuse(refused, None)),
             Err(other) => Err(other),
         }
+    }
+
+    /// Checks that `commit` is still open at `time`, whoever signs it: that it is not in the log, that the game goes
+    /// on, that it floats or names the head, and that it has not expired.
+    pub(crate) fn check_open(&self, account: &Account, commit: &Commit, time: u64) -> Result<(), Rejection> {
+        // Any other commit that is in the log fails one of the later checks.
+        if commit.expires().is_some_and(|expires| account.has_floated(commit.id(), expires)) {
+            return Err(Rejection::already_accepted(None));
+        }
+        if let Some(foul) = self.game.as_ref().and_then(G::ended) {
+            return Err(Rejection::Foul(foul));
+        }
+        if !commit.is_floating() && commit.parent() != account.head() {
+            return Err(Rejection::StaleParent(account.head()));
+        }
+        match commit.expires() {
+            Some(expires) if expires <= time => Err(Rejection::expired(expires, time)),
+            _ => Ok(()),
+        }
+    }
+
+    /// What `commit` would be to the game as it stands. It is `None` if it means nothing there, or there is no game.
+    pub fn play_of(&self, commit: &Commit) -> Result<Option<G::Play>, Foul> {
+        match &self.game {
+            None => Ok(None),
+            Some(game) if commit.is_floating() => game.judge_floating(commit.contract(), commit.change()),
+            Some(game) => game.judge(commit.contract(), commit.change()),
+        }
+    }
+
+    /// What `commit`, which the game refuses, costs its side if the side's own rules would accept it.
+    pub fn penalty_of(&self, commit: &Commit) -> Option<G::Play> {
+        let game = self.game.as_ref()?;
+        if commit.is_floating() {
+            game.floating_penalty(commit.contract(), commit.change())
+        } else {
+            game.penalty(commit.contract(), commit.change())
+        }
+    }
+
+    /// The verdict on a decline at the later of `time` and the last entry's, when no forfeit is due. A decline that is
+    /// refused is never logged. Nothing changes until [`Self::apply`].
+    pub fn judge_decline(&self, decline: &VerifiedDecline, time: u64) -> Result<Declining<G>, Rejection> {
+        let time = time.max(self.time);
+        let commit = decline.commit();
+        let key = decline.key();
+        let account = self.addressee_of_decline(commit)?;
+        // The commit's lifetime is not checked: one that expires too late today will be good some day.
+        self.check_open(account, commit, time)?;
+        if let Some(index) = account.declines.entry_of(commit.id(), &key) {
+            return Ok(Declining::Repeated(index));
+        }
+        if !account.has_key(&key) {
+            return Err(Rejection::NotAMember);
+        }
+        account.declines.check_room(&key, time)?;
+        let body = Body::Refusal(decline.envelope().clone(), EntryError::declined());
+        Ok(Declining::Logged(Box::new(self.pending(body, time, Effect::Decline(key), None))))
     }
 
     /// Decides whether a refusal is logged. It is if the game gives a penalty for it, or if it shows a signer that no
@@ -200,7 +295,8 @@ impl<G: Game> Log<G> {
         time: u64,
     ) -> Verdict<G> {
         let signers = account.unlogged_signers(sent);
-        if penalty.is_none() && !account.any_has_quota(&signers) {
+        let looks_like_a_decline = self.version() != Version::One && rejection.code() == EntryError::DECLINED;
+        if looks_like_a_decline || (penalty.is_none() && !account.any_has_quota(&signers)) {
             return Verdict::Dropped(rejection);
         }
         let body = Body::Refusal(sent.envelope().clone(), (&rejection).into());
@@ -225,16 +321,20 @@ impl<G: Game> Log<G> {
         assert_eq!(entry.index, self.size(), "an entry was judged against an earlier state");
         self.tree.push(&record.hashes);
         self.time = entry.time;
-        if let Some(commit) = entry.envelope().map(|envelope| &envelope.commit)
-            && let Some(account) = self.accounts.get_mut(commit.contract())
+        if let Some(envelope) = entry.envelope()
+            && let Some(account) = self.accounts.get_mut(envelope.commit.contract())
         {
+            let commit = &envelope.commit;
+            // The other contracts forget at their own next entries. No verdict depends on when they do.
+            account.forget_expired(entry.time);
             match effect {
-                Effect::Accept(rules_after) => account.accept(commit.id(), commit.change(), rules_after),
-                Effect::Refuse { signers } => account.note_refusal(commit.id(), signers),
+                Effect::Accept(rules_after) => account.accept(commit, rules_after),
+                Effect::Refuse { signers } => account.note_refusal(envelope, signers),
+                Effect::Decline(key) => account.declines.remember(commit, key, entry.index),
                 Effect::None => {}
             }
             if self.founded.is_none()
-                && commit.parent().is_none()
+                && commit.is_first()
                 && self.accounts.values().all(|account| account.head().is_some())
             {
                 self.founded = Some(entry.time);
@@ -245,4 +345,14 @@ impl<G: Game> Log<G> {
         }
         (entry, record)
     }
+}
+
+/// Checks that `commit` does not expire too long after `time`, which bounds how long a log must remember it.
+fn check_lifetime(commit: &Commit, time: u64) -> Result<(), Rejection> {
+    let latest = time.saturating_add(limits::LIFETIME_MILLISECONDS);
+    if commit.expires().is_some_and(|expires| expires > latest) {
+        let why = format!("it is more than 30 days after the referee's time; draft it again, to expire by {latest}");
+        return Err(Rejection::malformed("commit.expires", why));
+    }
+    Ok(())
 }

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use contract_lang::Version;
+
 use super::{Append, Store, StoreError, StoredTree};
-use crate::format::LogId;
+use crate::format::{Body, Entry, LogId};
 use crate::tlog::{Frontier, Record};
 
 /// The bytes of the entries that are written with one sync.
@@ -76,6 +78,29 @@ fn each_log(store: &dyn Store, mut visit: impl FnMut(LogId) -> Result<(), StoreE
             visit(log)?;
         }
     }
+}
+
+/// Copies the signatures that `from` has pooled for floating commits, which may have waited for weeks.
+///
+/// No referee may be serving either store. If one of them has no place for such signatures, nothing is copied.
+pub fn copy_floating_pools(from: &dyn Store, to: &dyn Store) -> Result<(), StoreError> {
+    let Some((source, destination)) = from.floating_pools().zip(to.floating_pools()) else { return Ok(()) };
+    each_log(from, |log| {
+        // A log whose charter this release cannot read has no pool that it could use.
+        let Ok(Entry { body: Body::Charter(charter), .. }) = Entry::parse(&from.record(&log, 0)?.entry) else {
+            return Ok(());
+        };
+        if charter.version() == Version::One {
+            return Ok(());
+        }
+        for contract in charter.founders().keys() {
+            for (commit, row) in source.rows(&log, contract)? {
+                let old = destination.row(&log, contract, &commit)?;
+                destination.swap_row(&log, contract, &commit, &old, &row)?;
+            }
+        }
+        Ok(())
+    })
 }
 
 impl<'a> Import<'a> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{SealKey, StoreError};
+use super::{ClockRecord, FloatingPools, SealKey, StoreError};
 use crate::format::{CommitId, LogId};
 use crate::tlog::Record;
 
@@ -76,11 +76,18 @@ pub trait Store: Send + Sync {
     /// Replaces a log's snapshot.
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError>;
 
-    /// The signatures pooled for one contract. Empty if there are none, or if the store has lost them, which it may.
+    /// The signatures pooled for the commits that name one contract's head. Empty if there are none, or if the store has
+    /// lost them, which it may.
     fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError>;
 
     /// Replaces a contract's pool if it is still `old`, and otherwise fails with [`StoreError::Conflict`].
     fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError>;
+
+    /// Where it keeps the signatures on floating commits. If it has no place for them, they stay in memory for as long
+    /// as their log does.
+    fn floating_pools(&self) -> Option<&dyn FloatingPools> {
+        None
+    }
 
     /// Marks the store as a copy, which may lack entries that the original went on to sign for. Every log, even one
     /// that the copy does not have, is then held until it is released. Appends still work: the hold is a referee's
@@ -92,6 +99,22 @@ pub trait Store: Send + Sync {
 
     /// Ends the hold on `log`; with `None`, on all.
     fn release(&self, log: Option<&LogId>) -> Result<(), StoreError>;
+
+    /// What it knows of the time. A store that keeps no such record knows nothing.
+    fn clock_record(&self) -> Result<ClockRecord, StoreError> {
+        Ok(ClockRecord::default())
+    }
+
+    /// Records that `time` is the present and is trusted, and forgets any refused time. This is also how an operator
+    /// confirms a clock that has jumped.
+    fn save_trusted_time(&self, _time: u64) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// Records, beside the trusted time if there is one, that a clock has jumped to `time`.
+    fn save_refused_time(&self, _time: u64) -> Result<(), StoreError> {
+        Ok(())
+    }
 
     /// Has `listener` told what other processes append. A store that has one process never calls it.
     fn listen(&self, _listener: Listener) {}

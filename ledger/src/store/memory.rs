@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use parking_lot::RwLock;
 
-use super::{Author, Store, StoreError, continues};
+use super::{Author, ClockRecord, FloatingPools, PoolsInMemory, Store, StoreError, continues};
 use crate::format::{CommitId, LogId};
 use crate::tlog::Record;
 
 /// Logs in memory.
 #[derive(Default)]
-pub struct MemoryStore(RwLock<Logs>);
+pub struct MemoryStore {
+    logs: RwLock<Logs>,
+    floating_pools: PoolsInMemory,
+}
 
 #[derive(Default)]
 struct Logs {
@@ -23,11 +26,12 @@ struct Logs {
     pools: HashMap<(LogId, String), Vec<u8>>,
     /// While there is a hold, the logs that are released from it.
     released: Option<HashSet<LogId>>,
+    clock: ClockRecord,
 }
 
 impl Store for MemoryStore {
     fn append(&self, log: &LogId, records: &[Record]) -> Result<(), StoreError> {
-        let logs = &mut *self.0.write();
+        let logs = &mut *self.logs.write();
         if !continues(logs.records.get(log).map_or(0, Vec::len) as u64, records) {
             return Err(StoreError::Conflict);
         }
@@ -44,11 +48,11 @@ impl Store for MemoryStore {
     }
 
     fn size(&self, log: &LogId) -> Result<u64, StoreError> {
-        Ok(self.0.read().records.get(log).map_or(0, Vec::len) as u64)
+        Ok(self.logs.read().records.get(log).map_or(0, Vec::len) as u64)
     }
 
     fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError> {
-        let logs = self.0.read();
+        let logs = self.logs.read();
         let records = logs.records.get(log).and_then(|records| records.get(range.start as usize..range.end as usize));
         records.map(<[Record]>::to_vec).ok_or_else(|| StoreError::damaged(log, range.start, "it is missing"))
     }
@@ -59,28 +63,28 @@ impl Store for MemoryStore {
     }
 
     fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError> {
-        Ok(self.0.read().commits.get(&(*log, *commit)).copied())
+        Ok(self.logs.read().commits.get(&(*log, *commit)).copied())
     }
 
     fn logs(&self, start: u64, limit: usize) -> Result<Vec<(u64, LogId)>, StoreError> {
-        Ok((0..).zip(self.0.read().order.iter().copied()).skip(start as usize).take(limit).collect())
+        Ok((0..).zip(self.logs.read().order.iter().copied()).skip(start as usize).take(limit).collect())
     }
 
     fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
-        Ok(self.0.read().snapshots.get(log).cloned())
+        Ok(self.logs.read().snapshots.get(log).cloned())
     }
 
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError> {
-        self.0.write().snapshots.insert(*log, snapshot.to_vec());
+        self.logs.write().snapshots.insert(*log, snapshot.to_vec());
         Ok(())
     }
 
     fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError> {
-        Ok(self.0.read().pools.get(&(*log, contract.to_owned())).cloned().unwrap_or_default())
+        Ok(self.logs.read().pools.get(&(*log, contract.to_owned())).cloned().unwrap_or_default())
     }
 
     fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError> {
-        let mut logs = self.0.write();
+        let mut logs = self.logs.write();
         let pool = logs.pools.entry((*log, contract.to_owned())).or_default();
         if pool != old {
             return Err(StoreError::Conflict);
@@ -89,19 +93,38 @@ impl Store for MemoryStore {
         Ok(())
     }
 
+    fn floating_pools(&self) -> Option<&dyn FloatingPools> {
+        Some(&self.floating_pools)
+    }
+
+    fn clock_record(&self) -> Result<ClockRecord, StoreError> {
+        Ok(self.logs.read().clock)
+    }
+
+    fn save_trusted_time(&self, time: u64) -> Result<(), StoreError> {
+        self.logs.write().clock = ClockRecord { trusted: Some(time), ..ClockRecord::default() };
+        Ok(())
+    }
+
+    fn save_refused_time(&self, time: u64) -> Result<(), StoreError> {
+        let clock = &mut self.logs.write().clock;
+        clock.refused = clock.trusted.and(Some(time));
+        Ok(())
+    }
+
     fn hold(&self) -> Result<(), StoreError> {
-        self.0.write().released = Some(HashSet::new());
+        self.logs.write().released = Some(HashSet::new());
         Ok(())
     }
 
     fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError> {
-        let logs = self.0.read();
+        let logs = self.logs.read();
         let Some(released) = &logs.released else { return Ok(false) };
         Ok(log.is_none_or(|log| !released.contains(log)))
     }
 
     fn release(&self, log: Option<&LogId>) -> Result<(), StoreError> {
-        let mut logs = self.0.write();
+        let mut logs = self.logs.write();
         if let Some(log) = log
             && let Some(released) = &mut logs.released
         {

@@ -4,9 +4,11 @@
 
 #[cfg(any(feature = "sled", feature = "postgres"))]
 mod checksum;
+mod clock_record;
 #[cfg(feature = "sled")]
 pub mod embedded;
 mod error;
+mod floating_pools;
 #[cfg(any(feature = "sled", feature = "postgres"))]
 mod group;
 mod import;
@@ -19,10 +21,13 @@ pub(crate) mod sequencer;
 pub(crate) mod stored_tree;
 mod tiles;
 
+pub use clock_record::ClockRecord;
 #[cfg(feature = "sled")]
 pub use embedded::{DataFolder, SledStore};
 pub use error::StoreError;
-pub use import::{Import, Imported};
+pub use floating_pools::FloatingPools;
+use floating_pools::PoolsInMemory;
+pub use import::{Import, Imported, copy_floating_pools};
 use interface::continues;
 pub use interface::{Append, Author, Listener, News, Store};
 pub use memory::MemoryStore;

@@ -1,6 +1,6 @@
 //! What every store must do. The end-to-end tests run it on PostgreSQL too.
 
-use ledger::store::{Import, Imported, MemoryStore, Record, Store, StoreError};
+use ledger::store::{FloatingPools, Import, Imported, MemoryStore, Record, Store, StoreError};
 use ledger::tree::Frontier;
 use ledger::{CommitId, LogId};
 
@@ -21,8 +21,21 @@ pub fn records(log: LogId, count: u64) -> Vec<Record> {
 pub fn behaves_as_a_store(store: &dyn Store) {
     appends_and_reads(store);
     pools(store);
+    floating_pools(store.floating_pools().unwrap());
     holds(store);
     imports(store);
+    times(store);
+}
+
+fn times(store: &dyn Store) {
+    let saved = || store.clock_record().map(|record| (record.trusted, record.refused)).unwrap();
+    store.save_refused_time(9).unwrap();
+    assert_eq!(saved(), (None, None));
+    store.save_trusted_time(5).unwrap();
+    store.save_refused_time(9).unwrap();
+    assert_eq!(saved(), (Some(5), Some(9)));
+    store.save_trusted_time(3).unwrap();
+    assert_eq!(saved(), (Some(3), None));
 }
 
 fn appends_and_reads(store: &dyn Store) {
@@ -83,6 +96,39 @@ fn pools(store: &dyn Store) {
     assert_eq!(pool, (0..16).collect::<Vec<u8>>());
     assert_eq!(store.pool(&B, name), Ok(Vec::new()));
     assert_eq!(store.pool(&A, "odd "), Ok(Vec::new()));
+}
+
+fn floating_pools(pools: &dyn FloatingPools) {
+    let name = "odd \0 name";
+    let lowest = CommitId([0; 32]);
+    let highest = CommitId([0xff; 32]);
+    let add = |byte: u8| loop {
+        let old = pools.row(&A, name, &lowest).unwrap();
+        match pools.swap_row(&A, name, &lowest, &old, &[&old[..], &[byte]].concat()) {
+            Err(StoreError::Conflict) => {}
+            done => return done.unwrap(),
+        }
+    };
+    std::thread::scope(|scope| {
+        for byte in 0..16 {
+            scope.spawn(move || add(byte));
+        }
+    });
+    let full = pools.row(&A, name, &lowest).unwrap();
+    assert_eq!(full.len(), 16);
+
+    assert_eq!(pools.swap_row(&A, name, &highest, b"never there", b"x"), Err(StoreError::Conflict));
+    assert_eq!(pools.swap_row(&A, name, &highest, b"", b""), Ok(()));
+    pools.swap_row(&A, name, &highest, b"", b"x").unwrap();
+    let mut rows = pools.rows(&A, name).unwrap();
+    rows.sort();
+    assert_eq!(rows, [(lowest, full.clone()), (highest, b"x".to_vec())]);
+    assert_eq!(pools.rows(&B, name), Ok(Vec::new()));
+    assert_eq!(pools.rows(&A, "odd "), Ok(Vec::new()));
+
+    assert_eq!(pools.swap_row(&A, name, &lowest, b"x", b""), Err(StoreError::Conflict));
+    pools.swap_row(&A, name, &lowest, &full, b"").unwrap();
+    assert_eq!(pools.rows(&A, name), Ok(vec![(highest, b"x".to_vec())]));
 }
 
 fn holds(store: &dyn Store) {

@@ -14,6 +14,8 @@ const MOVES: &str = "/moves";
 pub const PLY: &str = "/turn/ply.num";
 /// Where a move posts the position that it is made for.
 const FEN: &str = "/turn/fen.text";
+/// Where a floating move posts how many takebacks have been accepted, once there has been one.
+pub const TAKEBACKS: &str = "/turn/takebacks.num";
 
 /// What a player can do besides moving. In a commit, each is a named action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -22,7 +22,7 @@ pub use board::{Agent, Board, numbered, role_name, uci, value};
 pub use document::Document;
 pub use ending::Ending;
 pub use game::Game;
-pub use intent::{Declaration, Intent, PLY};
+pub use intent::{Declaration, Intent, PLY, TAKEBACKS};
 pub use marks::{LEGEND, Mark, Marked};
 pub use merge_patch::merge_patch;
 pub use options::Options;

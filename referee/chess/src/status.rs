@@ -24,7 +24,7 @@ pub fn status(game: &Game, deadline: Option<u64>) -> FullStatus {
         deadline: deadline.map(|time| time.min(MAX_INTEGER.unsigned_abs())),
         options: game.options().to_json(),
     };
-    FullStatus { play, dispute: game.dispute() }
+    FullStatus { play, dispute: game.dispute(), takebacks: game.takebacks() }
 }
 
 /// The legal moves on `board`, as a status lists them.

@@ -14,7 +14,7 @@ mod plug;
 mod routes;
 mod server;
 
-pub use logs::{Clock, Error, Referee, RemoteWitness, system_time};
+pub use logs::{Clock, ClockLimits, Error, Referee, RemoteWitness, system_time, time_text};
 pub use plug::{BackedMove, GameRoutes, Plug, Tallied};
 pub use routes::all_routes;
 pub use server::Server;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use contract_lang::{Action, RuleFile, Source};
+use contract_lang::{Action, RuleFile, Source, Version};
 use ledger::store::MemoryStore;
 use ledger::{Charter, Commit, Entry, Fault, LogId, Notary, PublicKey, SecretKey};
 use referee::Referee;
@@ -52,10 +52,14 @@ pub fn rules(contract: Option<&str>, text: &str) -> Expected {
 
 impl Club {
     pub fn with_contracts(names: &[&str]) -> Self {
+        Self::in_version(Version::One, names)
+    }
+
+    pub fn in_version(version: Version, names: &[&str]) -> Self {
         let notary = Notary::new(SecretKey::insecure("referee"), None);
         let referee = Referee::new(notary, Arc::new(MemoryStore::default()));
         let charter = Charter::new("club", names.iter().map(|name| (*name, key("founder"))), None).unwrap();
-        let log = referee.create(charter).unwrap().0;
+        let log = referee.create(charter.with_version(version).unwrap()).unwrap().0;
         Self { referee, log }
     }
 

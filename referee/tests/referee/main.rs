@@ -3,10 +3,14 @@
 
 mod audit;
 mod chess;
+mod clock;
 mod club;
+mod floating_moves;
 mod marks;
 mod names;
 mod refusals;
 mod table;
 mod terms;
+mod terms_in_version_2;
 mod terms_property;
+mod times;

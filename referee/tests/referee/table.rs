@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use contract_lang::Action;
+use contract_lang::{Action, Version};
 use ledger::store::MemoryStore;
 use ledger::{Acknowledgement, Charter, Commit, Fault, LogId, Notary, SecretKey, export};
 use referee::audit::{Expectations, Failure, Report, audit_export};
@@ -49,14 +49,30 @@ pub fn export_of(entries: &[String], note: &str) -> Vec<u8> {
 impl Table {
     /// A game whose contracts have had no commit yet.
     pub fn unfounded(options: &Options) -> Self {
+        Self::unfounded_in(Version::One, options)
+    }
+
+    /// The same in a log of `version`.
+    pub fn unfounded_in(version: Version, options: &Options) -> Self {
         let clock = Arc::new(AtomicU64::new(1_800_000_000_000));
         let time = clock.clone();
         let notary = Notary::new(SecretKey::insecure("referee"), None);
         let referee = Referee::new(notary, Arc::new(MemoryStore::default()))
             .with_clock(Arc::new(move || time.load(Ordering::SeqCst)));
+        Self::created(referee, clock, version, options)
+    }
+
+    /// A game of version 1 with no commit yet, at `referee`, whose time is `clock`.
+    pub fn unfounded_at(referee: Referee, clock: Arc<AtomicU64>, options: &Options) -> Self {
+        Self::created(referee, clock, Version::One, options)
+    }
+
+    fn created(referee: Referee, clock: Arc<AtomicU64>, version: Version, options: &Options) -> Self {
         let teams = ByColor::new_with(|side| Team::insecure(&options.start().unwrap(), side, "table"));
         let founders = Color::ALL.map(|side| (side_name(side), teams[side].founder.public()));
         let charter = Charter::new("table", founders, Some(options.to_json()))
+            .unwrap()
+            .with_version(version)
             .unwrap()
             .with_name("white", "A \"B\"\n\\ \u{1b}[2J")
             .unwrap();

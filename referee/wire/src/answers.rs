@@ -57,6 +57,26 @@ impl<R> Acceptance<R> {
     }
 }
 
+/// The answer to a logged decline. It is the same every time that the decline is sent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DeclineReceipt {
+    /// The id of the commit that is declined.
+    #[schemars(with = "Hex32")]
+    pub id: CommitId,
+    /// The index of the decline's entry.
+    pub index: u64,
+    /// A C2SP tlog-proof of the entry.
+    pub receipt: String,
+}
+
+impl DeclineReceipt {
+    /// The answer with these members.
+    pub fn new(id: CommitId, index: u64, receipt: String) -> Self {
+        Self { id, index, receipt }
+    }
+}
+
 /// The answer to a commit that was only checked, and would be accepted.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -1,10 +1,11 @@
 //! One contract in full.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
 
 use contract_lang::{Refusal, State, Verbatim};
 use ledger::store::StoreError;
-use ledger::{CommitId, Envelope, PublicKey, Rejection, Sequencer};
+use ledger::{Account, CommitId, Envelope, PublicKey, Rejection, Sequencer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
@@ -27,8 +28,9 @@ pub struct Contract {
     /// Its rules, oldest first.
     #[serde(default)]
     pub rules: Vec<Rule>,
-    /// The refused commits whose signatures the referee keeps, oldest first.
-    pub proposals: Vec<Proposal>,
+    /// The refused commits whose signatures the referee keeps: the floating ones and then those that name the head,
+    /// each kind oldest first.
+    pub proposals: Vec<ListedProposal>,
 }
 
 /// One rule of a contract.
@@ -42,6 +44,9 @@ pub struct Rule {
     /// What it says, in English.
     #[serde(default)]
     pub english: String,
+    /// Whether nothing is left of it, as of `φ until ψ` after ψ. It will never refuse a commit again.
+    #[serde(default)]
+    pub ended: bool,
 }
 
 /// A commit that still lacks signatures.
@@ -59,6 +64,27 @@ pub struct Proposal {
     pub envelope: Envelope,
 }
 
+/// A proposal as a contract lists it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ListedProposal {
+    /// The commit, its signatures, and what it still lacks.
+    #[serde(flatten)]
+    pub proposal: Proposal,
+    /// The keys that have declined it.
+    #[serde(default)]
+    #[schemars(with = "Vec<Hex32>")]
+    pub declined: Vec<PublicKey>,
+}
+
+impl Deref for ListedProposal {
+    type Target = Proposal;
+
+    fn deref(&self) -> &Proposal {
+        &self.proposal
+    }
+}
+
 impl Contract {
     /// The contract `name` of an open log.
     pub fn of<G: ledger::Game, E>(sequencer: &Sequencer<G>, name: &str) -> Result<Self, E>
@@ -66,23 +92,29 @@ impl Contract {
         E: From<Rejection> + From<StoreError>,
     {
         let account = sequencer.log().account(name)?;
+        let proposals = sequencer.proposals(name)?.into_iter().map(|pooled| ListedProposal {
+            declined: account.decliners(pooled.id).collect(),
+            proposal: Proposal { id: pooled.id, rules: pooled.rules, envelope: pooled.envelope },
+        });
+        Ok(Self { proposals: proposals.collect(), ..Self::without_proposals(account) })
+    }
+
+    /// A contract with no proposal listed. This costs the same however many there are.
+    pub fn without_proposals(account: &Account) -> Self {
+        let ended: BTreeSet<&str> = account.contract().ended_rules().map(|rule| rule.name()).collect();
         let rules = account.contract().rules().map(|rule| Rule {
             name: rule.name().to_owned(),
             formula: rule.text().to_owned(),
             english: rule.english(),
+            ended: ended.contains(rule.name()),
         });
-        let proposals = sequencer.proposals(name)?.into_iter().map(|pooled| Proposal {
-            id: pooled.id,
-            rules: pooled.rules,
-            envelope: pooled.envelope,
-        });
-        Ok(Self {
+        Self {
             head: account.head(),
             founder: account.founder(),
             state: account.contract().state().clone(),
             rules: rules.collect(),
-            proposals: proposals.collect(),
-        })
+            proposals: Vec::new(),
+        }
     }
 
     /// Whether any of `keys` is one of its own.

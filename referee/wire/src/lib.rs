@@ -11,8 +11,8 @@ pub mod schema;
 mod source;
 mod status;
 
-pub use answers::{Acceptance, Created, EntryPage, Health, Identity, Preview};
-pub use contract::{Contract, Proposal, Rule};
+pub use answers::{Acceptance, Created, DeclineReceipt, EntryPage, Health, Identity, Preview};
+pub use contract::{Contract, ListedProposal, Proposal, Rule};
 pub use problem::Problem;
 pub use source::LogSource;
-pub use status::{ContractStatus, Logs, Status};
+pub use status::{ContractStatus, LogStatus, Logs, Status};

@@ -56,14 +56,22 @@ pub enum Action {
 
 /// What its signers agree to.
 #[derive(JsonSchema)]
-#[schemars(deny_unknown_fields)]
+#[schemars(deny_unknown_fields, extend("anyOf" = [{"required": ["parent"]}, {"required": ["expires"]}]))]
 pub struct Commit {
     /// The log that it is for.
     pub log: Hex32,
     /// The contract that it is for.
     pub contract: String,
-    /// The contract's head, or null for its first commit.
+    /// The contract's head, or null for its first commit. In version 2, a commit that has `expires` may leave it out,
+    /// and then floats: it can be accepted on any head, at most once.
+    #[schemars(skip_serializing_if = "Option::is_none")]
     pub parent: Option<Hex32>,
+    /// In version 2, the time from which it is refused, in Unix milliseconds.
+    #[schemars(with = "u64", skip_serializing_if = "Option::is_none", range(max = contract_lang::limits::MAX_INTEGER))]
+    pub expires: Option<u64>,
+    /// In version 2, text of up to 128 bytes that tells it apart from an otherwise equal commit.
+    #[schemars(with = "String", skip_serializing_if = "Option::is_none", length(max = ledger::limits::NONCE_BYTES))]
+    pub nonce: Option<String>,
     /// What it does.
     #[schemars(length(min = 1, max = contract_lang::limits::ACTIONS))]
     pub actions: Vec<Action>,
@@ -92,6 +100,17 @@ pub struct Envelope {
     pub members: SignedCommit,
 }
 
+/// A commit, and the signature of one key that declines it.
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Decline {
+    /// The commit.
+    pub commit: Commit,
+    /// One signature, by public key. It is over `countersign/decline/v1`, a newline, and the canonical commit.
+    #[schemars(extend("propertyNames" = {"pattern": "^[0-9a-f]{64}$"}, "minProperties" = 1, "maxProperties" = 1))]
+    pub signatures: BTreeMap<String, Signature>,
+}
+
 /// A contract in a charter.
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
@@ -115,6 +134,9 @@ pub struct Charter<Options> {
     /// The game's options, if the log is a game.
     #[schemars(skip_serializing_if = "Option::is_none")]
     pub game: Option<Options>,
+    /// The version of the log's format. Without this member it is 1.
+    #[schemars(with = "u64", skip_serializing_if = "Option::is_none", range(min = 2, max = 2))]
+    pub version: Option<u64>,
 }
 
 /// One entry of a log.
@@ -151,7 +173,7 @@ pub enum EntryBody<Options> {
         #[schemars(flatten)]
         signed: SignedCommit,
     },
-    /// A refused commit.
+    /// A refused commit or, if its error's code is `declined`, one key's decline of a commit.
     Refusal {
         /// The commit's id.
         id: Hex32,
@@ -168,7 +190,7 @@ pub enum EntryBody<Options> {
 /// Why a logged commit was refused.
 #[derive(JsonSchema)]
 pub struct LoggedError {
-    /// The code of its problem document.
+    /// The code of its problem document, or `declined`.
     pub code: String,
     /// The names of the rules that refused it.
     #[schemars(skip_serializing_if = "Vec::is_empty")]
@@ -197,7 +219,7 @@ pub struct ProblemMembers {
     /// For `malformed`, the fault.
     #[schemars(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
-    /// For `bad_signature`, the key whose signature is bad.
+    /// For `bad_signature`, the key whose signature is bad. For `withdrawn`, a signer that has declined the commit.
     #[schemars(skip_serializing_if = "Option::is_none")]
     pub key: Option<Hex32>,
     /// For `stale_parent`, the contract's head.
@@ -206,4 +228,7 @@ pub struct ProblemMembers {
     /// For `too_large`, the limit.
     #[schemars(skip_serializing_if = "Option::is_none")]
     pub limit: Option<u64>,
+    /// For `already_accepted`, the index of the commit's entry.
+    #[schemars(skip_serializing_if = "Option::is_none")]
+    pub index: Option<u64>,
 }

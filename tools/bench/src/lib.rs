@@ -5,6 +5,7 @@
 //!
 //! Figures are compared between releases, so what is timed, and in which order, has to stay the same.
 
+mod allowance;
 mod ceiling;
 mod connection;
 mod figure;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use ledger::store::{DataFolder, SledStore, Store};
-use ledger::{Envelope, Sequencer, Verdict, Verifier};
+use ledger::{Charter, Envelope, Sequencer, Verdict, Verifier};
 use rayon::prelude::*;
 use referee::chess::Game;
 use referee::{Log, system_time};
@@ -13,7 +13,7 @@ use referee::{Log, system_time};
 use crate::workload::EndlessContract;
 
 /// How many entries are written with one sync.
-const BATCH: u64 = 1000;
+pub const BATCH: u64 = 1000;
 
 /// Writes a log of `entries` entries in the data folder at `path`, as a referee would, but in batches. `on_batch` sees
 /// each batch. The contract that is returned can sign the log's next commits.
@@ -25,28 +25,53 @@ pub fn fill(
 ) -> Result<EndlessContract> {
     let folder = DataFolder::open_or_create(path, None)?;
     let mut contract = EndlessContract::new(folder.origin(), "long", signatures)?;
-    let store = Arc::new(SledStore::open(folder)?);
-    let verifier = Verifier::default();
-    let (mut log, first) = Log::begin(contract.log, contract.charter.clone(), system_time())?;
-    store.append(&contract.log, &[first])?;
-    while log.size() < entries {
-        let batch = contract.next_commits((entries - log.size()).min(BATCH) as usize)?;
+    let mut writer = LogWriter::begin(folder, &contract.charter, system_time())?;
+    while writer.log.size() < entries {
+        let batch = contract.next_commits((entries - writer.log.size()).min(BATCH) as usize)?;
         on_batch(&batch);
+        writer.append(batch, |_| system_time())?;
+    }
+    writer.finish()?;
+    Ok(contract)
+}
+
+/// Judges commits as a referee would, and writes a whole batch of them with one sync.
+pub struct LogWriter {
+    log: Log,
+    store: Arc<SledStore>,
+    verifier: Verifier,
+}
+
+impl LogWriter {
+    /// Starts the log of `charter` in `folder`, at `time`.
+    pub fn begin(folder: DataFolder, charter: &Charter, time: u64) -> Result<Self> {
+        let id = charter.log_id(folder.origin());
+        let store = Arc::new(SledStore::open(folder)?);
+        let (log, first) = Log::begin(id, charter.clone(), time)?;
+        store.append(&id, &[first])?;
+        Ok(Self { log, store, verifier: Verifier::default() })
+    }
+
+    /// Appends commits that must all be accepted. `time_of` gives the time for each place in `batch`.
+    pub fn append(&mut self, batch: Vec<Envelope>, time_of: impl Fn(u64) -> u64) -> Result<()> {
         let verified =
-            batch.into_par_iter().map(|envelope| verifier.verify(envelope)).collect::<Result<Vec<_>, _>>()?;
+            batch.into_par_iter().map(|envelope| self.verifier.verify(envelope)).collect::<Result<Vec<_>, _>>()?;
         let mut records = Vec::new();
-        for envelope in &verified {
-            match log.judge(envelope, system_time()) {
+        for (place, envelope) in (0..).zip(&verified) {
+            match self.log.judge(envelope, time_of(place)) {
                 Verdict::Accepted(pending) => {
-                    let (_, record) = log.apply(pending);
+                    let (_, record) = self.log.apply(pending);
                     records.push(record);
                 }
                 Verdict::Logged(rejection, _) | Verdict::Dropped(rejection) => bail!(rejection),
             }
         }
-        store.append(&contract.log, &records)?;
+        Ok(self.store.append(&self.log.id(), &records)?)
     }
-    // Opening the log saves the snapshot that a referee would have saved on the way.
-    Sequencer::<Game>::open(store, contract.log)?;
-    Ok(contract)
+
+    /// Opens the log once, which saves the snapshot that a referee would have saved on the way.
+    pub fn finish(self) -> Result<()> {
+        Sequencer::<Game>::open(self.store, self.log.id())?;
+        Ok(())
+    }
 }

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use crate::figure::{Figure, Target};
 use crate::launcher::Launcher;
 use crate::parts::moves::{Load, Routing};
-use crate::parts::{analysis, audit, growth, latency, marks, memory, moves, simulation, wake};
+use crate::parts::{analysis, audit, budget, growth, latency, marks, memory, moves, simulation, wake, writers};
 
 /// How many cores the measurements use.
 pub fn cores() -> usize {
@@ -77,6 +77,18 @@ impl<'a> Suite<'a> {
         for figure in figures {
             (self.report)(figure);
         }
+        Ok(())
+    }
+
+    /// The cost of a commit and the audit's memory, after `payments` payments under a daily budget for each of many names.
+    pub fn budget(&mut self, payments: u64) -> Result<()> {
+        budget::measure(self.launcher, self.scratch()?.path(), payments)?.into_iter().for_each(&mut self.report);
+        Ok(())
+    }
+
+    /// How many commits are accepted at the first try when many writers share one contract.
+    pub fn writers(&mut self) -> Result<()> {
+        writers::measure(self.launcher, self.scratch()?.path())?.into_iter().for_each(&mut self.report);
         Ok(())
     }
 

@@ -1,9 +1,11 @@
 //! Commits, rulings and entries in one line each. All of it is safe to print.
 
 use chess::{Intent, numbered};
+use contract_lang::syntax::time::datetime_of;
 use contract_lang::{Action, Change, Type};
-use ledger::{Body, Entry};
+use ledger::{Body, Commit, Entry};
 use serde::Deserialize;
+use serde_json::json;
 use wire::Problem;
 use wire::chess::Ruling;
 use wording::{count, list, printable};
@@ -29,6 +31,9 @@ pub fn change(change: &Change) -> String {
                 parts.push(format!("{agent} plays {text:.12}"))
             }
             (Action::Post { path, .. }, _) if path.kind() == Type::Id => keys += 1,
+            (Action::Post { path, value }, _) if path.kind() == Type::Num => {
+                parts.push(format!("posts {path} = {value}"))
+            }
             (Action::Post { path, .. }, _) => parts.push(format!("posts {path}")),
             (Action::Delete { path }, _) => parts.push(format!("deletes {path}")),
             (Action::Rule { name, .. }, _) => rules.push(name),
@@ -46,6 +51,25 @@ pub fn change(change: &Change) -> String {
         parts.push(format!("adds {}", list(rules, "and")));
     }
     printable(&parts.join("; ")).into_owned()
+}
+
+/// A time in Unix milliseconds as a date and time in UTC, to the second.
+pub fn time(milliseconds: u64) -> String {
+    let whole_seconds = i64::try_from(milliseconds - milliseconds % 1000).ok();
+    whole_seconds.and_then(datetime_of).unwrap_or_else(|| format!("{milliseconds} ms after 1970"))
+}
+
+/// For how long a commit can be accepted, and its nonce.
+pub fn lifetime(commit: &Commit) -> String {
+    let mut text = match (commit.is_floating(), commit.expires()) {
+        (true, Some(expires)) => format!("it floats: it can be accepted on any head until {}", time(expires)),
+        (_, Some(expires)) => format!("it is void after any other accepted commit, or from {} on", time(expires)),
+        (_, None) => "it is void after any other accepted commit".to_owned(),
+    };
+    if let Some(nonce) = commit.nonce() {
+        text.push_str(&format!("; its nonce is {}", printable(&json!(nonce).to_string())));
+    }
+    text
 }
 
 /// What the game made of an entry: a move or a takeback, and the result if the game ended there.
@@ -91,6 +115,9 @@ pub fn entry(entry: &Entry, names: &[String]) -> String {
         Body::Ruling => format!("time ran out{suffix}"),
         Body::Commit(_) if ruled.san.is_some() => bold(ruling(&ruled)),
         Body::Commit(envelope) => format!("{}{suffix}", change(envelope.commit.change())),
+        Body::Refusal(envelope, _) if entry.is_decline() => {
+            format!("{} {:.12}: {}", bad("declined"), envelope.commit.id(), change(envelope.commit.change()))
+        }
         Body::Refusal(envelope, error) => {
             let by = if error.rules.is_empty() {
                 format!("as {}", error.code)
@@ -104,7 +131,8 @@ pub fn entry(entry: &Entry, names: &[String]) -> String {
         return format!("{:>5}  {what}", entry.index);
     };
     let contract = printable(envelope.commit.contract());
-    let signed_by = dim(format!("signed by {}", signers(names)));
+    let verb = if entry.is_decline() { "declined" } else { "signed" };
+    let signed_by = dim(format!("{verb} by {}", signers(names)));
     format!("{:>5}  {contract:5}  {what}  {signed_by}", entry.index)
 }
 

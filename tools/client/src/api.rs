@@ -1,16 +1,18 @@
 //! One method for each route.
 
 use std::io::{BufRead, BufReader, Read};
+use std::time::Duration;
 
+use contract_lang::Action;
 use ledger::tree::leaf_hash;
-use ledger::{Body, Charter, Checkpoint, Entry, Envelope, LogId, PublicKey, Receipt};
+use ledger::{Body, Charter, Checkpoint, Commit, Entry, Envelope, LogId, PublicKey, Receipt, SecretKey};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use wire::chess::Ruling;
 use wire::{Created, EntryPage, Identity, Preview};
 
-use crate::documents::{Accepted, ContractView, Logs, Page, Status};
+use crate::documents::{Accepted, ContractView, Declined, LogStatus, Logs, Page, Status};
 use crate::error::Error;
 use crate::requests::Requests;
 
@@ -18,6 +20,8 @@ use crate::requests::Requests;
 #[derive(Clone)]
 pub struct Client {
     requests: Requests,
+    /// The referee's key, if the caller knows it.
+    pub(crate) referee_key: Option<PublicKey>,
 }
 
 fn bad_answer(error: impl ToString) -> Error {
@@ -35,10 +39,14 @@ fn with_query(path: &str, parameters: &[(&str, u64)]) -> String {
     format!("{path}?{query}")
 }
 
+fn contract_path(log: LogId, name: &str) -> String {
+    format!("/v1/logs/{log}/contracts/{}", utf8_percent_encode(name, NON_ALPHANUMERIC))
+}
+
 impl Client {
     /// A client for the referee at `url`. Nothing is sent yet.
     pub fn new(url: &str) -> Result<Self, Error> {
-        Ok(Self { requests: Requests::new(url)? })
+        Ok(Self { requests: Requests::new(url)?, referee_key: None })
     }
 
     /// The same client, with the token that creating a log may need.
@@ -50,6 +58,13 @@ impl Client {
     /// The same client, trying so many more times when the referee is busy or the connection breaks. Usually 3.
     pub fn with_retries(mut self, retries: u32) -> Self {
         self.requests.retries = retries;
+        self
+    }
+
+    /// The same client, with the key that must have signed the checkpoint of a log that it [replays](Self::replay).
+    /// Without this, it asks the referee for its key.
+    pub fn with_referee_key(mut self, key: PublicKey) -> Self {
+        self.referee_key = Some(key);
         self
     }
 
@@ -106,6 +121,27 @@ impl Client {
         parse(&self.get(&format!("/v1/logs/{log}"))?)
     }
 
+    /// Where a log stands, with its version, the referee's time, and the takebacks of its game.
+    pub fn log_status(&self, log: LogId) -> Result<LogStatus, Error> {
+        self.log_status_with(log)
+    }
+
+    /// The same, with `G` for what its status says of its game.
+    pub fn log_status_with<G: DeserializeOwned>(&self, log: LogId) -> Result<wire::LogStatus<G>, Error> {
+        parse(&self.get(&format!("/v1/logs/{log}"))?)
+    }
+
+    /// A floating commit with these actions, which expires `lifetime` after the referee's present time.
+    pub fn draft_floating(
+        &self,
+        log: LogId,
+        contract: &str,
+        actions: Vec<Action>,
+        lifetime: Duration,
+    ) -> Result<Commit, Error> {
+        Ok(self.log_status_with::<IgnoredAny>(log)?.draft_floating(contract, actions, lifetime)?)
+    }
+
     /// Where a log stands once it has more than `size` entries, or after 25 seconds.
     pub fn wait(&self, log: LogId, size: u64) -> Result<Status, Error> {
         parse(&self.get(&with_query(&format!("/v1/logs/{log}"), &[("wait", size)]))?)
@@ -116,9 +152,14 @@ impl Client {
         self.whole_contract(log, name).map(ContractView::from)
     }
 
-    /// The same, with its founder and with its rules in English.
+    /// The same, with its founder, its rules in English, and the keys that have declined each proposal.
     pub fn whole_contract(&self, log: LogId, name: &str) -> Result<wire::Contract, Error> {
-        parse(&self.get(&format!("/v1/logs/{log}/contracts/{}", utf8_percent_encode(name, NON_ALPHANUMERIC)))?)
+        parse(&self.get(&contract_path(log, name))?)
+    }
+
+    /// The same with no proposal listed, which costs the same however many are waiting.
+    pub fn contract_without_proposals(&self, log: LogId, name: &str) -> Result<wire::Contract, Error> {
+        parse(&self.get(&with_query(&contract_path(log, name), &[("proposals", 0)]))?)
     }
 
     /// Submits a signed commit.
@@ -128,22 +169,67 @@ impl Client {
         Ok(Accepted::new(answer, !is_new))
     }
 
+    /// Declines `commit` with `key`, which also takes back any signature that the key has given to it.
+    pub fn decline(&self, commit: &Commit, key: &SecretKey) -> Result<Declined, Error> {
+        self.submit_decline(&commit.declined_by(key))
+    }
+
+    /// Submits a decline that has been signed elsewhere, as by [`Commit::declined_by`].
+    pub fn submit_decline(&self, envelope: &Envelope) -> Result<Declined, Error> {
+        let (key, _) = envelope.decliner()?;
+        let path = format!("/v1/logs/{}/declines", envelope.commit.log());
+        let (answer, is_new) = self.post(&path, &envelope.to_bytes())?;
+        let declined = Declined::new(answer, key, !is_new);
+        if declined.id != envelope.commit.id() {
+            return Err(bad_answer("it is about another commit than the one that was declined"));
+        }
+        Ok(declined)
+    }
+
     /// The verdict that a commit would get, as its ruling if it would be accepted. The referee keeps nothing.
     pub fn check(&self, envelope: &Envelope) -> Result<Option<Ruling>, Error> {
+        self.check_with(envelope)
+    }
+
+    /// The same, with `R` for what a game makes of a commit.
+    pub fn check_with<R: DeserializeOwned>(&self, envelope: &Envelope) -> Result<Option<R>, Error> {
         let path = format!("/v1/logs/{}/check", envelope.commit.log());
-        let (preview, _) = self.post::<Preview<Ruling>>(&path, &envelope.to_bytes())?;
+        let (preview, _) = self.post::<Preview<R>>(&path, &envelope.to_bytes())?;
         Ok(preview.ruling)
     }
 
     /// Checks that a receipt is signed by `key`, and proves an entry of `log` that accepts its commit.
     pub fn verify_receipt(&self, log: LogId, accepted: &Accepted, key: &PublicKey) -> Result<Checkpoint, Error> {
+        let accepts_it = |entry: &Entry| matches!(&entry.body, Body::Commit(sent) if sent.commit.id() == accepted.id);
+        self.verify_entry(log, &accepted.receipt, key, accepts_it)
+    }
+
+    /// Checks that the receipt of a decline is signed by `key`, and proves an entry of `log` that is that decline.
+    pub fn verify_decline_receipt(
+        &self,
+        log: LogId,
+        declined: &Declined,
+        key: &PublicKey,
+    ) -> Result<Checkpoint, Error> {
+        let is_meant = |sent: &Envelope| sent.commit.id() == declined.id && sent.signatures.contains_key(&declined.key);
+        let declines_it = |entry: &Entry| entry.is_decline() && entry.envelope().is_some_and(is_meant);
+        self.verify_entry(log, &declined.receipt, key, declines_it)
+    }
+
+    /// Checks that `receipt` is signed by `key`, and proves an entry of `log` that `is_meant`.
+    fn verify_entry(
+        &self,
+        log: LogId,
+        receipt: &str,
+        key: &PublicKey,
+        is_meant: impl Fn(&Entry) -> bool,
+    ) -> Result<Checkpoint, Error> {
         let wrong = |why: &dyn std::fmt::Display| bad_answer(format!("the receipt: {why}"));
-        let receipt = Receipt::parse(&accepted.receipt).map_err(|error| wrong(&error))?;
+        let receipt = Receipt::parse(receipt).map_err(|error| wrong(&error))?;
         let checkpoint = Checkpoint::open(&receipt.note, key).map_err(|error| wrong(&error))?;
         let entry = self.entries(log, receipt.index, 1)?.entries.pop();
-        let ours = |entry: &Entry| matches!(&entry.body, Body::Commit(envelope) if envelope.commit.id() == accepted.id);
         let entry = entry
-            .filter(|entry| checkpoint.log == log && ours(entry))
+            .filter(|entry| checkpoint.log == log && is_meant(entry))
             .ok_or_else(|| wrong(&"it is for another commit"))?;
         receipt.proves(&checkpoint, leaf_hash(&entry.to_bytes())).map_err(|error| wrong(&error))?;
         Ok(checkpoint)

@@ -1,13 +1,16 @@
 //! The answers that the client hands out. Most are the `wire` crate's documents, with chess for their game.
 
 use contract_lang::State;
-use ledger::{CommitId, Entry};
+use ledger::{CommitId, Entry, PublicKey};
 use serde::{Deserialize, Serialize};
-use wire::chess::{GameStatus, Ruling};
-use wire::{Acceptance, Proposal};
+use wire::chess::{FullStatus, GameStatus, Ruling};
+use wire::{Acceptance, DeclineReceipt, Proposal};
 
 /// Where a log stands.
 pub type Status = wire::Status<GameStatus>;
+
+/// Where a log stands, with its version, the referee's time, and all that is said of its game.
+pub type LogStatus = wire::LogStatus<FullStatus>;
 
 /// A page of logs.
 pub type Logs = wire::Logs<GameStatus>;
@@ -35,6 +38,30 @@ impl Accepted {
     }
 }
 
+/// A decline that has been logged: the referee's answer, and what its HTTP status said.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Declined {
+    /// The commit. In JSON it is named `declined`, so that a saved answer cannot be taken for an acceptance.
+    #[serde(rename = "declined")]
+    pub id: CommitId,
+    /// The key that has declined it.
+    pub key: PublicKey,
+    /// The decline's entry.
+    pub index: u64,
+    /// A C2SP tlog-proof of the entry.
+    pub receipt: String,
+    /// Whether it had been logged before this submission.
+    #[serde(default)]
+    pub repeated: bool,
+}
+
+impl Declined {
+    pub(crate) fn new(answer: DeclineReceipt, key: PublicKey, repeated: bool) -> Self {
+        Self { id: answer.id, key, index: answer.index, receipt: answer.receipt, repeated }
+    }
+}
+
 /// A page of entries, each of them parsed.
 #[derive(Clone, Debug)]
 pub struct Page {
@@ -44,7 +71,7 @@ pub struct Page {
     pub next: Option<u64>,
 }
 
-/// A [`wire::Contract`] without its founder and without its rules' English.
+/// A [`wire::Contract`] without its founder, its rules' English, and the keys that have declined its proposals.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ContractView {
     /// Its last accepted commit.
@@ -69,6 +96,7 @@ pub struct RuleText {
 impl From<wire::Contract> for ContractView {
     fn from(contract: wire::Contract) -> Self {
         let rules = contract.rules.into_iter().map(|rule| RuleText { name: rule.name, formula: rule.formula });
-        Self { head: contract.head, state: contract.state, rules: rules.collect(), proposals: contract.proposals }
+        let proposals = contract.proposals.into_iter().map(|listed| listed.proposal).collect();
+        Self { head: contract.head, state: contract.state, rules: rules.collect(), proposals }
     }
 }

@@ -19,12 +19,14 @@ mod api;
 mod cosign;
 mod documents;
 mod error;
+mod history;
 mod requests;
+mod shared_draft;
 
 pub use api::Client;
 pub use cosign::Consent;
-pub use documents::{Accepted, ContractView, Logs, Page, RuleText, Status};
+pub use documents::{Accepted, ContractView, Declined, LogStatus, Logs, Page, RuleText, Status};
 pub use error::Error;
 pub use requests::connection;
-pub use wire::chess::{GAME_ACTIONS, GameStatus, LegalMove, Ruling, game_concerns, game_settings};
-pub use wire::{ContractStatus, Identity, Problem, Proposal};
+pub use wire::chess::{FullStatus, GAME_ACTIONS, GameStatus, LegalMove, Ruling, game_concerns, game_settings};
+pub use wire::{ContractStatus, Identity, ListedProposal, Problem, Proposal};

@@ -3,9 +3,14 @@
 
 use std::collections::BTreeSet;
 
+use contract_lang::syntax::time::Period;
+use contract_lang::syntax::{Atom, Constant, Term};
 use contract_lang::{Contract, Operand, Pattern, Predicate, Rule};
+use regex_lite::Regex;
 use wire::chess::GAME_ACTIONS;
 
+use crate::actions::actions_in;
+use crate::periods::{PERIOD, period};
 use crate::roster::Roster;
 use crate::words::normalised;
 
@@ -14,14 +19,17 @@ const STEM_LETTERS: usize = 4;
 
 /// The first way in which `rule` departs from `sentence`, if there is one.
 pub fn check(rule: &Rule, sentence: &str, contract: &Contract, roster: &Roster) -> Result<(), String> {
-    let normalised = normalised(sentence);
-    let ground = Ground { sentence, words: normalised.split([' ', '/', '.']).collect(), contract, roster };
+    let atoms: Vec<&Atom> = rule.tree().literals().flat_map(|literal| literal.predicate.with_conditions()).collect();
+    let rest = without_windows(&normalised(sentence), &atoms)?;
+    let ground = Ground { sentence, words: rest.split([' ', '/', '.']).collect(), contract, roster };
     let mut numbers = BTreeSet::new();
     let mut names = BTreeSet::new();
-    for literal in rule.formula().literals() {
-        numbers.extend(numbers_in(&literal.predicate));
-        ground.check_action(&literal.predicate)?;
-        for pattern in literal.predicate.patterns() {
+    for atom in atoms {
+        numbers.extend(numbers_in(atom));
+        if let Some(predicate) = atom.as_plain() {
+            ground.check_action(predicate)?;
+        }
+        for pattern in atom.patterns() {
             ground.check_path(pattern)?;
             names.extend(last_name(pattern));
         }
@@ -30,11 +38,41 @@ pub fn check(rule: &Rule, sentence: &str, contract: &Contract, roster: &Roster) 
     ground.check_members(&names)
 }
 
-fn numbers_in(predicate: &Predicate) -> Vec<i64> {
-    match predicate {
-        Predicate::Threshold(count, _) => vec![*count as i64],
-        Predicate::Num(_, _, Operand::Number(number)) => vec![*number],
-        Predicate::InRange(_, low, high) => vec![*low, *high],
+/// Checks that the windows in `atoms` are the lengths of time in the normalised sentence `text`, and takes those out of it.
+fn without_windows(text: &str, atoms: &[&Atom]) -> Result<String, String> {
+    let windows: Vec<Period> = atoms.iter().flat_map(|atom| atom.tallies()).filter_map(|tally| tally.window).collect();
+    if windows.is_empty() {
+        return Ok(text.to_owned());
+    }
+    let pattern = Regex::new(&format!(r"\b{PERIOD}\b")).map_err(|error| error.to_string())?;
+    let mut stated = BTreeSet::new();
+    for words in pattern.find_iter(text) {
+        let length = period(words.as_str())?.milliseconds();
+        if !windows.iter().any(|window| window.milliseconds() == length) {
+            return Err(format!("the rule leaves out the sentence's length of time, {}", words.as_str()));
+        }
+        stated.insert(length);
+    }
+    match windows.iter().find(|window| !stated.contains(&window.milliseconds())) {
+        Some(window) => Err(format!("the sentence does not have the length of time {window}")),
+        None => Ok(pattern.replace_all(text, "").into_owned()),
+    }
+}
+
+fn numbers_in(atom: &Atom) -> Vec<i64> {
+    // A comparison with 0 says "some" or "none", for which a sentence needs no number.
+    let stated = |term: &Term| match term {
+        Term::Constant(Constant::Number(number)) if *number != 0 => Some(*number),
+        _ => None,
+    };
+    match atom {
+        Atom::Plain(Predicate::Threshold(count, _)) => vec![*count as i64],
+        Atom::Plain(Predicate::Num(_, _, Operand::Number(number))) | Atom::Sets(_, Constant::Number(number)) => {
+            vec![*number]
+        }
+        Atom::Plain(Predicate::InRange(_, low, high)) => vec![*low, *high],
+        Atom::Num(_, _, limit) => stated(limit).into_iter().collect(),
+        Atom::InRange(_, low, high) => [low, high].into_iter().filter_map(stated).collect(),
         _ => Vec::new(),
     }
 }
@@ -69,11 +107,6 @@ impl Ground<'_> {
         self.words.contains(name.as_str()) || name.split(['_', '-']).any(has_word_like)
     }
 
-    /// Whether one of the contract's rules has `predicate` already.
-    fn is_in_use(&self, predicate: &Predicate) -> bool {
-        self.contract.rules().any(|rule| rule.formula().literals().any(|literal| literal.predicate == *predicate))
-    }
-
     fn check_action(&self, predicate: &Predicate) -> Result<(), String> {
         let is_action = matches!(predicate, Predicate::Action(_) | Predicate::Rule | Predicate::Delete);
         if is_action && !self.mentions(predicate.name()) {
@@ -83,7 +116,7 @@ impl Ground<'_> {
         if let Predicate::Action(name) = predicate
             && !GAME_ACTIONS.contains(&name.as_str())
             && !self.sentence.contains(name)
-            && !self.is_in_use(predicate)
+            && !actions_in(self.contract).any(|in_use| in_use == name)
         {
             return Err(format!("nothing is known of an action {name}; a sentence writes a new action in capitals"));
         }

@@ -4,11 +4,14 @@
 //! there is one. Either way the rule is parsed and analysed before it is offered, and a sentence that cannot be turned
 //! into one that passes is refused.
 
+mod actions;
 mod answer;
 mod ask;
 mod draft;
 mod grounding;
+mod made_up;
 mod numbers;
+mod periods;
 mod phrases;
 mod prompt;
 mod roster;
@@ -17,6 +20,7 @@ mod vet;
 mod words;
 
 use contract_lang::Contract;
+pub use made_up::made_up_roster;
 use model::Model;
 use roster::Roster;
 pub use suggestion::{Author, Error, Suggestion};
@@ -32,7 +36,7 @@ pub fn suggest(sentence: &str, contract: &Contract, model: Option<&Model>) -> Re
         )));
     }
     let roster = Roster::of(contract.state());
-    if let Some(draft) = phrases::read(sentence, &roster).map_err(Error::Refused)? {
+    if let Some(draft) = phrases::read(sentence, contract, &roster).map_err(Error::Refused)? {
         return vet::vet(&draft, contract, Author::Grammar).map_err(Error::Refused);
     }
     match model {

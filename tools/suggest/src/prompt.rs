@@ -1,6 +1,6 @@
 //! What a model is asked.
 
-use contract_lang::{Contract, Path, Type};
+use contract_lang::{Contract, Path, Type, Version};
 use model::{Message, Prompt};
 
 use crate::roster::Roster;
@@ -20,16 +20,22 @@ Predicates: signed_by(/p.id) any_signed(/folder) all_signed(/folder) threshold(\
 sets(/p.text, \"v\") state_exists(/p) text_eq(/p.text, \"v\") num_gt(/p.num, 5) num_lt num_gte num_lte num_eq \
 bool_true(/p.bool) bool_false, RULE (adds a rule), DELETE, and named actions in capitals such as RESIGN, OFFER_DRAW, \
 ACCEPT_DRAW and OFFER_TAKEBACK. $k in a path stands for every name. A piece moves by changing /moves/NAME.text.
-Rules know nothing of the board, of time, or of what anyone intends.
+Rules know nothing of the board, or of what anyone intends.
 Answer with one line, `name: formula`. If the sentence cannot be said exactly, answer `CANNOT: reason`.";
+
+/// What a contract of version 2 can say besides.
+const TERMS: &str = "A path is the value before the commit. In its place a comparison can take posted(/p.num), the value in \
+the commit; count([+A], 24h), the commits with A in that time, this one included; or sum([+A] /p.num, 24h), what they post.
+before(\"2030-01-31\") and after(\"2030-01-31\") test the time of the commit.\n";
 
 /// Asks for the rule that `sentence` states, after a few worked examples.
 pub fn translation(sentence: &str, contract: &Contract, roster: &Roster) -> Prompt {
     let folder = &roster.folder;
     let keys = listed(roster.paths.iter());
     let values = listed(contract.state().under("/").map(|(path, _)| path).filter(|path| path.kind() != Type::Id));
+    let terms = if contract.version() == Version::One { "" } else { TERMS };
     let system =
-        format!("{LANGUAGE}\nThe team is {folder}, with {} keys.\nKeys: {keys}\nValues: {values}", roster.size);
+        format!("{LANGUAGE}\n{terms}The team is {folder}, with {} keys.\nKeys: {keys}\nValues: {values}", roster.size);
 
     let examples = [
         (

@@ -13,19 +13,36 @@ pub struct Roster {
     pub folder: String,
     /// How many different keys that folder has.
     pub size: usize,
+    /// How many different keys each folder has, of the folders that hold a key directly.
+    sizes: BTreeMap<String, usize>,
 }
+
+/// Words for the same kind of member. Any of them can mean a folder that is named by another.
+const PEOPLE: [&str; 4] = ["person", "people", "human", "humans"];
 
 impl Roster {
     pub fn of(state: &State) -> Self {
         let paths: Vec<Path> = state.keys_under("/").map(|(path, _)| path.clone()).collect();
-        let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
+        let mut paths_in: BTreeMap<&str, usize> = BTreeMap::new();
         for path in &paths {
-            *sizes.entry(path.folder()).or_default() += 1;
+            *paths_in.entry(path.folder()).or_default() += 1;
         }
-        let largest = sizes.into_iter().max_by_key(|(_, size)| *size);
+        let different_keys = |folder: &str| state.keys_under(folder).map(|(_, key)| key).collect::<BTreeSet<_>>().len();
+        let sizes = paths_in.keys().map(|folder| ((*folder).to_owned(), different_keys(folder))).collect();
+        let largest = paths_in.into_iter().max_by_key(|(_, size)| *size);
         let folder = largest.map_or("/team/pieces", |(folder, _)| folder).to_owned();
-        let different_keys: BTreeSet<_> = state.keys_under(&folder).map(|(_, key)| key).collect();
-        Self { size: different_keys.len(), paths, folder }
+        Self { size: different_keys(&folder), paths, folder, sizes }
+    }
+
+    /// The one folder of keys that `word` names, with its size: `/reviewers` for "reviewer" or "reviewers".
+    pub fn group(&self, word: &str) -> Option<(&str, usize)> {
+        let is_meant = |folder: &str| {
+            let name = folder.rsplit('/').next().unwrap_or_default().to_lowercase();
+            name == word || name.strip_suffix('s') == Some(word) || (PEOPLE.contains(&word) && PEOPLE.contains(&&*name))
+        };
+        let mut meant = self.sizes.iter().filter(|(folder, _)| is_meant(folder));
+        let (folder, size) = meant.next()?;
+        meant.next().is_none().then_some((folder.as_str(), *size))
     }
 
     /// The outermost folder around the team's keys: `/team` for `/team/pieces`.

@@ -12,8 +12,16 @@ const FATAL: [&str; 6] = ["never-refuses", "no-member", "threshold-too-high", "l
 /// Checks that `draft` makes sense as a contract's only rule, and then reviews adding it to `contract`.
 pub fn vet(draft: &Draft, contract: &Contract, author: Author) -> Result<Suggestion, String> {
     let rule = draft.parse(contract)?;
+    if rule.version() > contract.version() {
+        return Err(format!(
+            "the rule needs format version {}, and the contract is of version {}",
+            rule.version(),
+            contract.version()
+        ));
+    }
     let options = Options::default();
-    let alone = Contract::founded(contract.state().clone(), std::slice::from_ref(&rule));
+    let state = contract.state().clone();
+    let alone = Contract::founded_at(contract.version(), contract.time(), state, std::slice::from_ref(&rule));
     let analyst = Analyst::new(&alone, &[], &options).map_err(|error| error.to_string())?;
     if let Some(fault) = analyst.lints().into_iter().find(|finding| FATAL.contains(&finding.code)) {
         return Err(match fault.help {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use crate::analysis::made_up_key::key_of;
 use crate::analysis::solver::{Budget, Exhausted};
-use crate::{Contract, Path, Pattern, Predicate, Signers, State};
+use crate::syntax::Atom;
+use crate::{Contract, Path, Pattern, Signers, State};
 
 /// The most new names that an example brings in.
 const NEW_NAMES: usize = 16;
@@ -35,9 +36,9 @@ pub struct Baseline {
 impl Baseline {
     /// `aliases` are the names for which keys were made up.
     pub fn new(contract: Rc<Contract>, aliases: &BTreeSet<String>, budget: &Budget) -> Result<Self, Exhausted> {
-        let predicates = || contract.rules().flat_map(|rule| &rule.program().predicates);
-        budget.spend_on_texts(4 * (predicates().count() + contract.state().len() + aliases.len()))?;
-        let patterns: BTreeSet<&Pattern> = predicates().flat_map(Predicate::patterns).collect();
+        let atoms = || contract.rules().flat_map(|rule| rule.program().all_atoms());
+        budget.spend_on_texts(4 * (atoms().count() + contract.state().len() + aliases.len()))?;
+        let patterns: BTreeSet<&Pattern> = atoms().flat_map(Atom::patterns).collect();
         let members = name_members(contract.state(), &patterns, aliases, budget)?;
 
         let mut used: BTreeSet<&str> = patterns.iter().flat_map(|pattern| pattern.stems()).collect();
@@ -50,7 +51,7 @@ impl Baseline {
         let numbered = (1..).map(|number| format!("new{number}"));
         let new_names = numbered.filter(|name| !used.contains(name.as_str())).take(NEW_NAMES).collect();
 
-        let actions: BTreeSet<&str> = predicates().map(Predicate::name).collect();
+        let actions: BTreeSet<&str> = atoms().map(Atom::name).collect();
         let idle_action = unused("OTHER", |name| actions.contains(name));
         let places = members.iter().enumerate().map(|(place, member)| (member.key.clone(), place)).collect();
         let names = Arc::new(members.iter().map(|member| (member.key.clone(), member.name.clone())).collect());

@@ -104,7 +104,7 @@ pub trait Model {
     /// Whether `commit` does the deed of the slice.
     fn does_deed(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit, verdict: &Verdict) -> Bit {
         let deed = &self.slice().focus.deed;
-        let mut conditions = vec![self.monitors().meets(circuit, deed, &|atom, truth| verdict.truths[atom].is(truth))];
+        let mut conditions = vec![self.monitors().meets_deed(circuit, &|atom, truth| verdict.truths[atom].is(truth))];
         if deed.changes_keys {
             conditions.push(self.changes_keys(circuit, state, commit));
         }

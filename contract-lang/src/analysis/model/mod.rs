@@ -6,6 +6,7 @@
 //! Both are built from a [`Slice`], the part of the contract that one question depends on.
 
 mod baseline;
+mod counters;
 mod machine;
 mod monitors;
 mod progression;
@@ -15,7 +16,7 @@ mod slice;
 mod symmetry;
 mod vocabulary;
 
-pub use baseline::{Baseline, NamedKey};
+pub use baseline::{Baseline, NamedKey, unused};
 pub use machine::{Commit, KeyAccess, Model, Verdict, some_members_in_order};
 pub use proof::ProofModel;
 pub use sample::{Attempt, SampleModel};

@@ -18,7 +18,7 @@ pub fn reachable_clauses(
     budget: &Budget,
 ) -> Result<Vec<Duties>, Exhausted> {
     let mut circuit = Circuit::new(budget);
-    let truths = circuit.free_bits(program.predicates.len());
+    let truths = circuit.free_bits(program.atoms.len());
     let mut found = BTreeSet::new();
     let mut waiting: Vec<Duties> = start.into_iter().collect();
     while let Some(clause) = waiting.pop() {
@@ -30,7 +30,7 @@ pub fn reachable_clauses(
     Ok(found.into_iter().collect())
 }
 
-/// What a commit leaves of `clause`, if the rule's predicates come out as `truths` say.
+/// What a commit leaves of `clause`, if the rule's atoms come out as `truths` say.
 pub fn leftovers_of_clause(
     circuit: &mut Circuit,
     program: &Program,
@@ -54,7 +54,7 @@ fn leftovers(circuit: &mut Circuit, program: &Program, node: &Node, truths: &[Bi
     let mut left = Leftovers::new();
     match node {
         Node::Constant(value) => leave(circuit, &mut left, refusal, Bit::Known(!value)),
-        Node::Test(test) => leave(circuit, &mut left, refusal, truths[test.predicate].is(!test.wanted)),
+        Node::Test(test) => leave(circuit, &mut left, refusal, truths[test.atom].is(!test.wanted)),
         Node::Later(duty) => leave(circuit, &mut left, Duties::one(*duty), TRUE),
         Node::Now(duty) => return leftovers(circuit, program, &program.duties[*duty], truths),
         Node::All(parts) => {

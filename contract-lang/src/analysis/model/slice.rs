@@ -9,6 +9,7 @@ use super::vocabulary::Vocabulary;
 use crate::analysis::goal::Deed;
 use crate::analysis::solver::{Budget, Exhausted};
 use crate::eval::program::Program;
+use crate::syntax::Atom;
 use crate::syntax::predicate::Subject;
 use crate::{Path, Pattern, Predicate, State};
 
@@ -48,8 +49,8 @@ pub struct Slice {
     pub focus: Focus,
     /// The rules that matter, by their places in the contract.
     pub rules: Vec<usize>,
-    /// The predicates of those rules and of the question, each once.
-    pub predicates: Vec<Predicate>,
+    /// The atoms of those rules and of the question, and those in the labels of their tallies, each once.
+    pub atoms: Vec<Atom>,
     pub vocabulary: Vocabulary,
     /// The names that are known: for a variable, each may behave otherwise than a name that was never used.
     pub names: Vec<String>,
@@ -59,32 +60,33 @@ pub struct Slice {
 impl Slice {
     pub fn new(baseline: &Rc<Baseline>, focus: Focus, budget: &Budget) -> Result<Self, Exhausted> {
         let running = baseline.contract.running();
-        let mut asked: Vec<Predicate> = focus.deed.literals.iter().map(|(predicate, _)| predicate.clone()).collect();
+        let mut asked: Vec<Atom> =
+            focus.deed.literals.iter().flat_map(|(atom, _)| atom.with_conditions()).cloned().collect();
         let paths = focus.paths.iter().chain(focus.former_keys.keys());
-        asked.extend(paths.map(|path| Predicate::Modifies(Pattern::of(path))));
+        asked.extend(paths.map(|path| Predicate::Modifies(Pattern::of(path)).into()));
         if focus.deed.changes_keys {
-            asked.push(Predicate::Modifies(Pattern::everything()));
+            asked.push(Predicate::Modifies(Pattern::everything()).into());
         }
 
         let mut vocabulary = Vocabulary::default();
-        let of_named_rules = focus.rules.iter().flat_map(|rule| &running[*rule].rule.program().predicates);
-        for predicate in asked.iter().chain(of_named_rules) {
+        let mut rules: BTreeSet<usize> = focus.rules.iter().copied().chain(focus.deed.counted_by).collect();
+        let of_named_rules = focus.rules.iter().chain(&focus.deed.counted_by);
+        for atom in asked.iter().chain(of_named_rules.flat_map(|rule| running[*rule].rule.program().all_atoms())) {
             budget.spend_on_texts(3)?;
-            vocabulary.add(predicate);
+            vocabulary.add(atom);
         }
-        let mut rules: BTreeSet<usize> = focus.rules.iter().copied().collect();
         if !focus.rules_alone {
             vocabulary.close(&baseline.contract, &mut rules, budget)?;
         }
         let rules: Vec<usize> = rules.into_iter().collect();
 
-        let of_rules = || rules.iter().flat_map(|rule| &running[*rule].rule.program().predicates);
+        let of_rules = || rules.iter().flat_map(|rule| running[*rule].rule.program().all_atoms());
         budget.spend_on_texts(4 * of_rules().count())?;
-        let predicates: BTreeSet<&Predicate> = asked.iter().chain(of_rules()).collect();
-        let predicates: Vec<Predicate> = predicates.into_iter().cloned().collect();
-        let names = known_names(baseline, &rules, &predicates, budget)?;
-        let classes = symmetry::classes(baseline, &rules, &predicates, &names, &focus.members, budget)?;
-        Ok(Self { baseline: baseline.clone(), focus, rules, predicates, vocabulary, names, classes })
+        let atoms: BTreeSet<&Atom> = asked.iter().chain(of_rules()).collect();
+        let atoms: Vec<Atom> = atoms.into_iter().cloned().collect();
+        let names = known_names(baseline, &rules, &atoms, budget)?;
+        let classes = symmetry::classes(baseline, &rules, &atoms, &names, &focus.members, budget)?;
+        Ok(Self { baseline: baseline.clone(), focus, rules, atoms, vocabulary, names, classes })
     }
 
     pub fn state(&self) -> &State {
@@ -100,7 +102,12 @@ impl Slice {
     }
 
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        self.predicates.iter().flat_map(Predicate::patterns)
+        self.atoms.iter().flat_map(Atom::patterns)
+    }
+
+    /// Those of its atoms that version 1 has too.
+    pub fn predicates(&self) -> impl Iterator<Item = &Predicate> {
+        self.atoms.iter().filter_map(Atom::as_plain)
     }
 
     /// The new names that an example may use. There is one for each key that a threshold may need, and one for each
@@ -108,7 +115,7 @@ impl Slice {
     pub fn newcomers(&self) -> Vec<String> {
         let mut keys_needed = 0;
         let mut about_folders = 0;
-        for predicate in &self.predicates {
+        for predicate in self.predicates() {
             let is_about_folder = predicate.path().is_some_and(|path| path.kind().is_none() && !path.has_variable());
             match predicate {
                 Predicate::Threshold(count, _) => keys_needed = keys_needed.max(*count as usize),
@@ -126,7 +133,7 @@ impl Slice {
 fn known_names(
     baseline: &Baseline,
     rules: &[usize],
-    predicates: &[Predicate],
+    atoms: &[Atom],
     budget: &Budget,
 ) -> Result<Vec<String>, Exhausted> {
     let contract = &baseline.contract;
@@ -135,7 +142,7 @@ fn known_names(
         budget.spend_on_copy(name)?;
         names.insert(name);
     }
-    let patterns: BTreeSet<&Pattern> = predicates.iter().flat_map(Predicate::patterns).collect();
+    let patterns: BTreeSet<&Pattern> = atoms.iter().flat_map(Atom::patterns).collect();
     for pattern in patterns.iter().filter(|pattern| pattern.has_variable()) {
         for (path, _) in contract.state().under(pattern.root()) {
             budget.spend(4 + path.as_str().len() / 8)?;

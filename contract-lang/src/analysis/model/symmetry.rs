@@ -6,13 +6,17 @@
 //! - No variable matches their paths, and those paths lie under the same patterns. Then the paths change places too.
 //! - Each is the one key of a name, and the state and the monitors say the same of both names. Then the names change
 //!   places too.
+//!
+//! A key that a rule spells out changes places with no other.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::baseline::Baseline;
+use super::counters::Past;
 use crate::analysis::solver::{Budget, Exhausted};
 use crate::eval::remainder::Remainder;
-use crate::{Path, Pattern, Predicate, State, Type};
+use crate::syntax::Atom;
+use crate::{Path, Pattern, State, Type};
 
 pub struct Classes {
     pub of_members: Vec<Vec<usize>>,
@@ -37,6 +41,8 @@ struct NameProfile<'a> {
     spelled_out: Option<&'a str>,
     paths: Vec<(Shape<'a>, Content)>,
     remainders: Vec<&'a Remainder>,
+    /// What each tally with the variable holds for it.
+    pasts: Vec<Past>,
 }
 
 /// A path's type and segments, with `None` for the name in question.
@@ -52,20 +58,20 @@ enum MemberProfile {
     Unique(usize),
 }
 
-/// The classes under `rules`, whose predicates are among `predicates`. No class mixes members of `apart` with others.
+/// The classes under `rules`, whose atoms are among `atoms`. No class mixes members of `apart` with others.
 pub fn classes(
     baseline: &Baseline,
     rules: &[usize],
-    predicates: &[Predicate],
+    atoms: &[Atom],
     names: &[String],
     apart: &[usize],
     budget: &Budget,
 ) -> Result<Classes, Exhausted> {
     let state = baseline.contract.state();
-    let patterns: BTreeSet<&Pattern> = predicates.iter().flat_map(Predicate::patterns).collect();
+    let patterns: BTreeSet<&Pattern> = atoms.iter().flat_map(Atom::patterns).collect();
     let spelled_out: BTreeSet<&str> = patterns.iter().flat_map(|pattern| pattern.stems()).collect();
-    let reading = predicates.iter().filter(|predicate| predicate.reads_a_value());
-    let read_types: BTreeSet<Type> = reading.filter_map(|predicate| predicate.path()?.kind()).collect();
+    let read_types: BTreeSet<Type> = atoms.iter().flat_map(Atom::stored_paths).filter_map(Pattern::kind).collect();
+    let spelled_keys: BTreeSet<&str> = atoms.iter().filter_map(Atom::spelled_key).collect();
 
     let mut by_profile: BTreeMap<NameProfile<'_>, Vec<String>> = BTreeMap::new();
     let mut sole_keys: BTreeMap<&str, &str> = BTreeMap::new();
@@ -73,7 +79,7 @@ pub fn classes(
         let mut own_keys = Vec::new();
         let mut described = Vec::new();
         for (shape, path) in paths {
-            let content = content_of(state, path, name, &read_types, &mut own_keys);
+            let content = content_of(state, path, name, &read_types, &spelled_keys, &mut own_keys);
             budget.spend_on_copy(if let Content::Value(text) = &content { text } else { "" })?;
             described.push((shape, content));
         }
@@ -82,7 +88,8 @@ pub fn classes(
         }
         budget.spend_on_texts(2 + rules.len())?;
         let remainders = rules.iter().map(|rule| baseline.contract.running()[*rule].monitor.remainder(name)).collect();
-        let profile = NameProfile { spelled_out: spelled_out.get(name).copied(), paths: described, remainders };
+        let pasts = pasts_of(baseline, rules, name, budget)?;
+        let profile = NameProfile { spelled_out: spelled_out.get(name).copied(), paths: described, remainders, pasts };
         by_profile.entry(profile).or_default().push(name.to_owned());
     }
     let mut of_names: Vec<Vec<String>> = by_profile.into_values().collect();
@@ -111,6 +118,7 @@ pub fn classes(
         covering.sort();
         let has_name = covering.iter().flatten().any(|place| patterns[*place].has_variable());
         let profile = match class_of_key.get(named.key.as_str()) {
+            _ if spelled_keys.contains(named.key.as_str()) => MemberProfile::Unique(member),
             _ if !has_name => MemberProfile::Nameless(covering),
             Some(class) => MemberProfile::Named(*class),
             None => MemberProfile::Unique(member),
@@ -120,6 +128,18 @@ pub fn classes(
     let mut of_members: Vec<Vec<usize>> = by_profile.into_values().collect();
     of_members.sort();
     Ok(Classes { of_members, of_names })
+}
+
+/// What each tally of `rules` that has the variable holds for `name`.
+fn pasts_of(baseline: &Baseline, rules: &[usize], name: &str, budget: &Budget) -> Result<Vec<Past>, Exhausted> {
+    let mut pasts = Vec::new();
+    for running in rules.iter().map(|rule| &baseline.contract.running()[*rule]) {
+        for one in running.rule.program().tallies.iter().filter(|one| one.is_per_name) {
+            budget.spend_on_texts(2)?;
+            pasts.push(Past::of(running, &one.tally, name, baseline.contract.time(), budget)?);
+        }
+    }
+    Ok(pasts)
 }
 
 /// For each of `names`, the paths in the state that have it as a segment, in the order of their shapes.
@@ -151,6 +171,7 @@ fn content_of<'a>(
     path: &Path,
     name: &str,
     read_types: &BTreeSet<Type>,
+    spelled_keys: &BTreeSet<&str>,
     own_keys: &mut Vec<&'a str>,
 ) -> Content {
     let Some(value) = state.get(path.as_str()) else { return Content::Unread };
@@ -158,7 +179,7 @@ fn content_of<'a>(
     let has_name = |path: &Path| path.segments().any(|segment| segment == name);
     match key {
         Some(key) if let Some(place) = own_keys.iter().position(|own| *own == key) => Content::OwnKey(place),
-        Some(key) if state.paths_of(key, "/").all(has_name) => {
+        Some(key) if !spelled_keys.contains(key) && state.paths_of(key, "/").all(has_name) => {
             own_keys.push(key);
             Content::OwnKey(own_keys.len() - 1)
         }

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::solver::{Budget, Exhausted};
 use crate::eval::program::{Node, Program};
+use crate::syntax::Atom;
 use crate::syntax::predicate::Subject;
 use crate::{Contract, Pattern, Predicate};
 
@@ -22,14 +23,16 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// Lets commits do what `predicate` speaks of, or change what it reads.
-    pub fn add(&mut self, predicate: &Predicate) {
-        match predicate {
-            Predicate::Action(_) | Predicate::Rule => {
-                self.words.insert(predicate.clone());
+    /// Lets commits do what `atom` speaks of, or change what it reads. The labels of its tallies are added apart.
+    pub fn add(&mut self, atom: &Atom) {
+        match atom {
+            Atom::Plain(word @ (Predicate::Action(_) | Predicate::Rule)) => {
+                self.words.insert(word.clone());
             }
-            Predicate::Post | Predicate::Delete => self.add_pattern(&Pattern::everything()),
-            _ => predicate.patterns().for_each(|pattern| self.add_pattern(pattern)),
+            Atom::Plain(Predicate::Post | Predicate::Delete) | Atom::ModifiesOnly(_) => {
+                self.add_pattern(&Pattern::everything());
+            }
+            _ => atom.patterns().into_iter().for_each(|pattern| self.add_pattern(pattern)),
         }
     }
 
@@ -42,11 +45,15 @@ impl Vocabulary {
     /// Adds what a rule that has joined depends on.
     fn add_rule(&mut self, program: &Program) {
         // If a rule remembers nothing, an action that can only count against a commit is of no use to anyone.
-        let remembers = program.duties.len() > 1;
         for test in program.tests() {
-            let predicate = &program.predicates[test.predicate];
-            if remembers || test.wanted || predicate.subject() != Subject::Actions {
-                self.add(predicate);
+            let atom = &program.atoms[test.atom];
+            let acting_only_hurts = match atom {
+                Atom::Plain(predicate) => !test.wanted && predicate.subject() == Subject::Actions,
+                Atom::ModifiesOnly(_) => test.wanted,
+                _ => false,
+            };
+            if program.remembers() || !acting_only_hurts {
+                atom.with_conditions().for_each(|atom| self.add(atom));
             }
         }
     }
@@ -96,7 +103,7 @@ impl Vocabulary {
 struct Candidate<'a> {
     place: usize,
     program: &'a Program,
-    /// For each of its predicates, whether some commit that keeps to the vocabulary could make it true.
+    /// For each of its atoms, whether some commit that keeps to the vocabulary could make it true.
     can_hold: Vec<bool>,
     /// How many of the vocabulary's patterns `can_hold` takes into account.
     patterns_seen: usize,
@@ -104,7 +111,11 @@ struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     fn new(place: usize, program: &'a Program) -> Self {
-        let can_hold = program.predicates.iter().map(|predicate| predicate.subject() != Subject::Actions).collect();
+        let needs_an_action = |atom: &Atom| match atom {
+            Atom::Plain(predicate) => predicate.subject() == Subject::Actions,
+            _ => !atom.posted_paths().is_empty(),
+        };
+        let can_hold = program.atoms.iter().map(|atom| !needs_an_action(atom)).collect();
         Self { place, program, can_hold, patterns_seen: 0 }
     }
 
@@ -112,17 +123,18 @@ impl<'a> Candidate<'a> {
         let new_patterns = &vocabulary.patterns[self.patterns_seen..];
         self.patterns_seen = vocabulary.patterns.len();
         budget.spend(self.program.tests().count() + self.program.duties.len())?;
-        for (predicate, can_hold) in self.program.predicates.iter().zip(&mut self.can_hold) {
+        for (atom, can_hold) in self.program.atoms.iter().zip(&mut self.can_hold) {
             if *can_hold {
                 continue;
             }
-            *can_hold = match (predicate, predicate.path()) {
+            let written = atom.as_plain().map_or_else(|| atom.posted_paths().first().copied(), Predicate::path);
+            *can_hold = match (atom.as_plain(), written) {
                 (_, Some(path)) => {
                     budget.spend(new_patterns.len())?;
                     new_patterns.iter().any(|pattern| pattern.overlaps(path))
                 }
-                (Predicate::Post | Predicate::Delete, _) => !new_patterns.is_empty(),
-                _ => vocabulary.has_word(predicate),
+                (Some(Predicate::Post | Predicate::Delete), _) => !new_patterns.is_empty(),
+                (word, None) => word.is_none_or(|word| vocabulary.has_word(word)),
             };
         }
         Ok(self.program.duties.iter().any(|duty| self.can_fail(duty)))
@@ -131,7 +143,7 @@ impl<'a> Candidate<'a> {
     fn can_fail(&self, node: &Node) -> bool {
         match node {
             Node::Constant(value) => !value,
-            Node::Test(test) => test.wanted || self.can_hold[test.predicate],
+            Node::Test(test) => test.wanted || self.can_hold[test.atom],
             Node::All(parts) => parts.iter().any(|part| self.can_fail(part)),
             Node::Any(parts) => parts.iter().all(|part| self.can_fail(part)),
             Node::Now(duty) => self.can_fail(&self.program.duties[*duty]),

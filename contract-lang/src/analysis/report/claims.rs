@@ -3,10 +3,13 @@
 use std::fmt;
 
 use super::analyst::{Analyst, some_of};
+use super::powers::Power;
 use super::topics::Topic;
 use crate::analysis::goal::{Deed, Goal};
+use crate::analysis::label::Label;
 use crate::analysis::model::Focus;
 use crate::analysis::search::{Certainty, Evidence, Question, Target};
+use crate::analysis::solver::Exhausted;
 use wording::count;
 
 /// A statement that the analysis can confirm or refute.
@@ -47,27 +50,40 @@ impl Claim {
             Self::NoDeadlock => &Goal::Anything,
         }
     }
+
+    /// What it says. With a `label`, it says that of only the commits that meet the label.
+    pub fn in_words(&self, label: Option<&Label>) -> String {
+        let verb = verb(self.goal(), label);
+        let every = label.map_or_else(|| self.goal().every(), |label| format!("{} with {label}", self.goal().every()));
+        match self {
+            Self::Needs(_, None) => format!("nobody can {verb} now"),
+            Self::Needs(_, Some(0)) => format!("a stranger can {verb}"),
+            Self::Needs(_, Some(needs)) => format!("it takes {needs} to {verb}"),
+            Self::BlockedBy(_, None) => format!("nobody can block {every}"),
+            Self::BlockedBy(_, Some(blockers)) => format!("it takes {blockers} to block {every}"),
+            Self::AlwaysNeeds(_, None) => format!("nobody can ever {verb}"),
+            Self::AlwaysNeeds(_, Some(needs)) => format!("it never takes fewer than {needs} to {verb}"),
+            Self::Withstands(_, members) => format!("it takes more than {members} of today's members ever to {verb}"),
+            Self::NeverBlockedBy(_, keys) => {
+                format!("it always takes more than {} to block {every}, as the rules stand", count(*keys, "key"))
+            }
+            Self::NoDeadlock => "there is no deadlock, as the rules stand".to_owned(),
+        }
+    }
 }
 
 impl fmt::Display for Claim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Needs(goal, None) => write!(f, "nobody can {goal} now"),
-            Self::Needs(goal, Some(0)) => write!(f, "a stranger can {goal}"),
-            Self::Needs(goal, Some(needs)) => write!(f, "it takes {needs} to {goal}"),
-            Self::BlockedBy(goal, None) => write!(f, "nobody can block {}", goal.every()),
-            Self::BlockedBy(goal, Some(blockers)) => write!(f, "it takes {blockers} to block {}", goal.every()),
-            Self::AlwaysNeeds(goal, None) => write!(f, "nobody can ever {goal}"),
-            Self::AlwaysNeeds(goal, Some(needs)) => write!(f, "it never takes fewer than {needs} to {goal}"),
-            Self::Withstands(goal, members) => {
-                write!(f, "it takes more than {members} of today's members ever to {goal}")
-            }
-            Self::NeverBlockedBy(goal, keys) => {
-                let keys = count(*keys, "key");
-                write!(f, "it always takes more than {keys} to block {}, as the rules stand", goal.every())
-            }
-            Self::NoDeadlock => f.write_str("there is no deadlock, as the rules stand"),
-        }
+        f.write_str(&self.in_words(None))
+    }
+}
+
+/// The words that follow "can", for the commits that do `goal` and meet `label`.
+fn verb(goal: &Goal, label: Option<&Label>) -> String {
+    match (goal, label) {
+        (_, None) => goal.to_string(),
+        (Goal::Anything, Some(label)) => format!("make a commit with {label}"),
+        (_, Some(label)) => format!("{goal} with {label}"),
     }
 }
 
@@ -77,16 +93,55 @@ type Refutation = Result<(String, Option<Evidence>), Certainty>;
 impl Analyst {
     /// Checks a claim.
     pub fn check(&self, claim: &Claim) -> Outcome {
-        let goal = claim.goal();
-        let deed = Deed::from(goal);
+        self.check_deed(claim, Deed::from(claim.goal()), None)
+    }
+
+    /// Checks a claim about only those commits that meet `label`. [`Claim::NoDeadlock`] is about no commit, so the label
+    /// makes no difference to it.
+    pub fn check_when(&self, claim: &Claim, label: &Label) -> Outcome {
+        match self.watching(label) {
+            Ok((analyst, mut deed)) => {
+                let of_goal = Deed::from(claim.goal());
+                deed.literals.extend(of_goal.literals);
+                deed.changes_keys = of_goal.changes_keys;
+                analyst.check_deed(claim, deed, Some(label))
+            }
+            Err(Exhausted) => Outcome::Stands(Certainty::Unknown),
+        }
+    }
+
+    /// The analyst of this contract with one more rule, which only keeps the tallies of `label`, and the deed of meeting
+    /// that label there.
+    pub(super) fn watching(&self, label: &Label) -> Result<(Self, Deed), Exhausted> {
+        let contract = self.contract();
+        let budget = &self.searcher.budget;
+        budget
+            .next_task()
+            .spend(16 * (contract.state().len() + contract.rules().len()) + contract.state().bytes() / 8)?;
+        let analyst = Self::within(contract.with_rule(label.watcher()), &self.settings, budget)?;
+        let deed = Deed {
+            literals: label.literals().collect(),
+            counted_by: Some(contract.rules().len()),
+            changes_keys: false,
+        };
+        Ok((analyst, deed))
+    }
+
+    /// Checks `claim` for the commits that do `deed`. `label` is only for the words.
+    fn check_deed(&self, claim: &Claim, deed: Deed, label: Option<&Label>) -> Outcome {
+        let verb = verb(claim.goal(), label);
+        let power = || {
+            let topic = Topic { narrowed_to: Some(deed.clone()), ..Topic::of(claim.goal().clone()) };
+            self.power_now(&topic).map(|(_, power)| power).map_err(|Exhausted| Certainty::Unknown)
+        };
         let refutation = match claim {
-            Claim::Needs(_, claimed) => self.refute_needs(goal, *claimed),
-            Claim::BlockedBy(_, claimed) => self.refute_blocked_by(goal, *claimed),
+            Claim::Needs(_, claimed) => power().and_then(|power| refute_needs(power, *claimed)),
+            Claim::BlockedBy(_, claimed) => power().and_then(|power| refute_blocked_by(power, *claimed)),
             Claim::AlwaysNeeds(_, least) => {
                 let target = Target::DoneWithFewer(least.unwrap_or(usize::MAX));
-                self.refute_by_doing(goal, &Question::new(target, Focus::on(deed)))
+                self.refute_by_doing(&verb, &Question::new(target, Focus::on(deed)))
             }
-            Claim::Withstands(_, most) => self.refute_by_doing(goal, &Question::by_coalition(deed, Some(*most))),
+            Claim::Withstands(_, most) => self.refute_by_doing(&verb, &Question::by_coalition(deed, Some(*most))),
             Claim::NeverBlockedBy(_, most) => self.refute_by_blocking(deed, *most),
             Claim::NoDeadlock => {
                 let finding = self.deadlock();
@@ -95,35 +150,18 @@ impl Analyst {
         };
         match refutation {
             Ok((instead, evidence)) => {
-                let evidence = evidence.map(|evidence| evidence.named(format!("against \"{claim}\": {instead}")));
+                let evidence = evidence
+                    .map(|evidence| evidence.named(format!("against \"{}\": {instead}", claim.in_words(label))));
                 Outcome::Refuted(instead, evidence.map(Box::new))
             }
             Err(certainty) => Outcome::Stands(certainty),
         }
     }
 
-    fn refute_needs(&self, goal: &Goal, claimed: Option<usize>) -> Refutation {
-        let (_, power) = self.power_now(&Topic::of(goal.clone())).map_err(|_| Certainty::Unknown)?;
-        match power.needs {
-            needs if needs == claimed => Err(Certainty::Proved),
-            Some(0) => Ok(("a stranger can".into(), power.witness)),
-            _ => Ok((format!("it takes {}", power.takes), power.witness)),
-        }
-    }
-
-    fn refute_blocked_by(&self, goal: &Goal, claimed: Option<usize>) -> Refutation {
-        let (_, power) = self.power_now(&Topic::of(goal.clone())).map_err(|_| Certainty::Unknown)?;
-        match power.blocked_by {
-            blocked_by if blocked_by == claimed => Err(Certainty::Proved),
-            Some(0) => Ok(("nobody can do it at all".into(), power.witness)),
-            _ => Ok((format!("{} can block it", power.blocks), power.witness)),
-        }
-    }
-
-    fn refute_by_doing(&self, goal: &Goal, question: &Question) -> Refutation {
+    fn refute_by_doing(&self, verb: &str, question: &Question) -> Refutation {
         let example = self.searcher.find(question)?;
         let who = if example.party.is_empty() { "a stranger".into() } else { some_of(&example.party_names()) };
-        let instead = format!("{who} can {goal}, after {}", count(example.there.commit_count(), "commit"));
+        let instead = format!("{who} can {verb}, after {}", count(example.there.commit_count(), "commit"));
         Ok((instead, example.there.ends_by_accepting(&example.shown[0])))
     }
 
@@ -132,5 +170,21 @@ impl Analyst {
         let commits = count(example.there.commit_count(), "commit");
         let instead = format!("{} can block it, after {commits}", some_of(&example.party_names()));
         Ok((instead, example.shows_the_block()))
+    }
+}
+
+fn refute_needs(power: Power, claimed: Option<usize>) -> Refutation {
+    match power.needs {
+        needs if needs == claimed => Err(Certainty::Proved),
+        Some(0) => Ok(("a stranger can".into(), power.witness)),
+        _ => Ok((format!("it takes {}", power.takes), power.witness)),
+    }
+}
+
+fn refute_blocked_by(power: Power, claimed: Option<usize>) -> Refutation {
+    match power.blocked_by {
+        blocked_by if blocked_by == claimed => Err(Certainty::Proved),
+        Some(0) => Ok(("nobody can do it at all".into(), power.witness)),
+        _ => Ok((format!("{} can block it", power.blocks), power.witness)),
     }
 }

@@ -8,10 +8,12 @@ use serde::Serialize;
 
 use super::analyst::Analyst;
 use crate::analysis::made_up_key::key_of;
-use crate::analysis::search::{Certainty, Evidence, Question};
+use crate::analysis::model::unused;
+use crate::analysis::search::{Certainty, Evidence, Question, SCENARIO_START};
 use crate::analysis::settings::Options;
 use crate::analysis::solver::Exhausted;
 use crate::syntax::predicate::Subject;
+use crate::syntax::{Atom, Condition, Term};
 use crate::{Contract, Path, Predicate, Rule, State};
 
 /// The most members that a made-up roster has in one folder.
@@ -45,18 +47,24 @@ pub fn diff(
     let mut joined: Vec<Arc<Rule>> = Vec::new();
     let mut places: BTreeMap<String, usize> = BTreeMap::new();
     let mut place_of = |rule: &Arc<Rule>| {
-        *places.entry(rule.formula().to_string()).or_insert_with(|| {
+        *places.entry(rule.tree().to_string()).or_insert_with(|| {
             joined.push(rule.clone());
             joined.len() - 1
         })
     };
     let old = Side { rules: old, places: old.iter().map(&mut place_of).collect() };
     let new = Side { rules: new, places: new.iter().map(&mut place_of).collect() };
-    let both = Analyst::new(&Contract::founded(state.clone(), &joined), &[], options)?;
+    let both = Analyst::new(&founded(state, &joined), &[], options)?;
     Ok([
         both.difference(&old, &new, "the old rules accept the last commit, and the new ones refuse it"),
         both.difference(&new, &old, "the new rules accept the last commit, and the old ones refuse it"),
     ])
+}
+
+/// The contract of `rules` over `state`, as a scenario starts from it.
+fn founded(state: &State, rules: &[Arc<Rule>]) -> Contract {
+    let version = rules.iter().map(|rule| rule.version()).max().unwrap_or_default();
+    Contract::founded_at(version, SCENARIO_START, state.clone(), rules)
 }
 
 /// [`diff`] for rules that come with no roster. Examples start from `sample`, which is made up. So "proved" is said
@@ -72,10 +80,10 @@ pub fn diff_without_roster(
         return Ok(differences);
     }
     // Under rules that begin one commit later, the first commit can make any state at all.
-    let delayed = |rules: &[Arc<Rule>]| -> Result<Vec<Arc<Rule>>, Exhausted> {
-        let delay = |rule: &Arc<Rule>| Rule::new(rule.name(), &format!("next({})", rule.formula())).map(Arc::new);
-        rules.iter().map(|rule| delay(rule).map_err(|_| Exhausted)).collect()
-    };
+    let actions: BTreeSet<&str> =
+        old.iter().chain(new).flat_map(|rule| rule.program().all_atoms()).map(Atom::name).collect();
+    let set_up = unused("SET_UP", |name| actions.contains(name));
+    let delayed = |rules: &[Arc<Rule>]| rules.iter().map(|rule| delayed(rule, &set_up)).collect::<Result<Vec<_>, _>>();
     let from_any_state = diff(&delayed(old)?, &delayed(new)?, sample, options)?;
     for (difference, general) in differences.iter_mut().zip(from_any_state) {
         let is_ruled_out = general.witness.is_none() && general.certainty == Certainty::Proved;
@@ -84,6 +92,24 @@ pub fn diff_without_roster(
         }
     }
     Ok(differences)
+}
+
+/// `rule`, begun one commit later. Its tallies pass over each commit with the action `set_up`, so that the first commit
+/// can leave them at 0.
+fn delayed(rule: &Rule, set_up: &str) -> Result<Arc<Rule>, Exhausted> {
+    let term = |term: &Term| {
+        let mut term = term.clone();
+        if let Term::Tally(tally) = &mut term {
+            tally.label.push(Condition { positive: false, atom: Predicate::Action(set_up.to_owned()).into() });
+        }
+        term
+    };
+    let formula = rule.tree().map(&|atom| match atom {
+        Atom::Num(comparison, left, right) => Atom::Num(*comparison, term(left), term(right)),
+        Atom::InRange(number, low, high) => Atom::InRange(term(number), term(low), term(high)),
+        without_tally => without_tally.clone(),
+    });
+    Rule::new(rule.name(), &format!("next({formula})")).map(Arc::new).map_err(|_| Exhausted)
 }
 
 impl Analyst {
@@ -97,7 +123,7 @@ impl Analyst {
             Ok(example) => example,
             Err(certainty) => return Difference { witness: None, certainty },
         };
-        let under_strict = Rc::new(Contract::founded(self.contract().state().clone(), strict.rules));
+        let under_strict = Rc::new(founded(self.contract().state(), strict.rules));
         let refused = example.there.repeated_on(under_strict).and_then(|there| there.refuses(&example.shown[0]));
         let evidence = refused.map(|refused| refused.into_evidence().named(name));
         let certainty = if evidence.is_some() { Certainty::Proved } else { Certainty::Unknown };
@@ -108,7 +134,7 @@ impl Analyst {
 /// A roster for rules that come with none: each key that they name, and in each folder two more than its threshold.
 pub fn sample_roster<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> State {
     let mut paths = BTreeSet::new();
-    for predicate in rules.into_iter().flat_map(|rule| &rule.program().predicates) {
+    for predicate in rules.into_iter().flat_map(|rule| rule.program().predicates()) {
         let Some(pattern) = predicate.path().filter(|_| predicate.subject() == Subject::Signers) else { continue };
         let size = match predicate {
             Predicate::Threshold(count, _) => count.saturating_add(2).clamp(3, LARGEST_MADE_UP_FOLDER),

@@ -6,6 +6,7 @@ use super::topics::Topic;
 use crate::analysis::goal::{Deed, Goal};
 use crate::analysis::model::{Attempt, Focus};
 use crate::analysis::search::{Certainty, Evidence, Example, Question, Replay, Target};
+use crate::syntax::Atom;
 use crate::{Action, Pattern, Predicate, Severity, Signers};
 use wording::count;
 
@@ -137,7 +138,7 @@ impl Analyst {
     /// Rules that guard the members' folders say nothing of keys in other folders, which their author may not expect.
     fn unguarded_keys(&self) -> Option<Finding> {
         let guest = Pattern::new(GUEST_KEY).ok()?;
-        let predicates = || self.contract().rules().flat_map(|rule| &rule.program().predicates);
+        let atoms = || self.contract().rules().flat_map(|rule| rule.program().all_atoms());
         let guards_a_member = |predicate: &Predicate| match predicate {
             Predicate::Modifies(pattern) | Predicate::PostsUnder(pattern) => self
                 .contract()
@@ -147,8 +148,8 @@ impl Analyst {
                 .any(|(path, _)| pattern.covers(path.as_str())),
             _ => false,
         };
-        if !predicates().any(guards_a_member)
-            || predicates().flat_map(Predicate::patterns).any(|path| path.overlaps(&guest))
+        if !atoms().filter_map(Atom::as_plain).any(guards_a_member)
+            || atoms().flat_map(Atom::patterns).any(|path| path.overlaps(&guest))
         {
             return None;
         }

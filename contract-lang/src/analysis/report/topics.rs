@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::analyst::{Analyst, some_of};
-use crate::Predicate;
 use crate::analysis::goal::{Deed, Goal};
 use crate::analysis::model::Focus;
 use crate::analysis::settings::CommitKind;
 use crate::analysis::solver::Exhausted;
-use crate::syntax::predicate::Subject;
+use crate::syntax::Atom;
+use crate::{Pattern, Predicate};
 
 /// How many classes of names that are no member's are looked at for a path with a variable.
 const OTHER_CLASSES: usize = 6;
@@ -21,6 +21,8 @@ pub(super) struct Topic {
     pub kind: Option<CommitKind>,
     /// If given, `goal` is a path with a variable for one name, and stands for others like it.
     pub family: Option<Family>,
+    /// If given, the topic is only the commits that do this, all of which do `goal`.
+    pub narrowed_to: Option<Deed>,
 }
 
 #[derive(Clone)]
@@ -37,11 +39,15 @@ pub(super) struct Family {
 
 impl Topic {
     pub fn of(goal: Goal) -> Self {
-        Self { goal, kind: None, family: None }
+        Self { goal, kind: None, family: None, narrowed_to: None }
     }
 
     pub fn deed(&self) -> Deed {
-        self.kind.as_ref().map_or_else(|| Deed::from(&self.goal), |kind| Deed::all_of(kind.predicates.clone()))
+        match (&self.narrowed_to, &self.kind) {
+            (Some(deed), _) => deed.clone(),
+            (None, Some(kind)) => Deed::all_of(kind.predicates.clone()),
+            (None, None) => Deed::from(&self.goal),
+        }
     }
 
     /// The name for which the goal is asked, if it is one of a family.
@@ -93,17 +99,16 @@ impl Analyst {
 
     /// Goals in the order of the table: what the rules guard comes before the keys that they count.
     fn mentioned_goals(&self) -> impl Iterator<Item = Goal> {
-        let predicates = || self.contract().rules().flat_map(|rule| &rule.program().predicates);
-        let is_about_keys = |predicate: &&Predicate| predicate.subject() == Subject::Signers;
-        let in_order = predicates().filter(move |one| !is_about_keys(one)).chain(predicates().filter(is_about_keys));
-        let mentioned = in_order.flat_map(|predicate| {
-            let paths = predicate.patterns().map(|pattern| Predicate::Modifies(pattern.clone()));
-            let is_a_goal = match predicate {
+        let atoms = || self.contract().rules().flat_map(|rule| rule.program().all_atoms());
+        let about_keys = atoms().filter(|atom| atom.is_about_signers());
+        let mentioned = atoms().filter(|atom| !atom.is_about_signers()).chain(about_keys).flat_map(|atom| {
+            let paths = values_named(atom).into_iter().map(|pattern| Predicate::Modifies(pattern.clone()));
+            let is_a_goal = |predicate: &&Predicate| match predicate {
                 Predicate::Action(_) | Predicate::Delete | Predicate::Post => true,
                 Predicate::Sets(path, _) => !path.has_variable(),
                 _ => false,
             };
-            paths.chain(is_a_goal.then(|| predicate.clone())).map(Goal::Doing)
+            paths.chain(atom.as_plain().filter(is_a_goal).cloned()).map(Goal::Doing)
         });
         let concerns = self.settings.options.concerns.iter().map(|(goal, _)| goal.clone());
         [Goal::Anything].into_iter().chain(mentioned).chain(concerns).chain([Goal::Roster, Goal::RULE])
@@ -142,4 +147,13 @@ impl Analyst {
         let known = if are_the_members { "a member".into() } else { some_of(&family.names) };
         if family.has_new_names { format!("of {known}, or of {new_names}") } else { format!("of {known}") }
     }
+}
+
+/// The paths in `atom`, apart from those in the labels of its tallies.
+fn values_named(atom: &Atom) -> Vec<&Pattern> {
+    if atom.tallies().next().is_none() {
+        return atom.patterns();
+    }
+    let summed = atom.tallies().filter_map(|tally| tally.summed.as_ref());
+    summed.chain(atom.posted_paths()).chain(atom.stored_paths()).collect()
 }

@@ -12,6 +12,9 @@ use super::toml_form::{Item, Key, Section};
 use crate::analysis::model::Attempt;
 use crate::{Action, Path, State, Type};
 
+/// The time at which the scenarios of a test file start, in Unix milliseconds: 2000-01-01T00:00:00Z.
+pub const SCENARIO_START: u64 = 946_684_800_000;
+
 /// Commits with the verdicts that the real checker gave them. It prints as a `[[scenario]]` for a test file.
 #[derive(Clone, Debug)]
 pub struct Evidence {

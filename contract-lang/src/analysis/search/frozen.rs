@@ -32,7 +32,7 @@ impl<'a> Frozen<'a> {
     }
 
     pub fn find(model: &'a ProofModel, question: &Question, budget: &Budget) -> Result<Self, Exhausted> {
-        budget.spend_on_texts(4 * model.slice().predicates.len())?;
+        budget.spend_on_texts(4 * model.slice().atoms.len())?;
         let named_rests = model.named_rests();
         let mut frozen = Self::everything(model);
         loop {

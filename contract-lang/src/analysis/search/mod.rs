@@ -14,7 +14,7 @@ mod sighting;
 mod toml_form;
 
 pub use certainty::Certainty;
-pub use evidence::Evidence;
+pub use evidence::{Evidence, SCENARIO_START};
 pub use examples::Example;
 pub use next_commit::Rights;
 pub use question::{Question, Target};

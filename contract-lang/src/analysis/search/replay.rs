@@ -7,7 +7,6 @@ use super::evidence::Evidence;
 use crate::analysis::goal::Deed;
 use crate::analysis::model::{Attempt, Baseline, NamedKey};
 use crate::analysis::solver::Budget;
-use crate::eval::truth::CommitInState;
 use crate::{Action, Change, Contract, Denial, Signers};
 
 /// Commits that the real checker has judged, and the contract after them.
@@ -132,8 +131,8 @@ impl Replay {
     /// Whether `attempt` would be accepted now and would do `deed`, with one of `names` for its variable.
     pub fn would_do(&self, deed: &Deed, attempt: &Attempt, names: &[String]) -> bool {
         self.change_of(attempt).is_some_and(|change| {
-            let commit = CommitInState { state: self.contract.state(), change: &change, signers: &attempt.signers };
-            deed.is_done_in(commit, names) && self.contract.judge(&change, &attempt.signers).is_ok()
+            deed.is_done_by(&self.contract, &change, &attempt.signers, names)
+                && self.contract.judge(&change, &attempt.signers).is_ok()
         })
     }
 }

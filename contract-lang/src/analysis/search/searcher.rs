@@ -17,8 +17,8 @@ use crate::analysis::goal::Deed;
 use crate::analysis::model::{Baseline, Focus, KeyAccess, Model, ProofModel, SampleModel, Slice};
 use crate::analysis::settings::Settings;
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted};
-use crate::syntax::Formula;
 use crate::syntax::predicate::Subject;
+use crate::syntax::{Atom, Formula};
 use crate::{Contract, Predicate, Signers};
 
 /// The longest histories that are tried unless more are asked for.
@@ -186,13 +186,13 @@ impl Searcher {
 /// Long enough to wait out the delay of every rule in turn, and to set each value that a rule reads on the way.
 fn default_depth(slice: &Slice) -> usize {
     let rules = slice.rules.iter().map(|rule| &slice.baseline.contract.running()[*rule].rule);
-    let delays: usize = rules.map(|rule| delay(rule.formula()).saturating_sub(2)).sum();
-    let reading = slice.predicates.iter().filter(|predicate| predicate.subject() == Subject::State);
+    let delays: usize = rules.map(|rule| delay(rule.tree()).saturating_sub(2)).sum();
+    let reading = slice.predicates().filter(|predicate| predicate.subject() == Subject::State);
     let values_read = reading.filter_map(Predicate::path).collect::<BTreeSet<_>>().len();
     (4 + delays + values_read).min(LONGEST_BY_DEFAULT)
 }
 
 /// The most temporal operators that stand inside each other.
-fn delay(formula: &Formula) -> usize {
+fn delay(formula: &Formula<Atom>) -> usize {
     usize::from(formula.is_temporal()) + formula.children().into_iter().map(delay).max().unwrap_or(0)
 }

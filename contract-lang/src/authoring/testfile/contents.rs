@@ -1,12 +1,15 @@
-//! What a test file holds, and what the analysis can learn from it.
+//! The view of a test file that the first release had.
 
 use std::collections::BTreeSet;
 
-use super::{Assertion, Expectation, Scenario};
-use crate::analysis::{Goal, Options, Settings};
-use crate::{Diagnostic, Predicate, State};
+use super::suite::{Suite, options_with};
+use super::{Assertion, Scenario};
+use crate::analysis::{Options, SCENARIO_START};
+use crate::{Diagnostic, Source, State};
 
-/// A parsed test file.
+/// A parsed test file, without the scenarios in which time passes and the claims that have a condition.
+///
+/// [`Suite`] has all of the file.
 #[derive(Clone, Debug, Default)]
 pub struct TestFile {
     /// The state that every scenario starts from, members included.
@@ -22,28 +25,22 @@ pub struct TestFile {
 }
 
 impl TestFile {
-    /// `options`, with the names and the paths that this file knows.
-    pub fn options(&self, options: &Options) -> Options {
-        let accepted = self
-            .scenarios
-            .iter()
-            .flat_map(|scenario| &scenario.commits)
-            .filter(|commit| commit.expect == Expectation::Accepted);
-        let paths = accepted.flat_map(|commit| commit.change.paths().cloned()).collect();
-        Options { aliases: self.names.clone(), paths, ..options.clone() }
+    /// Reads a test file. Spans refer to `source`.
+    pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
+        let Suite { state, scenarios, warnings, claims, names, .. } = Suite::parse(source)?;
+        let timeless = scenarios.into_iter().filter(|timed| timed.times.iter().all(|time| *time == SCENARIO_START));
+        let unconditional = claims.into_iter().filter(|statement| statement.when.is_none());
+        Ok(Self {
+            state,
+            scenarios: timeless.map(|timed| timed.scenario).collect(),
+            warnings,
+            claims: unconditional.map(|statement| statement.assertion).collect(),
+            names,
+        })
     }
 
-    /// `settings`, with the names, the paths and the named actions that this file knows.
-    pub(crate) fn settings(&self, settings: &Settings) -> Settings {
-        let mut settings = settings.clone();
-        settings.options = self.options(&settings.options);
-        let commits = self.scenarios.iter().flat_map(|scenario| &scenario.commits);
-        settings.actions.extend(commits.flat_map(|commit| commit.change.named()).map(str::to_owned));
-        for assertion in &self.claims {
-            if let Goal::Doing(Predicate::Action(name)) = assertion.claim.goal() {
-                settings.actions.insert(name.clone());
-            }
-        }
-        settings
+    /// `options`, with the names and the paths that this file knows.
+    pub fn options(&self, options: &Options) -> Options {
+        options_with(&self.names, self.scenarios.iter().flat_map(|scenario| &scenario.commits), options)
     }
 }

@@ -4,8 +4,10 @@ mod claim;
 mod contents;
 mod read;
 mod scenario;
+mod suite;
 
 pub use crate::analysis::made_up_key::key_of;
-pub use claim::Assertion;
+pub use claim::{Assertion, Statement};
 pub use contents::TestFile;
-pub use scenario::{Commit, Expectation, Scenario};
+pub use scenario::{Commit, Expectation, Scenario, TimedScenario};
+pub use suite::Suite;

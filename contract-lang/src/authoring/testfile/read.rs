@@ -4,37 +4,77 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Commit, Expectation, Scenario, TestFile, key_of};
+use super::{Commit, Expectation, Scenario, Suite, TimedScenario, key_of};
+use crate::analysis::SCENARIO_START;
+use crate::syntax::time::{Period, datetime_of, instant_of};
 use crate::toml_reader::{self, Fields, Item, Key};
-use crate::{Action, Change, Diagnostic, Path, Pattern, Source, Span, Type, limits};
+use crate::{Action, Change, Diagnostic, Path, Pattern, Source, Span, Type, Version, limits};
 use wording::{closest, quoted};
 
-impl TestFile {
+impl Suite {
     /// Reads a test file. Spans refer to `source`.
     pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
         toml_reader::read(source, |top| {
-            let top = top.fields(&["members", "state", "scenario", "claim"])?;
+            let top = top.fields(&["format", "members", "state", "scenario", "claim"])?;
             let mut reader = Reader::default();
+            if let Some(format) = top.get("format") {
+                reader.file.version = version(format)?;
+            }
             reader.start(&top)?;
             for scenario in top.items("scenario") {
                 reader.scenario(scenario)?;
             }
             for claim in top.items("claim") {
-                reader.file.claims.extend(super::claim::read(claim)?);
+                reader.file.claims.extend(super::claim::read(claim, reader.file.version)?);
             }
             Ok(reader.file)
         })
     }
 }
 
-/// Fills in a [`TestFile`], one table after another.
+/// Fills in a [`Suite`], one table after another.
 #[derive(Default)]
 struct Reader {
-    file: TestFile,
+    file: Suite,
 }
 
 fn path(text: &str, span: Span) -> Result<Path, Diagnostic> {
     Path::new(text).map_err(|error| Diagnostic::error("path", span, error.message).with_help(error.help))
+}
+
+/// Reads `format`, which may be written with quotes or without.
+fn version(item: Item<'_>) -> Result<Version, Diagnostic> {
+    let number = item.json()?.as_u64().or_else(|| item.text().ok()?.trim().parse().ok());
+    let version = number.and_then(|number| Version::try_from(number).ok());
+    version.ok_or_else(|| item.wrong("the format version 1 or 2").with_help("leave `format` out for version 2"))
+}
+
+/// The time of a commit whose `wait` or `at` is among `fields`, in a scenario that has come to the time `now`.
+fn time_of_commit(fields: &Fields<'_>, now: u64) -> Result<u64, Diagnostic> {
+    match (fields.get("wait"), fields.get("at")) {
+        (None, None) => Ok(now),
+        (Some(_), Some(at)) => {
+            Err(Diagnostic::error("key", at.span(), "a commit has `wait` or `at`, not both").with_help("remove one"))
+        }
+        (Some(wait), None) => {
+            // A capital `M` is not folded, since its author may well mean months.
+            let text = wait.text().ok().map(str::trim).filter(|text| !text.ends_with('M'));
+            let period = text.and_then(|text| text.to_lowercase().parse::<Period>().ok());
+            let help = "write a whole number and s, m, h or d, like `wait = \"90m\"`";
+            let period = period.ok_or_else(|| wait.wrong("a length of time").with_help(help))?;
+            Ok(now.saturating_add(period.milliseconds()))
+        }
+        (None, Some(at)) => {
+            let instant = at.json()?.as_str().and_then(|text| instant_of(text.trim()));
+            let help = "write it with its zone, like `at = \"2027-03-01T09:00:00Z\"`";
+            let instant = instant.ok_or_else(|| at.wrong("an RFC 3339 time, or a date").with_help(help))?;
+            u64::try_from(instant).ok().filter(|time| *time >= now).ok_or_else(|| {
+                let reached = i64::try_from(now).ok().and_then(datetime_of).unwrap_or("a later time".into());
+                let message = format!("time never goes back, and this scenario has come to {reached}");
+                Diagnostic::error("value", at.span(), message).with_help("give a later time, or use `wait`")
+            })
+        }
+    }
 }
 
 impl Reader {
@@ -100,21 +140,26 @@ impl Reader {
     fn scenario(&mut self, item: Item<'_>) -> Result<(), Diagnostic> {
         let fields = item.fields(&["name", "commit"])?;
         let name = fields.require("name", "\"what this shows\"")?.text()?.trim().to_owned();
-        let commits =
-            fields.items("commit").into_iter().map(|commit| self.commit(commit)).collect::<Result<Vec<_>, _>>()?;
+        let mut commits = Vec::new();
+        let mut times = Vec::new();
+        for commit in fields.items("commit") {
+            let fields =
+                commit.fields(&["wait", "at", "post", "delete", "rule", "action", "signed", "expect", "by"])?;
+            times.push(time_of_commit(&fields, times.last().copied().unwrap_or(SCENARIO_START))?);
+            commits.push(self.commit(&fields, commit.span())?);
+        }
         if commits.is_empty() {
             let message = format!("scenario {} has no commit, so it tests nothing", quoted(&name));
             return Err(
                 Diagnostic::error("empty", item.span(), message).with_help("add a `[[scenario.commit]]` after it")
             );
         }
-        self.file.scenarios.push(Scenario { name, commits });
+        self.file.scenarios.push(TimedScenario { scenario: Scenario { name, commits }, times });
         Ok(())
     }
 
-    fn commit(&mut self, item: Item<'_>) -> Result<Commit, Diagnostic> {
-        let fields = item.fields(&["post", "delete", "rule", "action", "signed", "expect", "by"])?;
-        let change = self.change(&fields, item.span())?;
+    fn commit(&mut self, fields: &Fields<'_>, whole: Span) -> Result<Commit, Diagnostic> {
+        let change = self.change(fields, whole)?;
         let signed = fields.items("signed").into_iter().map(|name| self.signer(name)).collect::<Result<_, _>>()?;
         let expect = fields.require("expect", "\"accepted\"` or `expect = \"refused\"")?;
         let is_accepted = expect.choice(&["accepted", "refused"])? == "accepted";

@@ -15,6 +15,16 @@ pub struct Scenario {
     pub commits: Vec<Commit>,
 }
 
+/// A scenario, with the time at which each of its commits is made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TimedScenario {
+    /// Its name and its commits.
+    pub scenario: Scenario,
+    /// One for each commit, in Unix milliseconds. None is earlier than the one before it.
+    pub times: Vec<u64>,
+}
+
 /// One commit of a scenario.
 #[derive(Clone, Debug)]
 pub struct Commit {
@@ -39,21 +49,30 @@ pub enum Expectation {
     RefusedBy(BTreeSet<String>),
 }
 
+impl TimedScenario {
+    /// Runs it on a copy of `start`, and points at the first commit whose verdict is not the expected one.
+    pub fn run(&self, start: &Contract) -> Result<(), Diagnostic> {
+        self.scenario.run_within(start, &self.times, &mut |_| true)
+    }
+}
+
 impl Scenario {
     /// Runs it on a copy of `start`, and points at the first commit whose verdict is not the expected one.
     pub fn run(&self, start: &Contract) -> Result<(), Diagnostic> {
-        self.run_within(start, &mut |_| true)
+        self.run_within(start, &[], &mut |_| true)
     }
 
     /// [`Self::run`] within a budget. Before each commit, `can_afford` is told the most steps that the commit takes.
-    /// If it says no, the scenario fails there.
+    /// If it says no, the scenario fails there. No time passes before a commit that has none in `times`.
     pub(crate) fn run_within(
         &self,
         start: &Contract,
+        times: &[u64],
         can_afford: &mut dyn FnMut(usize) -> bool,
     ) -> Result<(), Diagnostic> {
         let mut contract = start.clone();
         for (index, commit) in self.commits.iter().enumerate() {
+            contract.wait_until(times.get(index).copied().unwrap_or_default());
             let signers: Signers = commit.signed.iter().map(|name| key_of(name)).collect();
             if !can_afford(contract.work_for(&commit.change, &signers)) {
                 let message = format!("scenario {}: the work ran out before commit {}", quoted(&self.name), index + 1);

@@ -32,6 +32,7 @@ const ENTRY: u8 = b'e';
 const COMMIT: u8 = b'c';
 const SNAPSHOT: u8 = b's';
 const POOL: u8 = b'p';
+const FLOATING: u8 = b'f';
 const END: &[u8] = b"z";
 
 thread_local! {
@@ -97,6 +98,20 @@ fn id_key(kind: u8, id: &[u8; 32]) -> Vec<u8> {
 
 fn pool_key(log: &LogId, contract: &str) -> Vec<u8> {
     [&[POOL], &log.0[..], contract.as_bytes()].concat()
+}
+
+/// What the keys of a contract's floating commits start with. The name is hashed so that none is the start of another.
+fn rows_prefix(log: &LogId, contract: &str) -> Vec<u8> {
+    [&[FLOATING], &log.0[..], blake3::hash(contract.as_bytes()).as_bytes()].concat()
+}
+
+fn row_key(log: &LogId, contract: &str, commit: &CommitId) -> Vec<u8> {
+    [&rows_prefix(log, contract), &commit.0[..]].concat()
+}
+
+/// A pool or a row without its checksum. It is empty if it is missing or damaged.
+fn pooled_bytes(checksummed: Option<&[u8]>) -> &[u8] {
+    checksummed.and_then(checksum::without_checksum).unwrap_or_default()
 }
 
 /// What is stored under an entry's key: the frame's offset, which its checksum covers, and then the frame.
@@ -203,21 +218,60 @@ impl Mirror {
     }
 
     pub fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, MirrorError> {
-        let checksummed = self.with(|db| db.get(pool_key(log, contract)))?;
-        Ok(checksummed.as_deref().and_then(checksum::without_checksum).unwrap_or_default().to_vec())
+        self.pooled(&pool_key(log, contract))
     }
 
     /// Whether the pool was `old`, and is now `new`.
     pub fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<bool, MirrorError> {
-        let key = pool_key(log, contract);
+        self.swap_pooled(&pool_key(log, contract), old, new)
+    }
+
+    pub fn row(&self, log: &LogId, contract: &str, commit: &CommitId) -> Result<Vec<u8>, MirrorError> {
+        self.pooled(&row_key(log, contract, commit))
+    }
+
+    /// Whether the row was `old`, and is now `new`.
+    pub fn swap_row(
+        &self,
+        log: &LogId,
+        contract: &str,
+        commit: &CommitId,
+        old: &[u8],
+        new: &[u8],
+    ) -> Result<bool, MirrorError> {
+        let swapped = self.swap_pooled(&row_key(log, contract, commit), old, new)?;
+        // A signature on a floating commit may wait for days, so it should outlast a process that is killed.
+        if swapped && !new.is_empty() {
+            self.with(|db| db.flush())?;
+        }
+        Ok(swapped)
+    }
+
+    pub fn rows(&self, log: &LogId, contract: &str) -> Result<Vec<(CommitId, Vec<u8>)>, MirrorError> {
         self.with(|db| {
-            let checksummed = db.get(&key)?;
-            let present = checksummed.as_deref().and_then(checksum::without_checksum).unwrap_or_default();
-            if present != old {
+            let mut rows = Vec::new();
+            for pair in db.scan_prefix(rows_prefix(log, contract)) {
+                let (key, checksummed) = pair?;
+                if let Some(commit) = key.last_chunk() {
+                    rows.push((CommitId(*commit), pooled_bytes(Some(&checksummed)).to_vec()));
+                }
+            }
+            Ok(rows)
+        })
+    }
+
+    fn pooled(&self, key: &[u8]) -> Result<Vec<u8>, MirrorError> {
+        Ok(pooled_bytes(self.with(|db| db.get(key))?.as_deref()).to_vec())
+    }
+
+    fn swap_pooled(&self, key: &[u8], old: &[u8], new: &[u8]) -> Result<bool, MirrorError> {
+        self.with(|db| {
+            let checksummed = db.get(key)?;
+            if pooled_bytes(checksummed.as_deref()) != old {
                 return Ok(false);
             }
-            let swapped = db.compare_and_swap(&key, checksummed, Some(checksum::with_checksum(new)))?;
-            Ok(swapped.is_ok())
+            let replacement = (!new.is_empty()).then(|| checksum::with_checksum(new));
+            Ok(db.compare_and_swap(key, checksummed, replacement)?.is_ok())
         })
     }
 

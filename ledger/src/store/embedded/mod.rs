@@ -14,6 +14,7 @@
 
 mod backlog;
 mod catalog;
+mod clock_file;
 mod folder;
 mod frame;
 mod hold;
@@ -34,7 +35,7 @@ pub use mirror::panic_is_handled;
 use shared::Shared;
 
 use crate::format::{CommitId, LogId};
-use crate::store::{Append, Author, Store, StoreError};
+use crate::store::{Append, Author, ClockRecord, FloatingPools, Store, StoreError};
 use crate::tlog::Record;
 
 /// The store in a data folder.
@@ -121,6 +122,10 @@ impl Store for SledStore {
         if swapped { Ok(()) } else { Err(StoreError::Conflict) }
     }
 
+    fn floating_pools(&self) -> Option<&dyn FloatingPools> {
+        Some(self)
+    }
+
     fn hold(&self) -> Result<(), StoreError> {
         self.shared.hold.begin().map_err(|error| self.shared.explain(error))
     }
@@ -133,7 +138,41 @@ impl Store for SledStore {
         self.shared.hold.release(log).map_err(|error| self.shared.explain(error))
     }
 
+    fn clock_record(&self) -> Result<ClockRecord, StoreError> {
+        self.shared.folder.clock_record()
+    }
+
+    fn save_trusted_time(&self, time: u64) -> Result<(), StoreError> {
+        self.shared.folder.save_trusted_time(time)
+    }
+
+    fn save_refused_time(&self, time: u64) -> Result<(), StoreError> {
+        self.shared.folder.save_refused_time(time)
+    }
+
     fn health(&self) -> Result<(), StoreError> {
         self.shared.health()
+    }
+}
+
+impl FloatingPools for SledStore {
+    fn row(&self, log: &LogId, contract: &str, commit: &CommitId) -> Result<Vec<u8>, StoreError> {
+        self.shared.with_mirror(|mirror| mirror.row(log, contract, commit))
+    }
+
+    fn swap_row(
+        &self,
+        log: &LogId,
+        contract: &str,
+        commit: &CommitId,
+        old: &[u8],
+        new: &[u8],
+    ) -> Result<(), StoreError> {
+        let swapped = self.shared.with_mirror(|mirror| mirror.swap_row(log, contract, commit, old, new))?;
+        if swapped { Ok(()) } else { Err(StoreError::Conflict) }
+    }
+
+    fn rows(&self, log: &LogId, contract: &str) -> Result<Vec<(CommitId, Vec<u8>)>, StoreError> {
+        self.shared.with_mirror(|mirror| mirror.rows(log, contract))
     }
 }

@@ -207,8 +207,10 @@ impl Database {
         if self.read_identity(&mut client)?.is_none_or(|(_, owner)| owner != *key) {
             return Ok(());
         }
-        let tables =
-            ["referee", "entries", "logs", "released", "snapshots", "pools"].map(|name| format!("countersign_{name}"));
-        client.batch_execute(&format!("DROP TABLE {}", tables.join(", "))).map_err(|error| self.explain(&error))
+        let tables = ["referee", "entries", "logs", "released", "snapshots", "pools", "clock"]
+            .map(|name| format!("countersign_{name}"));
+        client
+            .batch_execute(&format!("DROP TABLE IF EXISTS {}", tables.join(", ")))
+            .map_err(|error| self.explain(&error))
     }
 }

@@ -1,8 +1,10 @@
 //! The store that several processes can share: a PostgreSQL database.
 
+mod clock;
 mod connections;
 mod database;
 mod durable;
+mod floating_pools;
 mod news;
 mod rows;
 
@@ -18,7 +20,9 @@ use postgres::types::FromSqlOwned;
 
 use crate::format::{CommitId, LogId};
 use crate::store::group::Group;
-use crate::store::{Append, Author, Listener, SealKey, Store, StoreError, checksum, continues};
+use crate::store::{
+    Append, Author, ClockRecord, FloatingPools, Listener, SealKey, Store, StoreError, checksum, continues,
+};
 use crate::tlog::Record;
 
 /// The logs in a database that has been [claimed](Database::claim).
@@ -217,6 +221,10 @@ impl Store for PostgresStore {
         if swapped.is_some() { Ok(()) } else { Err(StoreError::Conflict) }
     }
 
+    fn floating_pools(&self) -> Option<&dyn FloatingPools> {
+        Some(&self.connections)
+    }
+
     fn hold(&self) -> Result<(), StoreError> {
         self.connections.may_be_held.store(true, Ordering::Relaxed);
         self.run("WITH cleared AS (DELETE FROM countersign_released) UPDATE countersign_referee SET held = true", &[])
@@ -243,6 +251,18 @@ impl Store for PostgresStore {
             }
             None => self.run("UPDATE countersign_referee SET held = false", &[]),
         }
+    }
+
+    fn clock_record(&self) -> Result<ClockRecord, StoreError> {
+        clock::read(&self.connections)
+    }
+
+    fn save_trusted_time(&self, time: u64) -> Result<(), StoreError> {
+        clock::save_trusted(&self.connections, time)
+    }
+
+    fn save_refused_time(&self, time: u64) -> Result<(), StoreError> {
+        clock::save_refused(&self.connections, time)
     }
 
     fn listen(&self, listener: Listener) {

@@ -4,6 +4,8 @@
 //! sequencer then applies the entries that it has missed and judges again.
 
 mod acknowledgement;
+mod eviction;
+mod floating_pool;
 mod known_signatures;
 mod pool;
 mod pooling;
@@ -12,6 +14,7 @@ mod snapshot;
 use std::sync::Arc;
 
 pub use acknowledgement::Acknowledgement;
+use floating_pool::Upkeep;
 use known_signatures::KnownSignatures;
 pub use pool::Proposal;
 use pooling::{Pooling, RefusedSignatures};
@@ -19,9 +22,9 @@ use rayon::prelude::*;
 use serde_json::Value;
 use snapshot::Snapshots;
 
-use crate::crypto::{Verified, Verifier};
-use crate::format::{Body, LogId, Rejection};
-use crate::log::{Checked, Game, Log, Pending, Replay, Verdict};
+use crate::crypto::{Verified, VerifiedDecline, Verifier};
+use crate::format::{Body, Commit, LogId, Rejection};
+use crate::log::{Checked, Declining, Game, Log, Pending, Replay, Verdict};
 use crate::store::{Author, Store, StoreError};
 use crate::tlog::Record;
 
@@ -40,8 +43,11 @@ pub struct Sequencer<G> {
     log: Log<G>,
     store: Arc<dyn Store>,
     known_signatures: KnownSignatures,
+    upkeep: Upkeep,
     snapshots: Snapshots,
     clock: Option<Clock>,
+    /// The time that it was last given.
+    present: u64,
 }
 
 impl<G: Game> Sequencer<G> {
@@ -76,7 +82,9 @@ impl<G: Game> Sequencer<G> {
             log,
             store,
             known_signatures: KnownSignatures::default(),
+            upkeep: Upkeep::default(),
             clock: None,
+            present: 0,
         }
     }
 
@@ -96,6 +104,17 @@ impl<G: Game> Sequencer<G> {
     /// The log as it stands.
     pub fn log(&self) -> &Log<G> {
         &self.log
+    }
+
+    /// The time at which a commit would be judged: the later of the last entry's and the one that it was last given.
+    pub fn time(&self) -> u64 {
+        self.present.max(self.log.time())
+    }
+
+    /// Gives it the present time, in Unix milliseconds, for [`Self::time`] and [`Self::proposals`]. Nothing is entered
+    /// or forgotten. [`Self::tick`], [`Self::submit`] and [`Self::decline`] give it their time too.
+    pub fn set_time(&mut self, now: u64) {
+        self.present = now;
     }
 
     /// Applies the entries that the store has and this sequencer has not seen.
@@ -133,6 +152,7 @@ impl<G: Game> Sequencer<G> {
 
     /// Enters the forfeit, if one is due at `now`.
     pub fn tick(&mut self, now: u64) -> Result<(), StoreError> {
+        self.set_time(now);
         self.catching_up_on_conflict(|this| match this.log.forfeit(now) {
             Some(forfeit) => this.enter(forfeit),
             None => Ok(()),
@@ -152,7 +172,13 @@ impl<G: Game> Sequencer<G> {
         let (rejection, refusal_entry) = match self.pooling().judge(sent, now, RefusedSignatures::Keep)? {
             Verdict::Accepted(pending) => {
                 self.store.append(&self.log.id(), std::slice::from_ref(&pending.record))?;
-                return Ok(Ok(self.acknowledge(sent, pending)));
+                let signatures = pending.entry.envelope().map_or(0, |passed| passed.signatures.len());
+                let acknowledgement = self.acknowledge(sent.commit(), pending);
+                // A commit that passed as sent is seldom in the pool, so it is not worth a read. Tidying will find it.
+                if signatures > sent.signers().len() {
+                    self.pooling().prune(sent.commit());
+                }
+                return Ok(Ok(acknowledgement));
             }
             Verdict::Logged(rejection, pending) => (rejection, Some(pending)),
             Verdict::Dropped(rejection) => (rejection, None),
@@ -164,6 +190,49 @@ impl<G: Game> Sequencer<G> {
             self.enter(pending)?;
         }
         Ok(Err(rejection))
+    }
+
+    /// Judges a decline, and makes it durable. From then on that key's signature does not count for the commit.
+    ///
+    /// The outer error is a failure of the store, and the inner one is a refusal. A decline that was logged before is
+    /// acknowledged again, for as long as the log remembers it.
+    pub fn decline(
+        &mut self,
+        decline: &VerifiedDecline,
+        now: u64,
+    ) -> Result<Result<Acknowledgement, Rejection>, StoreError> {
+        self.catching_up_on_conflict(|this| this.decline_once(decline, now))
+    }
+
+    fn decline_once(
+        &mut self,
+        decline: &VerifiedDecline,
+        now: u64,
+    ) -> Result<Result<Acknowledgement, Rejection>, StoreError> {
+        let commit = decline.commit();
+        if let Err(rejection) = self.log.addressee_of_decline(commit) {
+            return Ok(Err(rejection));
+        }
+        self.tick(now)?;
+        let earlier_index = match self.log.judge_decline(decline, now) {
+            Ok(Declining::Logged(pending)) => {
+                self.store.append(&self.log.id(), std::slice::from_ref(&pending.record))?;
+                let acknowledgement = self.acknowledge(commit, *pending);
+                self.pooling().prune(commit);
+                return Ok(Ok(acknowledgement));
+            }
+            Ok(Declining::Repeated(index)) => Ok(index),
+            Err(rejection) => Err(rejection),
+        };
+        // No append will show whether another process has grown the log.
+        self.pooling().check_up_to_date()?;
+        if let Some(accepted) = Acknowledgement::find_earlier(&*self.store, &self.log, commit)? {
+            return Ok(Err(Rejection::already_accepted(Some(accepted.index))));
+        }
+        match earlier_index {
+            Ok(index) => Acknowledgement::of_earlier_decline(&*self.store, &self.log, decline, index).map(Ok),
+            Err(rejection) => Ok(Err(rejection)),
+        }
     }
 
     /// Enters each commit that passes as it was sent, with one sync for them all. The others are `None`, and are left
@@ -188,7 +257,7 @@ impl<G: Game> Sequencer<G> {
                 continue;
             };
             let is_durable = outcomes.next() == Some(Ok(()));
-            acknowledgements.push(is_durable.then(|| sequencer.acknowledge(sent, pending)));
+            acknowledgements.push(is_durable.then(|| sequencer.acknowledge(sent.commit(), pending)));
         }
         acknowledgements
     }
@@ -217,13 +286,14 @@ impl<G: Game> Sequencer<G> {
         })
     }
 
-    /// The commits on `contract` that lack nothing but its rules' consent, oldest first.
+    /// The commits on `contract` that lack nothing at [`Self::time`] but its rules' consent. The floating ones come
+    /// first and then those that name the head, each kind oldest first.
     pub fn proposals(&self, contract: &str) -> Result<Vec<Proposal>, StoreError> {
-        self.pooling().proposals(contract)
+        self.pooling().proposals(contract, self.time())
     }
 
     fn pooling(&self) -> Pooling<'_, G> {
-        Pooling { log: &self.log, store: &*self.store, known_signatures: &self.known_signatures }
+        Pooling { log: &self.log, store: &*self.store, known_signatures: &self.known_signatures, upkeep: &self.upkeep }
     }
 
     /// Runs `attempt`. Whenever another writer has got to the store first, it catches up and runs it again.
@@ -252,14 +322,14 @@ impl<G: Game> Sequencer<G> {
         Ok(())
     }
 
-    /// Applies the entry that accepts `sent`. It must be durable already.
-    fn acknowledge(&mut self, sent: &Verified, pending: Pending<G>) -> Acknowledgement {
+    /// Applies the entry that accepts or declines `commit`. It must be durable already.
+    fn acknowledge(&mut self, commit: &Commit, pending: Pending<G>) -> Acknowledgement {
         // The edge of the tree before a leaf is added is that leaf's inclusion proof.
         let proof = self.log.tree().edge().collect();
         let (entry, _) = self.log.apply(pending);
         self.snapshots.save_if_due(&*self.store, &self.log);
         Acknowledgement {
-            id: sent.commit().id(),
+            id: commit.id(),
             index: entry.index,
             ruling: entry.ruling,
             fresh: true,

@@ -30,7 +30,7 @@ pub struct Proposal {
     pub rules: Vec<Refusal>,
 }
 
-/// The kept signatures of one contract at one head, oldest commit first.
+/// The kept signatures on the commits that name one contract's head, oldest commit first.
 ///
 /// In a store it is text: the head on a line, then a line of `id opener envelope` for each commit. So the pool of an
 /// earlier head is known at a glance, and nobody has to clear it.
@@ -94,37 +94,18 @@ impl<'a> Pool<'a> {
     /// The commit in `kept` with those of its signatures that are valid, or `None` if nothing of it can be used.
     fn verified(&self, kept: &Kept) -> Option<Verified> {
         let value = json::parse(kept.envelope.as_bytes(), limits::JSON_DEPTH).ok()?;
-        let Envelope { commit, mut signatures } = Envelope::from_json(value).ok()?;
-        if commit.id() != kept.id || commit.parent() != self.account.head() {
+        let envelope = Envelope::from_json(value).ok()?;
+        let commit = &envelope.commit;
+        if commit.id() != kept.id || commit.is_floating() || commit.parent() != self.account.head() {
             return None;
         }
-        let stored_count = signatures.len();
-        signatures.retain(|key, signature| self.account.has_key(key) && self.known.is_valid(&commit, key, signature));
-        if signatures.len() < stored_count {
-            tracing::warn!(
-                log = %commit.log(),
-                commit = %commit.id(),
-                "pooled signatures were changed in the store, and are left out; their signers can send them again"
-            );
-        }
-        (!signatures.is_empty()).then(|| Verified::trusting(Envelope { commit, signatures }))
+        self.known.usable(envelope, self.account)
     }
 
-    /// Keeps the signatures on `sent` that are by the contract's keys, and says whether any was new.
-    ///
-    /// `found` must be what [`Self::find`] gave for `sent`. It is passed in so that it is not parsed twice.
-    pub fn keep(&mut self, sent: &Verified, found: Option<Verified>) -> bool {
-        let Some(opener) = sent.envelope().signatures.keys().find(|key| self.account.has_key(key)) else {
-            return false;
-        };
-        let mut signed = found.unwrap_or_else(|| Verified::trusting(sent.commit().signed_by([])));
-        if !signed.add_signatures(sent, |key| self.account.has_key(key)) {
-            return false;
-        }
-        for (key, signature) in &signed.envelope().signatures {
-            self.known.remember(signed.commit(), key, signature);
-        }
-        let id = sent.commit().id();
+    /// Keeps `signed` in the place of what was kept for its commit. All its signers must be keys of the contract.
+    pub fn keep(&mut self, signed: &Verified) {
+        let Some(opener) = signed.envelope().signatures.keys().next() else { return };
+        let id = signed.commit().id();
         let envelope = String::from_utf8_lossy(&signed.envelope().to_bytes()).into_owned();
         match self.kept.iter_mut().find(|kept| kept.id == id) {
             Some(kept) => kept.envelope = envelope,
@@ -133,7 +114,6 @@ impl<'a> Pool<'a> {
         while self.kept.len() > PROPOSALS || self.kept.iter().map(|kept| kept.envelope.len()).sum::<usize>() > BYTES {
             self.drop_one();
         }
-        true
     }
 
     /// Drops the oldest proposal of whoever has opened the most, so that a flood displaces only its own.

@@ -1,11 +1,12 @@
 //! Judging a commit together with the signatures that its contract's pool has kept for it.
 
-use contract_lang::Refusal;
+use contract_lang::{Refusal, Version};
 
+use super::floating_pool::{FloatingPool, Upkeep};
 use super::known_signatures::KnownSignatures;
 use super::pool::{Pool, Proposal};
 use crate::crypto::Verified;
-use crate::format::Rejection;
+use crate::format::{Commit, Rejection};
 use crate::log::{Account, Game, Log, Verdict};
 use crate::store::{Store, StoreError};
 
@@ -18,11 +19,20 @@ pub enum RefusedSignatures {
     Forget,
 }
 
+/// What came of one try to judge a commit with its pool.
+enum Attempt<G: Game> {
+    /// This is the verdict with the pooled signatures, or `None` if the pool adds none.
+    Done(Option<Box<Verdict<G>>>),
+    /// Another process wrote to the pool first.
+    PoolChanged,
+}
+
 /// A log, with what is needed to read and write its pools.
 pub struct Pooling<'a, G> {
     pub log: &'a Log<G>,
     pub store: &'a dyn Store,
     pub known_signatures: &'a KnownSignatures,
+    pub upkeep: &'a Upkeep,
 }
 
 impl<G: Game> Pooling<'_, G> {
@@ -50,6 +60,15 @@ impl<G: Game> Pooling<'_, G> {
         if matches!(pooled_verdict, Verdict::Accepted(_)) {
             return Ok(pooled_verdict);
         }
+        // No further signature would help, so the sender is told of the limit and not of the rules.
+        if let Verdict::Dropped(limit @ Rejection::TooLarge { .. }) = &pooled_verdict
+            && self.log.version() != Version::One
+        {
+            return Ok(match verdict {
+                Verdict::Logged(_, pending) => Verdict::Logged(limit.clone(), pending),
+                _ => pooled_verdict,
+            });
+        }
         if let Some(pooled_refusals) = refusing_rules(&mut pooled_verdict) {
             let refused_as_sent = |rule: &Refusal| refusals_as_sent.iter().any(|other| other.name == rule.name);
             if pooled_refusals.iter().all(refused_as_sent) {
@@ -67,41 +86,115 @@ impl<G: Game> Pooling<'_, G> {
         now: u64,
         refused: RefusedSignatures,
     ) -> Result<Option<Verdict<G>>, StoreError> {
-        let log_id = self.log.id();
-        let contract = sent.commit().contract();
         loop {
-            // The pool is read before the size is checked. So a pool that is not for this head must be for an earlier
-            // one, and it is safe to replace it.
-            let stored = self.store.pool(&log_id, contract)?;
-            self.check_up_to_date()?;
-            let mut pool = Pool::decode(&stored, account, self.known_signatures);
-            let pooled = pool.find(sent);
-            let mut joined = sent.clone();
-            let has_more = pooled.as_ref().is_some_and(|pooled| joined.add_signatures(pooled, |_| true));
-            let verdict = has_more.then(|| self.log.judge(&joined, now));
-            if matches!(verdict, Some(Verdict::Accepted(_))) || refused == RefusedSignatures::Forget {
-                return Ok(verdict);
-            }
-            let has_changed = pool.keep(sent, pooled);
-            if !has_changed {
-                return Ok(verdict);
-            }
-            match self.store.swap_pool(&log_id, contract, &stored, &pool.encode()) {
-                Ok(()) => return Ok(verdict),
-                // Another process has changed the pool, and what it added may complete the commit.
-                Err(StoreError::Conflict) => continue,
-                Err(error) => return Err(error),
+            let attempt = if sent.commit().is_floating() {
+                self.try_floating_pool(account, sent, now, refused)?
+            } else {
+                self.try_pool_of_head(account, sent, now, refused)?
+            };
+            // If another process has changed the pool, what it added may complete the commit.
+            if let Attempt::Done(verdict) = attempt {
+                return Ok(verdict.map(|verdict| *verdict));
             }
         }
     }
 
-    /// The commits in the pool of `contract` that lack nothing but its rules' consent, oldest first.
-    pub fn proposals(&self, contract: &str) -> Result<Vec<Proposal>, StoreError> {
+    fn try_pool_of_head(
+        &self,
+        account: &Account,
+        sent: &Verified,
+        now: u64,
+        refused: RefusedSignatures,
+    ) -> Result<Attempt<G>, StoreError> {
+        let log_id = self.log.id();
+        let contract = sent.commit().contract();
+        // The pool is read before the size is checked. So a pool that is not for this head must be for an earlier one,
+        // and it is safe to replace it.
+        let stored = self.store.pool(&log_id, contract)?;
+        self.check_up_to_date()?;
+        let mut pool = Pool::decode(&stored, account, self.known_signatures);
+        let pooled = pool.find(sent);
+        self.join(account, sent, pooled.as_ref(), now, refused, |signed| {
+            pool.keep(signed);
+            self.store.swap_pool(&log_id, contract, &stored, &pool.encode())
+        })
+    }
+
+    fn try_floating_pool(
+        &self,
+        account: &Account,
+        sent: &Verified,
+        now: u64,
+        refused: RefusedSignatures,
+    ) -> Result<Attempt<G>, StoreError> {
+        let pool = self.floating_pool(sent.commit().contract(), account);
+        // The row is read before the size is checked, so it has no signature by a key that is still unknown here.
+        let found = pool.find(sent.commit().id())?;
+        self.check_up_to_date()?;
+        let time = now.max(self.log.time());
+        self.join(account, sent, found.signed.as_ref(), now, refused, |signed| pool.keep(signed, &found, time))
+    }
+
+    /// Judges `sent` with the `pooled` signatures. If it is still refused and brings one that is worth keeping, all
+    /// that are go to `keep`, which fails with [`StoreError::Conflict`] if the pool has changed since it was read.
+    fn join(
+        &self,
+        account: &Account,
+        sent: &Verified,
+        pooled: Option<&Verified>,
+        now: u64,
+        refused: RefusedSignatures,
+        keep: impl FnOnce(&Verified) -> Result<(), StoreError>,
+    ) -> Result<Attempt<G>, StoreError> {
+        let mut joined = sent.clone();
+        let has_more = pooled.is_some_and(|pooled| joined.add_signatures(pooled, |_| true));
+        let verdict = has_more.then(|| Box::new(self.log.judge(&joined, now)));
+        if matches!(verdict.as_deref(), Some(Verdict::Accepted(_))) || refused == RefusedSignatures::Forget {
+            return Ok(Attempt::Done(verdict));
+        }
+        let mut signed = pooled.cloned().unwrap_or_else(|| Verified::trusting(sent.commit().signed_by([])));
+        if !signed.add_signatures(sent, |key| account.has_key(key)) {
+            return Ok(Attempt::Done(verdict));
+        }
+        self.known_signatures.remember_all(&signed);
+        match keep(&signed) {
+            Ok(()) => Ok(Attempt::Done(verdict)),
+            Err(StoreError::Conflict) => Ok(Attempt::PoolChanged),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Frees the room of the signatures on `commit` that its acceptance or a decline has made useless.
+    ///
+    /// Such signatures are left out whenever a pool is read, so a failure here is only logged.
+    pub fn prune(&self, commit: &Commit) {
+        if commit.is_floating()
+            && let Ok(account) = self.log.account(commit.contract())
+            && let Err(error) = self.floating_pool(commit.contract(), account).prune(commit)
+        {
+            tracing::debug!(log = %self.log.id(), commit = %commit.id(), %error, "pool not pruned");
+        }
+    }
+
+    fn floating_pool<'p>(&'p self, contract: &'p str, account: &'p Account) -> FloatingPool<'p, G> {
+        let Self { log, store, known_signatures, upkeep } = *self;
+        FloatingPool { log, contract, account, store, known: known_signatures, upkeep }
+    }
+
+    /// The commits in the pools of `contract` that lack nothing at `now` but its rules' consent. The floating ones come
+    /// first and then those that name the head, each kind oldest first.
+    pub fn proposals(&self, contract: &str, now: u64) -> Result<Vec<Proposal>, StoreError> {
         let Ok(account) = self.log.account(contract) else { return Ok(Vec::new()) };
+        let floating = if self.log.version() == Version::One {
+            Vec::new()
+        } else {
+            self.floating_pool(contract, account).all()?
+        };
         let stored = self.store.pool(&self.log.id(), contract)?;
+        let on_head = Pool::decode(&stored, account, self.known_signatures);
         let mut proposals = Vec::new();
-        for kept in Pool::decode(&stored, account, self.known_signatures).all() {
-            let rules = match self.log.judge(&kept, self.log.time()) {
+        for kept in floating.into_iter().chain(on_head.all()) {
+            let rules = match self.log.judge(&kept, now) {
                 Verdict::Accepted(_) => Vec::new(),
                 Verdict::Logged(Rejection::Rules(rules), _) | Verdict::Dropped(Rejection::Rules(rules)) => rules,
                 _ => continue,
@@ -112,7 +205,7 @@ impl<G: Game> Pooling<'_, G> {
     }
 
     /// Fails with [`StoreError::Conflict`] if the store's log is not of the size of the one that is judged against.
-    fn check_up_to_date(&self) -> Result<(), StoreError> {
+    pub fn check_up_to_date(&self) -> Result<(), StoreError> {
         if self.store.size(&self.log.id())? == self.log.size() { Ok(()) } else { Err(StoreError::Conflict) }
     }
 }

@@ -6,7 +6,7 @@ use crate::store::{Store, StoreError, StoredTree};
 
 /// What a snapshot starts with. It must change whenever the serde form of a [`Log`] does, or the way in which that is
 /// read. A snapshot with another tag is ignored.
-const TAG: &[u8] = b"snapshot 3\n";
+const TAG: &[u8] = b"snapshot 4\n";
 /// The fewest entries between two snapshots.
 const FEWEST_ENTRIES: u64 = 256;
 /// A large state is saved less often, so that snapshots cost each entry this many bytes at most.

@@ -12,7 +12,7 @@ use wording::quoted;
 use super::Game;
 use crate::board::uci;
 use crate::ending::Ending;
-use crate::intent::{self, Declaration, Intent};
+use crate::intent::{self, Declaration, Intent, TAKEBACKS};
 use crate::objection::Objection;
 use crate::options::Options;
 use crate::play::{Event, Play};
@@ -62,6 +62,24 @@ impl ledger::Game for Game {
         Some(Play { event: Event::IllegalTry { fingerprint, cause }, ending })
     }
 
+    /// A takeback brings back a ply and its position. It must not bring back the moves that lost there.
+    fn judge_floating(&self, contract: &str, change: &Change) -> Result<Option<Play>, Foul> {
+        let play = self.judge(contract, change)?;
+        if intent::is_move(change) && self.takebacks() > 0 && !self.has_present_takebacks(change) {
+            let detail = format!(
+                "a floating move must post {} at {TAKEBACKS}, the number of takebacks so far; draft it again",
+                self.takebacks()
+            );
+            return Err(self.foul("illegal_move", detail));
+        }
+        Ok(play)
+    }
+
+    fn floating_penalty(&self, contract: &str, change: &Change) -> Option<Play> {
+        let is_for_now = self.board.check_turn(change).is_ok() && self.has_present_takebacks(change);
+        if is_for_now { self.penalty(contract, change) } else { None }
+    }
+
     fn deadline(&self, founded: u64) -> Option<(u64, Play)> {
         if self.ending().is_some() {
             return None;
@@ -87,6 +105,11 @@ fn side_of(contract: &str) -> Color {
 }
 
 impl Game {
+    /// Whether `change` gives the number of takebacks so far. To post none is to say that there has been none.
+    pub fn has_present_takebacks(&self, change: &Change) -> bool {
+        change.posted(TAKEBACKS).map_or(self.takebacks() == 0, |posted| *posted == self.takebacks())
+    }
+
     fn foul(&self, code: &'static str, detail: String) -> Foul {
         Foul { code, detail, position: self.position() }
     }

@@ -4,6 +4,7 @@ mod judging;
 
 use std::collections::BTreeSet;
 
+use contract_lang::{Action, PathError};
 use ledger::Rejection;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -13,6 +14,7 @@ use wire::chess::Dispute;
 
 use crate::board::{Board, uci};
 use crate::ending::Ending;
+use crate::intent::TAKEBACKS;
 use crate::options::Options;
 use crate::play::{Event, Play};
 use crate::sides::side_name;
@@ -34,6 +36,9 @@ struct Standing {
     /// Whether White's offer stands, and whether Black's does.
     draw_offers: [bool; 2],
     takeback_offers: [bool; 2],
+    /// How many takebacks have been accepted.
+    #[serde(default)]
+    takebacks: u64,
     last_move_time: u64,
     /// The fingerprints of the illegal moves that count at this ply.
     illegal: BTreeSet<String>,
@@ -102,6 +107,20 @@ impl Game {
         ByColor::new_with(|side| self.standing.takeback_offers[index_of(side)])
     }
 
+    /// How many takebacks have been accepted.
+    pub fn takebacks(&self) -> u64 {
+        self.standing.takebacks
+    }
+
+    /// The actions of a floating commit that makes a legal move now.
+    pub fn floating_move_actions(&self, played: Move) -> Result<Vec<Action>, PathError> {
+        let mut actions = self.board.move_actions(played)?;
+        if self.takebacks() > 0 {
+            actions.push(Action::post(TAKEBACKS, self.takebacks())?);
+        }
+        Ok(actions)
+    }
+
     /// The illegal tries that count against the side to move.
     pub fn dispute(&self) -> Option<Dispute> {
         let tries = self.standing.illegal.len() as u64;
@@ -141,6 +160,7 @@ impl Game {
             }
             Event::Takeback { kept, after } => {
                 self.moves.truncate(kept);
+                self.standing.takebacks += 1;
                 self.change_board(*after);
             }
             Event::OfferDraw(side) => self.standing.draw_offers[index_of(side)] = true,

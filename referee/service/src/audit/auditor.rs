@@ -38,7 +38,7 @@ impl<'a, P: Plug> Auditor<'a, P> {
         let mut tally = Tally::new(replay.log());
         tally.add::<P>(replay.log(), &entry);
         let mut auditor = Self { replay, expectations, terms, tally, confirmed: Vec::new() };
-        auditor.check_receipts(&record)?;
+        auditor.check_receipts(&entry, &record)?;
         auditor.check_checkpoints()?;
         Ok((auditor, entry, record))
     }
@@ -58,23 +58,33 @@ impl<'a, P: Plug> Auditor<'a, P> {
         let is_counted_foul = next.entry().is_some_and(|entry| self.terms.is_counted_foul(self.log(), entry));
         let (entry, record) = self.replay.push(next)?;
         self.terms.check(&entry, is_counted_foul)?;
-        self.check_receipts(&record)?;
+        self.check_receipts(&entry, &record)?;
         self.check_checkpoints()?;
         self.tally.add::<P>(self.replay.log(), &entry);
         Ok((entry, record))
     }
 
     /// Holds `record`, which the log has just taken, to the receipts for its place.
-    fn check_receipts(&mut self, record: &Record) -> Result<(), Fault> {
+    fn check_receipts(&mut self, entry: &Entry, record: &Record) -> Result<(), Fault> {
         for (receipt, checkpoint, commit) in &self.expectations.receipts {
             if checkpoint.log != self.log().id() || receipt.index != record.index {
                 continue;
             }
             let is_another_commit = commit.is_some() && *commit != record.commit;
+            // The answer to a decline has the shape of one to a commit, so it cannot be known which the sender asked for.
+            if is_another_commit && entry.is_decline() {
+                let why = "it declines a commit, and the receipt was given as one for accepting it; to check the \
+                           receipt of a decline, give only the text of the answer's `receipt`";
+                return Err(Fault::at(record.index, why));
+            }
             if is_another_commit || receipt.proves(checkpoint, record.hashes[0]).is_err() {
                 return Err(Fault::at(record.index, "it is not the entry that the receipt acknowledges"));
             }
-            let what = record.commit.map_or("the entry".into(), |commit| format!("commit {commit}"));
+            let what = match (record.commit, entry.envelope()) {
+                (Some(commit), _) => format!("commit {commit}"),
+                (None, Some(declined)) if entry.is_decline() => format!("a decline of commit {}", declined.commit.id()),
+                (None, _) => "the entry".to_owned(),
+            };
             self.confirmed.push(format!("it holds {what} at index {}, as the receipt says", record.index));
         }
         Ok(())

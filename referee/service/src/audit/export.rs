@@ -3,7 +3,7 @@
 use std::io::{self, BufReader, Read, Seek};
 
 use ledger::export::{self, Lines};
-use ledger::{Checkpoint, Entry, Fault, PublicKey};
+use ledger::{Checkpoint, CheckpointError, Entry, Fault, PublicKey};
 
 use super::auditor::{Auditor, Observer};
 use super::expect::Expectations;
@@ -16,15 +16,25 @@ const READ_BUFFER_BYTES: usize = 1 << 16;
 
 /// Audits an export against the referee's public key. It returns the verified checkpoint too.
 pub fn audit_export<P: Plug>(
-    mut file: impl Read + Seek + Send,
+    file: impl Read + Seek + Send,
     key: &PublicKey,
+    expectations: &Expectations,
+    observer: Observer<'_, P::Game>,
+) -> Result<(Checkpoint, Report<P::Outcome>), Failure> {
+    replay_export::<P>(file, |note| Checkpoint::open(note, key), expectations, observer)
+}
+
+/// Checks an export against the checkpoint that `open` makes of its last line.
+pub(super) fn replay_export<P: Plug>(
+    mut file: impl Read + Seek + Send,
+    open: impl FnOnce(&str) -> Result<Checkpoint, CheckpointError>,
     expectations: &Expectations,
     observer: Observer<'_, P::Game>,
 ) -> Result<(Checkpoint, Report<P::Outcome>), Failure> {
     let note = export::read_note(&mut file)?;
     let lines = Lines::new(BufReader::with_capacity(READ_BUFFER_BYTES, file));
     let Some(note) = note else { return Err(fault_without_checkpoint(lines)?.into()) };
-    let checkpoint = Checkpoint::open(&note, key).map_err(|error| Fault::whole(format!("the checkpoint: {error}")))?;
+    let checkpoint = open(&note).map_err(|error| Fault::whole(format!("the checkpoint: {error}")))?;
     if let Some(other) = expectations.logs().find(|log| *log != checkpoint.log) {
         return Err(Fault::whole(format!("this is the log {}, and {other} was expected", checkpoint.log)).into());
     }

@@ -1,5 +1,5 @@
 //! Checks what a referee wrote, trusting none of it: the checkpoint, the tree, every signature, every verdict and
-//! every move. Only the times are the referee's word.
+//! every move. Only the times are the referee's word, and a [`TimeCheck`] warns of those that cannot be true.
 
 mod auditor;
 mod expect;
@@ -13,6 +13,8 @@ mod pipeline;
 mod report;
 mod tally;
 mod terms;
+mod times;
+mod trial;
 
 pub use auditor::{Auditor, Observer};
 pub use expect::{Expectations, Expected};
@@ -24,3 +26,5 @@ pub use fork::{Comparison, ForkProof, compare_statements};
 pub use ledger::Fault;
 pub use names::{ContractKeys, KeyHistory, ReplacedKey, signer_names};
 pub use report::{ContractReport, DoubleSigner, Report, RuleReport, SignerReport};
+pub use times::{TimeCheck, TimeWarning};
+pub use trial::{TrialReport, WouldBeRefused, try_rules};

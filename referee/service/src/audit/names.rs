@@ -53,6 +53,8 @@ impl KeyHistory {
 
     /// Who signed `entry`, in order of their names. Call it before [`Self::add`] takes that entry, since a commit is
     /// judged by the keys that were there before it. A key that has no name then is shown by its first digits.
+    ///
+    /// If the entry [is a decline](Entry::is_decline), the one name is that of the key that is against the commit.
     pub fn signers(&self, entry: &Entry) -> Vec<String> {
         let Some(envelope) = entry.envelope() else { return Vec::new() };
         let contract = self.contract(envelope.commit.contract());

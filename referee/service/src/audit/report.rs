@@ -16,7 +16,7 @@ pub struct Report<Outcome> {
     pub root: String,
     /// Accepted commits.
     pub commits: u64,
-    /// Logged refusals.
+    /// Logged refusals, declines among them.
     pub refusals: u64,
     /// Signatures verified.
     pub signatures: u64,
@@ -37,7 +37,7 @@ pub struct ContractReport {
     pub signers: BTreeMap<PublicKey, SignerReport>,
     /// Signatures by keys that were not its own at that entry.
     pub strangers: u64,
-    /// Logged refusals, by error code.
+    /// Logged refusals, by error code. Declines are under `declined`.
     pub refusals: BTreeMap<String, u64>,
     /// The keys that backed two different moves for one ply. That is honest team play, and no fault.
     pub double_signers: BTreeMap<PublicKey, DoubleSigner>,
@@ -66,7 +66,7 @@ pub struct SignerReport {
     pub moves: u64,
     /// Other accepted commits.
     pub commits: u64,
-    /// Refused commits.
+    /// Refused commits. A commit that it only declined is not among them.
     pub refused: u64,
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use contract_lang::Version;
 use ledger::{Body, Entry, Envelope, Game, Log, PublicKey};
 
 use super::names::KeyHistory;
@@ -34,7 +35,14 @@ impl Tally {
     /// Counts an entry that `log` has just taken.
     pub fn add<P: Plug>(&mut self, log: &Log<P::Game>, entry: &Entry) {
         // Signers count as what they were before the entry, so its changes to the keys come last.
-        if let Some(envelope) = entry.envelope() {
+        if let Some(envelope) = entry.envelope()
+            && entry.is_decline()
+            && log.version() != Version::One
+        {
+            // Its signature is against the commit, so the key has neither signed that nor backed its move.
+            self.count_verdict(entry, envelope);
+            self.signatures += 1;
+        } else if let Some(envelope) = entry.envelope() {
             let tallied = log.game().map(|game| P::tally(game, entry)).unwrap_or_default();
             self.count_verdict(entry, envelope);
             self.count_signers(entry, envelope, tallied.is_move);

@@ -1,6 +1,6 @@
 //! Backup and migration.
 
-use ledger::store::{DataFolder, Import, Imported, Store, StoreError};
+use ledger::store::{DataFolder, Import, Imported, Store, StoreError, copy_floating_pools};
 
 /// Why a store cannot take a copy.
 #[derive(Debug, thiserror::Error)]
@@ -62,6 +62,7 @@ impl<'a> Destination<'a> {
     /// Copies every log of `source`, which no referee may be serving, and takes its place.
     pub fn migrate(&self, source: &dyn Store, on_entry: &dyn Fn()) -> Result<Migration, StoreError> {
         let imported = self.back_up(source, on_entry)?;
+        copy_floating_pools(source, self.store)?;
         // The source is held before the destination is released, so at no moment do both take commits.
         let was_held = source.is_held(None)?;
         source.hold()?;

@@ -6,7 +6,7 @@ use ledger::Rejection;
 use ledger::store::StoreError;
 use serde_json::{Map, json};
 
-use crate::logs::Error;
+use crate::logs::{Error, is_clock_doubt};
 
 /// A failed request's answer.
 #[derive(Debug, thiserror::Error)]
@@ -75,7 +75,11 @@ impl From<Rejection> for Problem {
             Rejection::StaleParent(head) => with_status(StatusCode::CONFLICT).with("head", head),
             Rejection::NotFounder(_) | Rejection::NotAMember => with_status(StatusCode::UNPROCESSABLE_ENTITY),
             Rejection::Foul(foul) => {
-                let problem = with_status(StatusCode::UNPROCESSABLE_ENTITY);
+                let problem = with_status(match foul.code {
+                    "bad_signature" => StatusCode::UNAUTHORIZED,
+                    "already_accepted" => StatusCode::CONFLICT,
+                    _ => StatusCode::UNPROCESSABLE_ENTITY,
+                });
                 foul.position.iter().fold(problem, |problem, (name, value)| problem.with(name, value))
             }
             Rejection::Rules(rules) => {
@@ -89,6 +93,10 @@ impl From<Rejection> for Problem {
 /// A store's own words name files on the server, so they go to its log and not to strangers.
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
+        // A doubt names no file, and the log has been told of it once already.
+        if is_clock_doubt(&error) {
+            return Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", error).with("clock", "doubted");
+        }
         tracing::error!(%error, "the store failed");
         let cause = match error {
             StoreError::Full(_) => "the referee's disk is full",

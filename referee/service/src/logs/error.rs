@@ -22,3 +22,14 @@ pub enum Error {
     #[error(transparent)]
     Store(#[from] StoreError),
 }
+
+impl Error {
+    /// The code that a client is given for it.
+    pub(super) fn code(&self) -> &'static str {
+        match self {
+            Self::Rejected(rejection) => rejection.code(),
+            Self::NoLog(_) => "not_found",
+            Self::Store(_) | Self::ReadOnly(_) => "busy",
+        }
+    }
+}

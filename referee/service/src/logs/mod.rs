@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod clock;
+mod declines;
 mod error;
 mod metrics;
 mod open;
@@ -9,7 +10,8 @@ mod referee;
 mod submissions;
 mod witnesses;
 
-pub use clock::{Clock, system_time};
+pub use clock::{Clock, ClockLimits, system_time, time_text};
+pub(crate) use clock::{is_clock_doubt, span_text};
 pub use error::Error;
 pub(crate) use metrics::ResponseCounts;
 pub use referee::Referee;

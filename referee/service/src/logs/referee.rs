@@ -8,7 +8,7 @@ use ledger::tree::Frontier;
 use ledger::{Charter, Game, Log, LogId, Notary, Origin, Sequencer, Verifier};
 use tokio::sync::watch;
 
-use super::clock::{Clock, system_time};
+use super::clock::{Clock, ClockLimits, RefereeClock, is_clock_doubt};
 use super::error::Error;
 use super::metrics::Metrics;
 use super::open::{OpenLog, OpenLogs};
@@ -18,7 +18,7 @@ use super::witnesses::{RemoteWitness, Witnesses};
 pub struct Referee<G> {
     pub(super) notary: Notary,
     pub(super) store: Arc<dyn Store>,
-    pub(super) clock: Clock,
+    pub(super) clock: RefereeClock,
     pub(super) verifier: Verifier,
     pub(super) witnesses: Witnesses,
     pub(crate) metrics: Metrics,
@@ -28,7 +28,7 @@ pub struct Referee<G> {
 }
 
 impl<G: Game + Send + 'static> Referee<G> {
-    /// A referee on this machine's clock.
+    /// A referee on this machine's clock, which is held to the default [`ClockLimits`].
     pub fn new(notary: Notary, store: Arc<dyn Store>) -> Self {
         store.seal_with(notary.seal_key());
         let open_logs = Arc::new(OpenLogs::default());
@@ -40,8 +40,8 @@ impl<G: Game + Send + 'static> Referee<G> {
         }));
         Self {
             notary,
+            clock: RefereeClock::system(store.clone(), ClockLimits::default()),
             store,
-            clock: Arc::new(system_time),
             verifier: Verifier::default(),
             witnesses: Witnesses::new(Vec::new()),
             metrics: Metrics::default(),
@@ -55,9 +55,34 @@ impl<G: Game> Referee<G> {
     /// How many idle logs stay in memory, unless [`Self::with_open_logs`] says otherwise.
     pub const OPEN_LOGS: usize = 2000;
 
-    /// The same referee on another clock.
+    /// The same referee on another clock, which is believed however it leaps.
     pub fn with_clock(self, clock: Clock) -> Self {
-        Self { clock, ..self }
+        Self { clock: RefereeClock::unwatched(clock), ..self }
+    }
+
+    /// The same referee on this machine's clock, which is held to `limits`.
+    pub fn with_system_clock(self, limits: ClockLimits) -> Self {
+        Self { clock: RefereeClock::system(self.store.clone(), limits), ..self }
+    }
+
+    /// The same referee on the clock `wall`, which is held to `limits`. `steady` counts milliseconds from any start,
+    /// and is never set.
+    pub fn with_watched_clock(self, wall: Clock, steady: Clock, limits: ClockLimits) -> Self {
+        Self { clock: RefereeClock::watched(wall, steady, self.store.clone(), limits), ..self }
+    }
+
+    /// Compares the clock with what the store knows of the time, and fails if it is doubted. No entry is written then,
+    /// until the clock is put right or is confirmed with [`Store::save_trusted_time`]. A server calls this every second.
+    pub fn check_clock(&self) -> Result<(), Error> {
+        self.clock.review()?;
+        Ok(())
+    }
+
+    /// Whether it can write entries: its store takes them, and its clock is trusted.
+    pub fn health(&self) -> Result<(), Error> {
+        self.store.health()?;
+        self.clock.now()?;
+        Ok(())
     }
 
     /// The same referee, keeping at most `capacity` idle logs in memory.
@@ -83,7 +108,7 @@ impl<G: Game> Referee<G> {
     /// Creates the log of `charter`, and says whether it is new.
     pub fn create(&self, charter: Charter) -> Result<(LogId, bool), Error> {
         let id = charter.log_id(self.notary.origin());
-        let (log, first_record) = Log::begin(id, charter, (self.clock)())?;
+        let (log, first_record) = Log::begin(id, charter, self.clock.now()?)?;
         if self.store.is_held(Some(&id))? {
             if self.store.size(&id)? > 0 {
                 return Ok((id, false));
@@ -109,8 +134,10 @@ impl<G: Game> Referee<G> {
         let open_log = self.open(log)?;
         self.with_lock(&open_log, |sequencer| {
             open_log.catch_up(sequencer)?;
-            let now = (self.clock)();
-            // A store that takes no writes can still be read. The forfeit is entered once it takes them again.
+            // A log can be read while the clock is doubted or the store takes no writes. A forfeit then waits, and
+            // readers are not told a doubted time, since they would draft their commits by it.
+            let Ok(now) = self.clock.now() else { return Ok(look(sequencer)) };
+            sequencer.set_time(now);
             if sequencer.log().forfeit(now).is_some()
                 && !self.store.is_held(Some(&log))?
                 && let Err(error) = sequencer.tick(now)
@@ -131,7 +158,9 @@ impl<G: Game> Referee<G> {
     ///
     /// A log that is not in memory has nobody waiting on it. Its forfeit is entered when it is next asked for.
     pub fn sweep(&self) {
-        for log in self.open_logs.due((self.clock)()) {
+        // While the clock is doubted, no deadline has come.
+        let now = self.clock.now().unwrap_or(0);
+        for log in self.open_logs.due(now) {
             let Err(error) = self.read(log, |_| ()) else { continue };
             tracing::debug!(%log, %error, "overdue log not read");
             if self.store.health().is_err() {
@@ -148,6 +177,7 @@ impl<G: Game> Referee<G> {
         self.metrics.open_logs.set(self.open_logs.len() as i64);
         self.metrics.writable.set(self.store.health().is_ok().into());
         self.metrics.read_only.set(self.store.is_held(None).unwrap_or(false).into());
+        self.metrics.clock_doubted.set(self.clock.now().is_err_and(|error| is_clock_doubt(&error)).into());
         self.metrics.encode()
     }
 
@@ -180,7 +210,7 @@ impl<G: Game> Referee<G> {
     }
 
     fn keep_open(&self, sequencer: Sequencer<G>) -> Arc<OpenLog<G>> {
-        self.open_logs.insert(sequencer.with_clock(self.clock.clone()))
+        self.open_logs.insert(sequencer.with_clock(self.clock.unchecked().clone()))
     }
 }
 

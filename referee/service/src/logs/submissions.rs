@@ -56,9 +56,7 @@ impl<G: Game> Referee<G> {
         let verdict = match &outcome {
             Ok(acknowledgement) if acknowledgement.fresh => "accepted",
             Ok(_) => "repeated",
-            Err(Error::Rejected(rejection)) => rejection.code(),
-            Err(Error::NoLog(_)) => "not_found",
-            Err(Error::Store(_) | Error::ReadOnly(_)) => "busy",
+            Err(error) => error.code(),
         };
         self.count(&received, verdict);
         outcome
@@ -79,7 +77,8 @@ impl<G: Game> Referee<G> {
             }
         }
         let commits = locked_logs.iter_mut().map(|(locked, verified)| (&mut *locked.sequencer, *verified)).collect();
-        let entered = Sequencer::accept_all(commits, (self.clock)());
+        let Ok(now) = self.clock.now() else { return vec![None; batch.len()] };
+        let entered = Sequencer::accept_all(commits, now);
         drop(locked_logs);
 
         let mut acknowledgements = vec![None; batch.len()];
@@ -111,7 +110,7 @@ impl<G: Game> Referee<G> {
             sequencer.log().addressee(&received.commit)?;
             let verified = verified.as_ref().map_err(Rejection::clone)?;
             self.check_hold(received.log, sequencer.log().tree())?;
-            decide(sequencer, verified, (self.clock)())
+            decide(sequencer, verified, self.clock.now()?)
         })
     }
 }

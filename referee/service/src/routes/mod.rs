@@ -1,5 +1,6 @@
 //! The routes that every referee has. Each file adds its own, with their descriptions.
 
+mod decline;
 mod entries;
 mod listing;
 mod operating;
@@ -15,6 +16,7 @@ pub fn all_routes<P: Plug>() -> GameRoutes<P::Game> {
     listing::routes::<P>()
         .merge(reading::routes::<P>())
         .merge(submit::routes::<P>())
+        .merge(decline::routes::<P>())
         .merge(entries::routes::<P>())
         .merge(streams::routes::<P>())
         .merge(playground::routes::<P>())

@@ -28,7 +28,7 @@ async fn identity<P: Plug>(State(referee): State<Arc<Referee<P::Game>>>) -> Answ
 
 /// This and the metrics queue, and are never refused for load, since that is when an operator needs them.
 async fn health<P: Plug>(State(referee): State<Arc<Referee<P::Game>>>, caller: Caller) -> Answer {
-    caller.resume(move || Ok(referee.store().health()?)).await?;
+    caller.resume(move || Ok(referee.health()?)).await?;
     json(&Health::Ok)
 }
 

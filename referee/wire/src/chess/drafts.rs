@@ -1,11 +1,13 @@
 //! Commits made from one read of a log's status.
 
+use std::time::Duration;
+
 use contract_lang::Action;
 use ledger::{Commit, Rejection};
 use wording::{list, printable, quoted};
 
-use super::status::{GameStatus, LegalMove};
-use crate::status::Status;
+use super::status::{FullStatus, GameStatus, LegalMove};
+use crate::status::{LogStatus, Status};
 
 impl Status<GameStatus> {
     /// The commit by which the side to move plays a move, given in SAN or UCI.
@@ -21,15 +23,50 @@ impl Status<GameStatus> {
 
     /// The game, if there is one and it goes on.
     pub fn playing(&self) -> Result<&GameStatus, Rejection> {
-        match &self.game {
-            Some(game) if game.result == "*" => Ok(game),
-            Some(game) => Err(Rejection::malformed(
-                "the game",
-                format!("it has ended, {}; create a new one", printable(&game.result)),
-            )),
-            None => Err(Rejection::malformed("the log", "it holds stand-alone contracts, so it has no moves")),
-        }
+        playing(self.game.as_ref())
     }
+}
+
+impl LogStatus<FullStatus> {
+    /// The floating commit by which the side to move plays a move, given in SAN or UCI. Its signatures outlast the
+    /// side's other commits, until `lifetime` has passed or its ply has gone.
+    pub fn draft_floating_move(&self, text: &str, lifetime: Duration) -> Result<Commit, Rejection> {
+        let game = self.playing()?;
+        self.draft_floating(&game.play.turn, game.floating_move_actions(game.play.find_move(text)?)?, lifetime)
+    }
+
+    /// The game, if there is one and it goes on.
+    pub fn playing(&self) -> Result<&FullStatus, Rejection> {
+        let game = self.game.as_ref().ok_or_else(no_game)?;
+        playing(Some(&game.play))?;
+        Ok(game)
+    }
+}
+
+impl FullStatus {
+    /// The actions of a move in a floating commit. After a takeback they say how many there have been, since the same
+    /// ply and position can then come again.
+    pub fn floating_move_actions(&self, legal: &LegalMove) -> Result<Vec<Action>, Rejection> {
+        let mut actions = self.play.move_actions(legal)?;
+        if self.takebacks > 0 {
+            actions.push(post("/turn/takebacks.num".into(), self.takebacks)?);
+        }
+        Ok(actions)
+    }
+}
+
+/// `game`, if there is one and it goes on.
+fn playing(game: Option<&GameStatus>) -> Result<&GameStatus, Rejection> {
+    let game = game.ok_or_else(no_game)?;
+    if game.result != "*" {
+        let why = format!("it has ended, {}; create a new one", printable(&game.result));
+        return Err(Rejection::malformed("the game", why));
+    }
+    Ok(game)
+}
+
+fn no_game() -> Rejection {
+    Rejection::malformed("the log", "it holds stand-alone contracts, so it has no moves")
 }
 
 fn post(path: String, value: impl Into<serde_json::Value>) -> Result<Action, Rejection> {

@@ -66,6 +66,9 @@ pub struct FullStatus {
     pub play: GameStatus,
     /// The illegal tries that count against the side to move.
     pub dispute: Option<Dispute>,
+    /// How many takebacks have been accepted.
+    #[serde(default)]
+    pub takebacks: u64,
 }
 
 /// A move that can be made.

@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod audit;
+pub mod budget;
 pub mod growth;
 pub mod latency;
 pub mod marks;
@@ -9,3 +10,4 @@ pub mod memory;
 pub mod moves;
 pub mod simulation;
 pub mod wake;
+pub mod writers;

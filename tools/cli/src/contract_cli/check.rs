@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::Args;
+use clap::{ArgGroup, Args};
 use client::Client;
 use contract_lang::analysis::Settings;
 use contract_lang::{Check as Checked, Contract, Severity, State};
@@ -12,12 +12,13 @@ use serde_json::{Value, json};
 use wording::{list, printable, quoted};
 
 use super::flags::Bounds;
-use super::{check_report, junit, misnamed_tests};
+use super::{check_against, check_report, junit, misnamed_tests};
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
 
 /// Prove what a contract allows, and run the scenarios and claims in the NAME.test.toml beside it
 #[derive(Args)]
+#[command(group = ArgGroup::new("history").args(["url", "against"]))]
 pub struct Check {
     /// The rule files
     #[arg(value_name = "FILE", required_unless_present = "url")]
@@ -31,8 +32,11 @@ pub struct Check {
     /// The live contract's log
     #[arg(long, env = "COUNTERSIGN_LOG", value_name = "ID", value_parser = input::log_id)]
     log: Option<LogId>,
-    /// The live contract [default: each one in the log]
-    #[arg(long, value_name = "NAME", requires = "url")]
+    /// Instead: try the rules on the history in an export, and list the commits that they would have refused
+    #[arg(long, value_name = "EXPORT", conflicts_with_all = ["tests", "junit"])]
+    against: Option<PathBuf>,
+    /// The contract at the referee or in the export [default: each one in the log]
+    #[arg(long, value_name = "NAME", requires = "history")]
     contract: Option<String>,
     /// Leave out the scenarios that show the findings
     #[arg(long)]
@@ -57,6 +61,9 @@ struct LiveContracts {
 
 impl Check {
     pub fn run(self, json: bool) -> Outcome {
+        if let Some(export) = &self.against {
+            return check_against::run(&self.files, export, self.contract.as_deref(), json);
+        }
         let checks = self.checks()?;
         let all_pass = checks.iter().all(|(_, check)| self.passes(check));
         if let Some(path) = &self.junit {

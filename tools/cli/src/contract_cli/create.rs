@@ -2,6 +2,8 @@
 
 use chess::Options;
 use clap::Args;
+use client::Client;
+use contract_lang::Version;
 use ledger::Charter;
 
 use super::flags::Remote;
@@ -31,6 +33,9 @@ pub struct Create {
     /// The same nonce and options give the same log again [default: random]
     #[arg(long)]
     nonce: Option<String>,
+    /// The version of the log's format [default: 2, unless this very log exists in version 1]
+    #[arg(long, value_name = "1|2", value_parser = format_version)]
+    format: Option<Version>,
     /// The token for a referee that asks for one
     #[arg(long, env = "COUNTERSIGN_TOKEN", hide_env_values = true)]
     token: Option<String>,
@@ -66,6 +71,7 @@ impl Create {
         for (contract, key) in &founders {
             keys.push((contract.as_str(), input::public_key(key)?));
         }
+        let may_exist = self.nonce.is_some();
         let nonce = match self.nonce {
             Some(nonce) => nonce,
             None => crate::random_hex::<16>()?,
@@ -77,12 +83,31 @@ impl Create {
         for (contract, shown) in &self.name {
             charter = charter.with_name(contract, shown).map_err(usage)?;
         }
-        let log = self.remote.client()?.with_token(self.token).create(&charter)?;
+        let client = self.remote.client()?.with_token(self.token);
+        let version = match self.format {
+            Some(version) => version,
+            None if may_exist && exists(&client, &charter)? => Version::One,
+            None => Version::LATEST,
+        };
+        let log = client.create(&charter.with_version(version).map_err(usage)?)?;
         if json {
             terminal::json(&wire::Created::new(log));
         } else {
             say!("{log}");
         }
         Ok(true)
+    }
+}
+
+fn format_version(text: &str) -> Result<Version, String> {
+    Version::try_from(text.trim().parse::<u64>().map_err(|_| "expected 1 or 2")?)
+}
+
+/// Whether the referee has the log that `charter` makes.
+fn exists(client: &Client, charter: &Charter) -> Result<bool, client::Error> {
+    match client.checkpoint(charter.log_id(&client.identity()?.origin)) {
+        Ok(_) => Ok(true),
+        Err(error) if error.problem().is_some_and(|problem| problem.status == 404) => Ok(false),
+        Err(error) => Err(error),
     }
 }

@@ -1,9 +1,10 @@
 //! Draft files. Each holds a commit, and gathers signatures as it is passed around.
 
+use std::fs::File;
 use std::path::Path;
 
 use anyhow::Result;
-use ledger::Envelope;
+use ledger::{CommitId, Envelope};
 use serde_json::json;
 
 use crate::input;
@@ -25,4 +26,24 @@ pub fn load(path: &Path) -> Result<Envelope> {
         }
     }
     Ok(draft)
+}
+
+/// Edits the draft of the commit `id` in place, and gives the result.
+///
+/// Signers who share a folder take turns, and each keeps what the others have added meanwhile.
+pub fn update(path: &Path, id: CommitId, edit: impl FnOnce(&mut Envelope)) -> Result<Envelope> {
+    let folder = File::open(ledger::files::folder_of(path));
+    if let Ok(folder) = &folder {
+        // The lock lasts until this function returns. A folder that cannot be locked is no reason not to go on.
+        let _ = folder.lock();
+    }
+    let mut latest = load(path)?;
+    anyhow::ensure!(
+        latest.commit.id() == id,
+        "{} became another draft while it was read; look at it again",
+        path.display()
+    );
+    edit(&mut latest);
+    save(path, &latest)?;
+    Ok(latest)
 }

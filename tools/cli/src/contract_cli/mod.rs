@@ -1,9 +1,11 @@
 //! `contract`: everything that a rule author or a team does from a shell.
 
 mod check;
+mod check_against;
 mod check_report;
 mod contents;
 mod create;
+mod decline;
 mod diff;
 mod draft;
 mod draft_file;
@@ -14,6 +16,7 @@ mod fmt;
 mod found;
 mod junit;
 mod keygen;
+mod lifetime;
 mod log;
 mod make_roster;
 mod misnamed_tests;
@@ -55,6 +58,7 @@ enum Command {
     Draft(draft::Draft),
     Sign(sign::Sign),
     Submit(submit::Submit),
+    Decline(decline::Decline),
     Status(status::ShowStatus),
     Log(log::ShowLog),
     Export(export::Export),
@@ -80,6 +84,7 @@ pub fn main() -> ExitCode {
         Command::Draft(command) => command.run(json),
         Command::Sign(command) => command.run(json),
         Command::Submit(command) => command.run(json),
+        Command::Decline(command) => command.run(json),
         Command::Status(command) => command.run(json),
         Command::Log(command) => command.run(json),
         Command::Export(command) => command.run(json),

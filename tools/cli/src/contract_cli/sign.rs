@@ -1,6 +1,5 @@
 //! `contract sign`.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -12,9 +11,9 @@ use wording::{count, quoted};
 
 use super::flags::{Bounds, Remote};
 use super::{draft_file, review};
-use crate::input;
 use crate::outcome::Outcome;
 use crate::terminal::{self, bad, good};
+use crate::{describe, input};
 
 /// Show a draft and add signatures to it. One that adds a rule or changes keys is analysed first
 #[derive(Args)]
@@ -53,6 +52,9 @@ impl Sign {
         for action in commit.change().actions() {
             tell(format!("  {action}"));
         }
+        if commit.expires().is_some() || commit.nonce().is_some() {
+            tell(describe::lifetime(&commit));
+        }
 
         let review = self.review(&envelope)?;
         if let Some(review) = &review {
@@ -60,8 +62,9 @@ impl Sign {
                 tell(line);
             }
             // A veto is new if the contract did not have it before, and before a first commit there is no contract.
-            if !review::has_warning(review) && commit.parent().is_some() {
-                tell(format!("no new veto was found ({})", review.certainty));
+            if !review::has_warning(review) && !commit.is_first() {
+                let scope = if commit.is_floating() { " if it lands on the present head" } else { "" };
+                tell(format!("no new veto was found{scope} ({})", review.certainty));
             }
         }
         if review.is_some() && !self.is_agreed(for_a_program) {
@@ -75,14 +78,13 @@ impl Sign {
             return Ok(false);
         }
 
-        for key in &keys {
-            envelope.sign(key);
-        }
+        let sign = |draft: &mut Envelope| keys.iter().for_each(|key| draft.sign(key));
         if piped {
+            sign(&mut envelope);
             terminal::json(&envelope);
             return Ok(true);
         }
-        self.store(&mut envelope)?;
+        let envelope = draft_file::update(&self.file, commit.id(), sign)?;
         if json {
             let signers: Vec<_> = envelope.signatures.keys().collect();
             terminal::json(&json!({"id": commit.id(), "signed": true, "signers": signers, "review": review}));
@@ -107,22 +109,5 @@ impl Sign {
         }
         let review = self.remote.client()?.review(draft, &self.bounds.options());
         review.context("the draft adds a rule or changes keys, and cannot be analysed (--accept-changes --no-review signs it unseen)")
-    }
-
-    /// Signers who share a folder take turns, and each keeps what the others have added meanwhile.
-    fn store(&self, envelope: &mut Envelope) -> Result<()> {
-        let folder = File::open(ledger::files::folder_of(&self.file));
-        if let Ok(folder) = &folder {
-            // The lock lasts until this function returns. A folder that cannot be locked is no reason not to sign.
-            let _ = folder.lock();
-        }
-        let latest = draft_file::load(&self.file)?;
-        anyhow::ensure!(
-            latest.commit.id() == envelope.commit.id(),
-            "{} became another draft while it was read; look at it again",
-            self.file.display()
-        );
-        envelope.signatures.extend(latest.signatures);
-        draft_file::save(&self.file, envelope)
     }
 }

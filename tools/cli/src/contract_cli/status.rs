@@ -3,9 +3,9 @@
 use anyhow::Result;
 use chess::{Board, numbered};
 use clap::Args;
-use client::{Client, ContractView, GameStatus, Status};
+use client::{Client, GameStatus, Status};
 use contract_lang::State;
-use ledger::{Envelope, LogId};
+use ledger::{LogId, PublicKey};
 use serde_json::json;
 use wording::{count, list, printable};
 
@@ -72,25 +72,25 @@ fn all_logs(client: &Client) -> Result<Vec<Status>> {
 }
 
 fn show_log(client: &Client, log: LogId, json: bool) -> Result<()> {
-    let status = client.status(log)?;
+    let status = client.log_status(log)?;
     if json {
         terminal::json(&status);
         return Ok(());
     }
-    say!("log {log}, {}", count(status.size, "entry"));
+    say!("log {log}, {}, format version {}", count(status.size, "entry"), status.version);
     if let Some(game) = &status.game {
-        print_game(game);
+        print_game(&game.play);
     }
     // The reverse order puts White before Black.
     for name in status.contracts.keys().rev() {
         say!();
-        print_contract(name, &client.contract(log, name)?);
+        print_contract(name, &client.whole_contract(log, name)?);
     }
     Ok(())
 }
 
 fn show_contract(client: &Client, log: LogId, name: &str, json: bool) -> Result<()> {
-    let view = client.contract(log, name)?;
+    let view = client.whole_contract(log, name)?;
     if json {
         terminal::json(&view);
         return Ok(());
@@ -133,7 +133,7 @@ fn print_game(game: &GameStatus) {
     }
 }
 
-fn print_contract(name: &str, view: &ContractView) {
+fn print_contract(name: &str, view: &wire::Contract) {
     let keys = count(view.state.keys_under("/").count(), "key");
     let rules = count(view.rules.len(), "rule");
     let head = match view.head {
@@ -142,22 +142,30 @@ fn print_contract(name: &str, view: &ContractView) {
     };
     say!("{}: {keys}, {rules}, {head}", bold(printable(name)));
     for rule in &view.rules {
-        say!("  {}: {}", printable(&rule.name), printable(&rule.formula));
+        let text = format!("{}: {}", printable(&rule.name), printable(&rule.formula));
+        say!("  {}", if rule.ended { dim(format!("(ended) {text}")) } else { text });
     }
     for proposal in &view.proposals {
-        let change = describe::change(proposal.envelope.commit.change());
-        let signers = describe::signers(&signer_names(&view.state, &proposal.envelope));
-        say!("  proposed: {change}  {}", dim(format!("signed by {signers}")));
+        let commit = &proposal.envelope.commit;
+        let names = |keys: Vec<&PublicKey>| describe::signers(&key_names(&view.state, keys));
+        let mut about = format!("signed by {}", names(proposal.envelope.signatures.keys().collect()));
+        if !proposal.declined.is_empty() {
+            about.push_str(&format!("; declined by {}", names(proposal.declined.iter().collect())));
+        }
+        say!("  proposed: {}  {}", describe::change(commit.change()), dim(about));
+        if commit.expires().is_some() || commit.nonce().is_some() {
+            say!("    {}", dim(format!("{:.12}: {}", commit.id(), describe::lifetime(commit))));
+        }
         for refusal in &proposal.rules {
             say!("    {}", printable(&refusal.to_string()));
         }
     }
 }
 
-/// Each signer's name in the contract, or the start of its key if it has none.
-fn signer_names(state: &State, envelope: &Envelope) -> Vec<String> {
+/// Each key's name in the contract, or its first digits if it has none.
+fn key_names(state: &State, keys: Vec<&PublicKey>) -> Vec<String> {
     let mut names = Vec::new();
-    for key in envelope.signatures.keys() {
+    for key in keys {
         let key = key.to_string();
         match state.name_of(&key) {
             Some(name) => names.push(name.to_owned()),

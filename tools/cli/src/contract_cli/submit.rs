@@ -9,8 +9,9 @@ use ledger::{Envelope, LogId};
 
 use super::flags::Remote;
 use super::{draft_file, verdict};
-use crate::input;
 use crate::outcome::{Outcome, usage};
+use crate::terminal::dim;
+use crate::{describe, input};
 
 /// Send a signed draft to the referee
 #[derive(Args)]
@@ -40,7 +41,14 @@ impl Submit {
         }
         let accepted = match client.submit(&envelope) {
             Ok(accepted) => accepted,
-            Err(error) => return verdict::refused(error, json),
+            Err(error) => {
+                let advice = advice(&envelope, &error).filter(|_| !json);
+                let outcome = verdict::refused(error, json);
+                if let Some(advice) = advice {
+                    say!("{}", dim(advice));
+                }
+                return outcome;
+            }
         };
         if let Some(path) = &self.receipt {
             save_receipt(&client, envelope.commit.log(), &accepted, path)
@@ -69,6 +77,17 @@ impl Submit {
         }
         Ok(joined)
     }
+}
+
+/// What a signer should know after a refusal, beyond its cause.
+fn advice(envelope: &Envelope, error: &client::Error) -> Option<String> {
+    let problem = error.problem()?;
+    if problem.code == "withdrawn" {
+        return Some("a decline cannot be undone. To agree after all, draft it again with another --nonce".into());
+    }
+    let expires = envelope.commit.expires().filter(|_| envelope.commit.is_floating() && !problem.rules.is_empty())?;
+    let until = describe::time(expires);
+    Some(format!("it can still be accepted until {until}. `contract decline` takes a signature back"))
 }
 
 /// The receipt is saved even if it does not verify, because it is then evidence against the referee.

@@ -1,16 +1,17 @@
 //! `contract suggest-rule`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use chess::{Board, PIECES, team_agents};
 use clap::Args;
 use contract_lang::testfile::key_of;
-use contract_lang::{Action, Change, Contract, Signers, State};
+use contract_lang::{Action, Change, Contract, Signers, State, Version};
 use serde_json::json;
 use shakmaty::Color;
-use suggest::{Author, Error, suggest};
-use wording::printable;
+use suggest::{Author, Error, made_up_roster, suggest};
+use wording::{list, printable};
 
 use super::check_report;
 use crate::input;
@@ -28,7 +29,7 @@ pub struct SuggestRule {
     /// The rules that it would join
     #[arg(long, value_name = "FILE")]
     rules: Option<PathBuf>,
-    /// The test file with the roster [default: the one beside --rules, else a chess team]
+    /// The test file with the roster [default: the one beside --rules, else a made-up one]
     #[arg(long, value_name = "FILE")]
     tests: Option<PathBuf>,
     #[command(flatten)]
@@ -99,8 +100,15 @@ impl SuggestRule {
         }
         let state = match tests_path {
             Some(path) => input::test_file(&path)?.state,
-            None => chess_team(sentence)?,
+            None => match made_up_roster(sentence) {
+                Some(state) => {
+                    let folders: BTreeSet<&str> = state.keys_under("/").map(|(path, _)| path.folder()).collect();
+                    note!("assuming members in {}; give the real roster with --tests", list(folders, "and"));
+                    state
+                }
+                None => chess_team(sentence)?,
+            },
         };
-        Ok(Contract::founded(state, &rules))
+        Ok(Contract::founded_at(Version::LATEST, 0, state, &rules))
     }
 }

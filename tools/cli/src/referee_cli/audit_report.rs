@@ -1,7 +1,7 @@
 //! The report of a sound log, for people and as JSON.
 
 use ledger::PublicKey;
-use referee::audit::{ContractKeys, ContractReport, KeyHistory, ReplacedKey, Report, SignerReport};
+use referee::audit::{ContractKeys, ContractReport, KeyHistory, ReplacedKey, Report, SignerReport, TimeWarning};
 use serde_json::{Value, json};
 use wording::{count, list, printable};
 
@@ -11,8 +11,9 @@ use crate::terminal::{bold, dim, good, wary};
 const WIDEST_NAME: usize = 40;
 
 /// The report as JSON. Each contract also gets its `replaced_keys`, and each signer a `label` that no other has.
-pub fn json(report: &Report, history: &KeyHistory) -> Value {
+pub fn json(report: &Report, history: &KeyHistory, warnings: &[TimeWarning]) -> Value {
     let mut document = json!(report);
+    document["time_warnings"] = json!(warnings);
     for (name, contract) in &report.contracts {
         let keys = history.contract(name);
         let members = &mut document["contracts"][name];
@@ -26,11 +27,11 @@ pub fn json(report: &Report, history: &KeyHistory) -> Value {
 
 /// Prints the report of a log in which no key was replaced. With `in_full`, each rule and each signer gets a line.
 pub fn print(report: &Report, in_full: bool) {
-    print_with_history(report, &KeyHistory::default(), in_full);
+    print_with_history(report, &KeyHistory::default(), &[], in_full);
 }
 
-/// The same for any log, given the history of its keys.
-pub fn print_with_history(report: &Report, history: &KeyHistory, in_full: bool) {
+/// The same for any log, given the history of its keys and the warnings about its times.
+pub fn print_with_history(report: &Report, history: &KeyHistory, warnings: &[TimeWarning], in_full: bool) {
     // The reverse order puts White before Black.
     for (name, contract) in report.contracts.iter().rev() {
         let keys = history.contract(name);
@@ -52,6 +53,9 @@ pub fn print_with_history(report: &Report, history: &KeyHistory, in_full: bool) 
     for fact in &report.confirmed {
         say!("confirmed: {}", printable(fact));
     }
+    for warning in warnings {
+        say!("{}", warning_line(warning));
+    }
     if let Some(game) = &report.game {
         let result = match game.reason {
             Some(reason) => format!("{} ({reason})", game.result),
@@ -67,6 +71,11 @@ pub fn print_with_history(report: &Report, history: &KeyHistory, in_full: bool) 
         report.refusals,
         count(report.signatures, "signature")
     );
+}
+
+/// A warning about a log's times, as one line.
+pub fn warning_line(warning: &TimeWarning) -> String {
+    format!("{}: {}", wary("warning"), printable(&warning.to_string()))
 }
 
 /// What the report calls a signer. Where no history was kept, each name has had one key.

@@ -55,6 +55,10 @@ enum Part {
     Memory,
     /// A long log: the cost of a commit, of a restart, and the memory of the referee and the audit
     Growth,
+    /// A long log under a daily budget for each of 10,000 names: the cost of a commit, and the memory of the audit
+    Budget,
+    /// The commits that 16 writers on one contract lose to a race
+    Writers,
     /// The whole of `contract check` on the chess contract, with 16 and 256 members
     Analysis,
     /// Simulated games, on one core and on all
@@ -104,6 +108,8 @@ impl Bench {
             Part::Latency => suite.latency(plies)?,
             Part::Memory => suite.memory(self.open_games)?,
             Part::Growth => suite.growth(self.entries)?,
+            Part::Budget => suite.budget(self.entries)?,
+            Part::Writers => suite.writers()?,
             Part::Analysis => suite.analysis()?,
             Part::Arena => suite.arena()?,
             Part::Wake => suite.wake(plies)?,

@@ -1,5 +1,6 @@
 //! `referee audit URL --follow`, and `referee audit --fork`, which checks the proof that it leaves.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use backon::{BlockingRetryable, ConstantBuilder};
 use client::Client;
 use ledger::{Fault, LogId, Origin, Prefix, PublicKey};
 use referee::Chess;
-use referee::audit::{Expectations, Failure, Observer, Report};
+use referee::audit::{Expectations, Failure, Observer, Report, TimeCheck};
 use serde_json::json;
 use service::audit::{Comparison, FollowError, ForkProof, LiveLog, compare_statements, follow};
 
@@ -25,6 +26,8 @@ pub struct Follower<'a> {
     pub log: LogId,
     pub key: PublicKey,
     pub expectations: &'a Expectations,
+    /// It is given each checkpoint, for the times of its cosignatures.
+    pub times: &'a RefCell<TimeCheck>,
     /// Where the two halves of a proof go.
     pub proof_folder: &'a Path,
 }
@@ -53,7 +56,9 @@ impl LiveLog for Follower<'_> {
     }
 
     fn checkpoint(&self) -> Result<String, client::Error> {
-        patiently(|| self.client.checkpoint(self.log))
+        let note = patiently(|| self.client.checkpoint(self.log))?;
+        self.times.borrow_mut().add_checkpoint(&note, &self.key, &self.expectations.witnesses);
+        Ok(note)
     }
 
     fn entries(&self, start: u64, limit: u64) -> Result<Vec<Vec<u8>>, client::Error> {

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use backon::{BlockingRetryable, ConstantBuilder};
 use client::Client;
 use ledger::store::{DataFolder, SledStore};
 use player::Remote;
-use referee::Referee;
 use referee::http::{Access, Limits, Server};
+use referee::{ClockLimits, Referee};
 
-use super::daemon;
+use super::{clock, daemon};
 use crate::input;
 use crate::outcome::usage;
 
@@ -107,11 +107,17 @@ impl Home {
         Ok(None)
     }
 
+    /// The folder's referee. It fails if the clock is doubted, since nobody may be reading this process's log.
     pub fn referee(&self) -> Result<Arc<Referee>> {
-        let folder = DataFolder::open_or_create(&self.path.join("referee"), None)?;
+        let path = self.path.join("referee");
+        let folder = DataFolder::open_or_create(&path, None)?;
         let notary = folder.notary()?;
         let store = Arc::new(SledStore::open(folder)?);
-        Ok(Arc::new(Referee::new(notary, store)))
+        let referee = Referee::new(notary, store).with_system_clock(ClockLimits::PERSONAL);
+        if let Err(error) = referee.check_clock() {
+            bail!("{error}. If the date is right, run this and try again: {}", clock::confirming_command(&path));
+        }
+        Ok(Arc::new(referee))
     }
 
     /// Serves the folder's logs on loopback. It keeps its port if it can, since a browser keeps its keys by port.

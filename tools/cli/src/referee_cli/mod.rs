@@ -8,6 +8,7 @@ mod audit_values;
 mod bench;
 mod chess;
 mod child;
+mod clock;
 mod copy;
 mod daemon;
 mod demo;
@@ -49,6 +50,7 @@ enum Command {
     Backup(copy::Backup),
     Restore(restore::Restore),
     Migrate(copy::Migrate),
+    Clock(clock::Clock),
     Play(Box<play::Play>),
     Experiments(experiments::Experiments),
     Chess(Box<chess::Chess>),
@@ -75,6 +77,7 @@ pub fn main() -> ExitCode {
         Command::Backup(command) => command.run(json),
         Command::Restore(command) => command.run(json),
         Command::Migrate(command) => command.run(json),
+        Command::Clock(command) => command.run(json),
         Command::Play(command) => command.run(json),
         Command::Experiments(command) => command.run(json),
         Command::Chess(command) => command.run(json),

@@ -11,9 +11,10 @@ use referee::Chess;
 use service::copies::{Finding, Restoration, Standing};
 use wording::count;
 
-use super::evidence::{bad_evidence, open_export, saved_note};
+use super::evidence::{bad_evidence, saved_note};
 use super::place::Place;
 use crate::input;
+use crate::input::open_export;
 use crate::outcome::Outcome;
 use crate::terminal::{self, bad, good};
 

@@ -12,7 +12,7 @@ use ledger::store::postgres::{Database, PostgresStore};
 use ledger::store::{DataFolder, SledStore, Store};
 use ledger::{Notary, Origin};
 use referee::http::Limits;
-use referee::{Referee, RemoteWitness};
+use referee::{ClockLimits, Referee, RemoteWitness};
 use serde_json::json;
 
 use super::daemon::{self, Door, Logging};
@@ -99,8 +99,12 @@ impl Serve {
         let (notary, store) = self.open()?;
         let access = self.door.access(self.listen, &self.key_file().with_file_name("token"))?;
         self.release_or_warn(store.as_ref())?;
-        let referee =
-            Referee::new(notary.clone(), store).with_witnesses(witnesses).with_open_logs(self.load.max_open_logs);
+        let referee = Referee::new(notary.clone(), store)
+            .with_system_clock(ClockLimits::SERVER)
+            .with_witnesses(witnesses)
+            .with_open_logs(self.load.max_open_logs);
+        // A doubt is logged before the URL is printed. It does not stop the start, because reads still work.
+        let _ = referee.check_clock();
         let limits = self.load.limits();
         server.catch_signals()?;
         server.serve(Arc::new(referee), access, limits);

@@ -61,8 +61,10 @@ impl ProofModel {
         for (atom, meaning) in self.monitors.atoms.iter().zip(&self.meanings) {
             let [surely, _] = self.bounds_on_truth(circuit, meaning, state, &fewest_signers, &keys);
             let [_, possibly] = self.bounds_on_truth(circuit, meaning, state, &most_signers, &keys);
-            let has_open_name = atom.patterns().any(|pattern| pattern.as_str().contains(ANY_NAME_MARK));
-            let varies_by_name = has_open_name && atom.subject() != Subject::Actions && !self.is_fixed(meaning, state);
+            let has_open_name = atom.patterns().iter().any(|pattern| pattern.as_str().contains(ANY_NAME_MARK));
+            let varies_by_name = has_open_name
+                && atom.as_plain().is_none_or(|one| one.subject() != Subject::Actions)
+                && !self.is_fixed(meaning, state);
             bounds.push(if varies_by_name { [FALSE, TRUE] } else { [surely, possibly] });
         }
         let surely_has = |atom: usize, truth: bool| if truth { bounds[atom][0] } else { !bounds[atom][1] };
@@ -78,7 +80,7 @@ impl ProofModel {
         let deed = &self.slice.focus.deed;
         let mut conditions: Vec<Bit> = refusals.into_iter().map(|refuses| !refuses).collect();
         conditions.push(self.is_well_formed(circuit, state, commit));
-        conditions.push(self.monitors.meets(circuit, deed, &surely_has));
+        conditions.push(self.monitors.meets_deed(circuit, &surely_has));
         if deed.changes_keys {
             conditions.push(self.changes_keys(circuit, state, commit));
         }

@@ -33,6 +33,8 @@ pub enum Meaning {
     Compares(usize, Comparison),
     /// A comparison of a number with itself, which comes out so if the number exists.
     ComparesItself(usize, bool),
+    /// Nothing is known of its truth.
+    Unknown,
 }
 
 /// The other keys of a folder in which every key falls to some name. They stay absent if the keys of an open name do.
@@ -81,7 +83,8 @@ impl ProofModel {
         names.push(IDLE_NAME.to_owned());
         names.extend(open_names);
         let monitors = Monitors::new(slice, names, budget)?;
-        let places = Places::new(slice, &monitors.atoms, spare, monitors.start.len(), budget)?;
+        let plain: Vec<Predicate> = monitors.atoms.iter().filter_map(|atom| atom.as_plain().cloned()).collect();
+        let places = Places::new(slice, &plain, spare, monitors.start.len(), budget)?;
         let mut model = Self {
             slice: slice.clone(),
             monitors,
@@ -107,6 +110,10 @@ impl ProofModel {
         let mut orders: BTreeMap<(usize, usize), usize> = BTreeMap::new();
         for atom in &self.monitors.atoms {
             budget.spend_on_texts(3)?;
+            let Some(atom) = atom.as_plain() else {
+                self.meanings.push(Meaning::Unknown);
+                continue;
+            };
             let range = self.places.under(atom.path().map_or("/", |path| path.as_str()));
             let slot = range.start;
             let meaning = match atom {

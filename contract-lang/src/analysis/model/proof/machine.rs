@@ -61,6 +61,7 @@ impl ProofModel {
                 let slot = &places[*slot];
                 slot.facts.truth(circuit, reading, actions[slot.posts], &actions[slot.posted_facts.clone()])
             }
+            Meaning::Unknown => return [FALSE, TRUE],
             Meaning::Word(bit) => actions[*bit],
             Meaning::Exists(range) => circuit.any(places[range.clone()].iter().map(|place| state[place.occupied])),
             Meaning::Reads(slot, reading) => {

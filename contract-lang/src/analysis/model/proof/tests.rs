@@ -54,7 +54,7 @@ impl Pair {
     /// Whether the real checker accepts the commit, and `None` if the model cannot follow.
     fn step(&mut self, change: &Change, signers: &Signers) -> Option<bool> {
         let before = self.real.clone();
-        let real_commit = CommitInState { state: before.state(), change, signers };
+        let real_commit = CommitInState::new(before.state(), change, signers, before.time());
         let is_accepted = self.real.commit(change, signers).is_ok();
         if is_accepted {
             self.written.extend(change.paths().map(ToString::to_string));
@@ -72,7 +72,7 @@ impl Pair {
         facts.push(verdict.well_formed);
         let holders = keys_in(&before).intersection(signers).count();
         facts.push(model.fewer_sign(&mut circuit, holders + 1, &state, &commit, &verdict));
-        if Deed::from(&Goal::Roster).is_done_in(real_commit, &[]) {
+        if Deed::from(&Goal::Roster).is_done_by(&before, change, signers, &[]) {
             facts.push(model.changes_keys(&mut circuit, &state, &commit));
         }
 
@@ -82,7 +82,7 @@ impl Pair {
                 let running = &before.running()[*rule];
                 let Err(name) = running.monitor.judge(running.rule.program(), real_commit) else { continue };
                 if model.monitors.names.contains(&name)
-                    || !running.rule.program().predicates.iter().any(Predicate::has_variable)
+                    || !running.rule.program().atoms.iter().any(crate::syntax::Atom::has_variable)
                 {
                     facts.push(verdict.refuses[*rule]);
                 }

@@ -72,7 +72,8 @@ impl SampleModel {
         budget.spend_on_texts(slice.names.len())?;
         let names = [&slice.names[..], &newcomers, &[UNSEEN.to_owned()]].concat();
         let monitors = Monitors::new(slice, names, budget)?;
-        let world = World::new(slice, &monitors.atoms, &newcomers, budget)?;
+        let plain: Vec<Predicate> = monitors.atoms.iter().filter_map(|atom| atom.as_plain().cloned()).collect();
+        let world = World::new(slice, &plain, &newcomers, budget)?;
 
         let mut start = monitors.start.clone();
         let mut bits = Vec::new();
@@ -84,7 +85,7 @@ impl SampleModel {
             bits.push(CellBits { holds: start.len()..start.len() + count, deletes: posts.end, posts });
             start.extend((0..count).map(|value| cell.is_held && value == 0));
         }
-        let words = slice.predicates.iter().filter(|one| matches!(one, Predicate::Action(_) | Predicate::Rule));
+        let words = slice.predicates().filter(|one| matches!(one, Predicate::Action(_) | Predicate::Rule));
         let words = words.cloned().zip(next_action..).collect();
 
         let mut model = Self {
@@ -134,7 +135,8 @@ impl SampleModel {
         numbers
     }
 
-    fn meaning(&self, atom: &Predicate, budget: &Budget) -> Result<Meaning, Exhausted> {
+    fn meaning(&self, atom: &crate::syntax::Atom, budget: &Budget) -> Result<Meaning, Exhausted> {
+        let Some(atom) = atom.as_plain() else { return Ok(Meaning::AnyAction(Vec::new())) };
         if let Some(bit) = self.words.get(atom) {
             return Ok(Meaning::AnyAction(vec![*bit]));
         }

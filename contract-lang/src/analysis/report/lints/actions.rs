@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::guards::atoms_with_spans;
 use crate::Predicate;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
@@ -17,8 +18,8 @@ impl Analyst {
         let mut earlier: BTreeSet<&str> = BTreeSet::new();
         let mut findings = Vec::new();
         for (place, rule) in self.contract().rules().enumerate() {
-            for literal in rule.formula().literals() {
-                let Predicate::Action(name) = &literal.predicate else { continue };
+            for (atom, span) in atoms_with_spans(rule) {
+                let Some(Predicate::Action(name)) = atom.as_plain() else { continue };
                 if earlier.contains(name.as_str()) || budget.spend_on_texts(known.len() + earlier.len()).is_err() {
                     continue;
                 }
@@ -32,7 +33,7 @@ impl Analyst {
                     let others = known.iter().chain(&earlier).filter(|_| !known.contains(name.as_str()));
                     others.copied().find(|other| is_one_slip_from(name, other)).map(|other| slip(name, other))
                 };
-                findings.extend(finding.map(|finding| (place, finding.at(rule, literal.span))));
+                findings.extend(finding.map(|finding| (place, finding.at(rule, span))));
                 earlier.insert(name);
             }
         }

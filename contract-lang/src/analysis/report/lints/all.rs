@@ -19,8 +19,9 @@ impl Analyst {
         for (place, finding) in self.suspect_actions().into_iter().filter(|(place, _)| places.contains(place)) {
             findings[place].push(finding);
         }
+        let amounts = self.amounts_of_actions();
         for place in places.clone() {
-            findings[place].extend(self.tests_of_old_values(place));
+            findings[place].extend(self.tests_of_old_values(place, &amounts));
         }
         let known_paths = self.known_paths();
         for place in places.clone() {

@@ -1,14 +1,13 @@
 //! A rule that asks for some signatures is only as strong as the rules that guard those keys.
 
-use super::guards::guards;
+use super::guards::{guards, span_of};
 use super::paths::signatures_asked;
-use super::traps::span_of;
 use crate::analysis::goal::Deed;
 use crate::analysis::model::Focus;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::search::{Example, Question};
-use crate::syntax::predicate::Subject;
+use crate::syntax::Atom;
 use crate::{Pattern, Predicate};
 use wording::count;
 
@@ -19,14 +18,15 @@ impl Analyst {
     pub(super) fn replaceable_approvers(&self, place: usize) -> Option<Finding> {
         let rule = self.rule(place);
         for guard in guards(rule.program()).iter().filter(|_| self.members() > 0) {
-            let approvals = guard.label.iter().filter(|(test, truth)| !truth && test.subject() == Subject::Signers);
+            let approvals = guard.label.iter().filter(|(test, truth)| !truth && test.is_about_signers());
             for (approval, _) in approvals {
                 self.searcher.budget.next_task().spend_on_texts(self.members() + guard.label.len()).ok()?;
-                let keys = approval.path()?;
+                let predicate = approval.as_plain()?;
+                let keys = predicate.path()?;
                 // This is what a commit does that needs the approval to get past the guard, and has it.
                 let deed = guard.with_other(approval, ((*approval).clone(), true));
                 let names = self.names_to_try(keys, &deed);
-                let Some((needed, example)) = names.iter().find_map(|name| self.way_round(&deed, approval, name))
+                let Some((needed, example)) = names.iter().find_map(|name| self.way_round(&deed, predicate, name))
                 else {
                     continue;
                 };
@@ -60,10 +60,10 @@ impl Analyst {
 
     /// How many members `deed` takes today, and a history in which fewer change the approvers' keys and then do it.
     fn way_round(&self, deed: &Deed, approval: &Predicate, name: &Option<String>) -> Option<(usize, Example)> {
-        let for_name = |predicate: &Predicate| name.as_ref().map_or(predicate.clone(), |name| predicate.for_name(name));
-        let literals = deed.literals.iter().map(|(predicate, truth)| (for_name(predicate), *truth)).collect();
-        let deed = Deed { literals, changes_keys: false };
-        let approval = for_name(approval);
+        let for_name = |atom: &Atom| name.as_ref().map_or(atom.clone(), |name| atom.for_name(name));
+        let literals = deed.literals.iter().map(|(atom, truth)| (for_name(atom), *truth)).collect();
+        let deed = Deed { literals, ..Deed::default() };
+        let approval = name.as_ref().map_or(approval.clone(), |name| approval.for_name(name));
         let keys = approval.path()?;
         let asked = signatures_asked(&approval, self.keys_matching(keys));
         // Other approvals may be needed as well as this one.

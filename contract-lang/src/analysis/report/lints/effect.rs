@@ -26,7 +26,7 @@ impl Analyst {
                 Finding::warning("never-refuses", format!("{} can never refuse anything (proved)", rule.name()));
             let help = "a rule cannot allow anything; it refuses by ending in `false`, like \
                         `always([+X -signed_by(/a.id)] false)`";
-            return Some(finding.with_help(help).at(rule, rule.formula().span));
+            return Some(finding.with_help(help).at(rule, rule.tree().span));
         }
         // If nothing can be accepted, then the rule to blame implies all others. That is said elsewhere.
         if self.members() == 0 || self.searcher.rights(&Deed::default()).is_ok_and(|rights| rights.coalition.is_none())
@@ -41,7 +41,7 @@ impl Analyst {
         let by = stricter.map_or("the other rules", |other| self.rule(other).name());
         let finding = Finding::warning("implied", format!("{} is implied by {by} (proved)", rule.name()));
         let help = "it does nothing: every rule must pass, so a new rule cannot loosen another; remove or tighten it";
-        Some(finding.with_help(help).at(rule, rule.formula().span).shown_by(evidence))
+        Some(finding.with_help(help).at(rule, rule.tree().span).shown_by(evidence))
     }
 
     pub(super) fn refuses_everything(&self, place: usize) -> Option<Finding> {
@@ -50,7 +50,7 @@ impl Analyst {
         let finding =
             Finding::warning("refuses-all", format!("{} refuses every commit, whoever signs (proved)", rule.name()));
         let help = "say which commits it is about, like `always([+X -signed_by(/a.id)] false)`";
-        Some(finding.with_help(help).at(rule, rule.formula().span).shown_by(self.a_refusal_by(place, true)))
+        Some(finding.with_help(help).at(rule, rule.tree().span).shown_by(self.a_refusal_by(place, true)))
     }
 
     /// With a roster this is reported as a deadlock.

@@ -1,8 +1,9 @@
 //! A rule as a list of labels, however it is spelled. `[+A -B] false`, `A -> B` and `-A | B` are one guard.
 
-use crate::Predicate;
 use crate::analysis::goal::Deed;
 use crate::eval::program::{Node, Program};
+use crate::syntax::Atom;
+use crate::{Predicate, Rule, Span};
 
 /// The most guards that are read from one rule.
 const MOST_GUARDS: usize = 256;
@@ -10,8 +11,8 @@ const MOST_GUARDS: usize = 256;
 /// Something that a rule does when one commit meets all of some literals.
 #[derive(Clone)]
 pub(super) struct Guard<'a> {
-    /// Each predicate, with the truth value that brings the guard into play.
-    pub label: Vec<(&'a Predicate, bool)>,
+    /// Each atom, with the truth value that brings the guard into play.
+    pub label: Vec<(&'a Atom, bool)>,
     /// Whether the commit is then refused. If not, it binds later commits.
     pub refuses: bool,
     /// Whether the guard is in force from the rule's start on. If not, some commit has to bring it in.
@@ -19,12 +20,31 @@ pub(super) struct Guard<'a> {
 }
 
 impl Guard<'_> {
-    /// The deed that meets the label, but with `literal` in the place of the one about `predicate`.
-    pub fn with_other(&self, predicate: &Predicate, literal: (Predicate, bool)) -> Deed {
-        let others = self.label.iter().filter(|(other, _)| *other != predicate);
+    /// The deed that meets the label, but with `literal` in the place of the one about `atom`. What the label says of
+    /// tallies is left out.
+    pub fn with_other(&self, atom: &Atom, literal: (Atom, bool)) -> Deed {
+        let others = self.label.iter().filter(|(other, _)| *other != atom && other.tallies().next().is_none());
         let literals = others.map(|(other, truth)| ((*other).clone(), *truth)).chain([literal]).collect();
-        Deed { literals, changes_keys: false }
+        Deed { literals, ..Deed::default() }
     }
+
+    /// The named actions that a commit must have to meet the label.
+    pub fn actions(&self) -> impl Iterator<Item = &str> {
+        self.label.iter().filter_map(|literal| match literal {
+            (Atom::Plain(Predicate::Action(name)), true) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+}
+
+/// Each atom of `rule`, with where it stands. One in the label of a tally stands where the tally's own atom does.
+pub(super) fn atoms_with_spans(rule: &Rule) -> impl Iterator<Item = (&Atom, Span)> {
+    rule.tree().literals().flat_map(|literal| literal.predicate.with_conditions().map(|atom| (atom, literal.span)))
+}
+
+/// Where `atom` first stands in `rule`.
+pub(super) fn span_of(rule: &Rule, atom: &Atom) -> Span {
+    atoms_with_spans(rule).find(|(other, _)| *other == atom).map_or(rule.tree().span, |(_, span)| span)
 }
 
 pub(super) fn guards(program: &Program) -> Vec<Guard<'_>> {
@@ -45,7 +65,7 @@ fn extended<'a>(program: &'a Program, node: &'a Node, mut guards: Vec<Guard<'a>>
         Node::Later(_) | Node::Now(_) => guards.iter_mut().for_each(|guard| guard.refuses = false),
         Node::Test(test) => {
             for guard in &mut guards {
-                guard.label.push((&program.predicates[test.predicate], !test.wanted));
+                guard.label.push((&program.atoms[test.atom], !test.wanted));
             }
         }
         Node::All(parts) => {

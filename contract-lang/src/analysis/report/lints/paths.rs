@@ -3,10 +3,12 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use super::guards::atoms_with_spans;
 use crate::analysis::goal::Deed;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::search::Evidence;
+use crate::syntax::Atom;
 use crate::syntax::predicate::Subject;
 use crate::{Path, Pattern, Predicate};
 use wording::{closest, count};
@@ -41,10 +43,13 @@ impl Analyst {
             in_use.extend(path.match_indices('/').skip(1).map(|(end, _)| &path[..end]).chain([path]));
         }
         let patterns_about = |subject: Subject| -> BTreeSet<&Pattern> {
-            let predicates = self.contract().rules().flat_map(|rule| &rule.program().predicates);
+            let predicates = self.contract().rules().flat_map(|rule| rule.program().predicates());
             predicates.filter(|predicate| predicate.subject() == subject).filter_map(Predicate::path).collect()
         };
-        KnownPaths { in_use, provided_for: &patterns_about(Subject::Actions) & &patterns_about(Subject::Signers) }
+        let mut written = patterns_about(Subject::Actions);
+        written
+            .extend(self.contract().rules().flat_map(|rule| rule.program().all_atoms()).flat_map(Atom::posted_paths));
+        KnownPaths { in_use, provided_for: &written & &patterns_about(Subject::Signers) }
     }
 
     pub(super) fn suspect_paths(&self, place: usize, known: &KnownPaths<'_>) -> Vec<Finding> {
@@ -53,17 +58,18 @@ impl Analyst {
         let refusal = OnceCell::new();
         let refusal = || refusal.get_or_init(|| self.a_refusal_by(place, true)).clone();
         let mut findings = Vec::new();
-        for literal in rule.formula().literals() {
-            let Some(pattern) = literal.predicate.path() else { continue };
+        for (atom, span) in atoms_with_spans(rule) {
+            let Some(predicate) = atom.as_plain() else { continue };
+            let Some(pattern) = predicate.path() else { continue };
             // Finding the nearest path takes a step for each pair of letters.
             if budget.spend(known.in_use.len() * (4 + pattern.root().len().min(256).pow(2) / 16)).is_err() {
                 break;
             }
-            let finding = match literal.predicate.subject() {
-                Subject::Signers => self.suspect_count(&literal.predicate, pattern, known, &refusal),
+            let finding = match predicate.subject() {
+                Subject::Signers => self.suspect_count(predicate, pattern, known, &refusal),
                 Subject::Actions | Subject::State => self.misspelt_guard(pattern, known),
             };
-            findings.extend(finding.map(|finding| finding.at(rule, literal.span)));
+            findings.extend(finding.map(|finding| finding.at(rule, span)));
         }
         findings
     }

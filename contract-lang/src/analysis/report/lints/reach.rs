@@ -14,7 +14,7 @@ impl Analyst {
     /// `[] always(φ)` does not bind the next commit, and a rule with no `always` binds only the first few.
     pub(super) fn wrong_reach(&self, place: usize) -> Option<Finding> {
         let rule = self.rule(place);
-        let formula = rule.formula();
+        let formula = rule.tree();
         let is_lasting = formula.descendants().any(|part| matches!(part.kind, Kind::Always(_) | Kind::Until(..)));
         let (code, message, meant) = match &formula.kind {
             Kind::Box(label, body) if label.is_empty() && matches!(body.kind, Kind::Always(_)) => {
@@ -40,7 +40,8 @@ impl Analyst {
         let mut rules: Vec<Arc<Rule>> = self.contract().rules().cloned().collect();
         let present: Vec<usize> = (0..rules.len()).collect();
         rules.push(Arc::new(Rule::new("meant", meant).ok()?));
-        let with_meant = Self::within(Contract::founded(state.clone(), &rules), &self.settings, budget).ok()?;
+        let founded = Contract::founded_at(self.contract().version(), self.contract().time(), state.clone(), &rules);
+        let with_meant = Self::within(founded, &self.settings, budget).ok()?;
         let example = with_meant.searcher.find(&Question::refused(&present, &[present.len()])).ok()?;
         example.there.repeated_on(self.searcher.baseline.contract.clone())?.ends_by_accepting(&example.shown[0])
     }
@@ -58,8 +59,6 @@ impl Analyst {
             format!("{} is met by leaving a signature off: what it refuses passes without {left_off}", rule.name());
         let help = "whoever sends a commit can drop signatures, so tie the condition to what the commit does";
         let evidence = example.there.refuses(refused).and_then(|there| there.ends_by_accepting(accepted));
-        Some(
-            Finding::warning("signature-off", message).with_help(help).at(rule, rule.formula().span).shown_by(evidence),
-        )
+        Some(Finding::warning("signature-off", message).with_help(help).at(rule, rule.tree().span).shown_by(evidence))
     }
 }

@@ -8,9 +8,8 @@ use crate::analysis::report::analyst::some_of;
 use crate::analysis::report::finding::Finding;
 use crate::analysis::report::topics::Topic;
 use crate::analysis::search::{Evidence, Example, Question, Replay, Target};
-use crate::eval::truth::CommitInState;
-use crate::syntax::predicate::Subject;
-use crate::{Action, Pattern, Predicate, State, Type};
+use crate::syntax::Atom;
+use crate::{Action, Pattern, State, Type};
 use wording::{count, list};
 
 /// The most vetoes that are looked for, beyond those that the table of powers shows.
@@ -18,13 +17,20 @@ const MOST_VETOES: usize = 3;
 /// The most keys in a group whose joint veto is looked for.
 const LARGEST_GROUP: usize = 4;
 
-/// Whether `predicate` does no more with keys than count those in a folder that has some.
-fn only_counts(predicate: &Predicate, state: &State) -> bool {
+/// Whether `atom` does no more with keys than count those in a folder that has some. The labels of its tallies are
+/// asked about apart.
+fn only_counts(atom: &Atom, state: &State) -> bool {
     let has_keys = |pattern: &Pattern| state.keys_under(pattern.root()).next().is_some();
-    predicate.patterns().all(|pattern| match predicate.subject() {
-        Subject::Signers => has_keys(pattern) && pattern.kind().is_none() && !pattern.has_variable(),
-        Subject::Actions | Subject::State => !has_keys(pattern) && pattern.kind() != Some(Type::Id),
-    })
+    match atom {
+        Atom::ModifiesOnly(_) => false,
+        _ if atom.is_about_signers() => {
+            atom.patterns().into_iter().all(|path| has_keys(path) && path.kind().is_none() && !path.has_variable())
+        }
+        _ => {
+            atom.tallies().next().is_some()
+                || atom.patterns().into_iter().all(|path| !has_keys(path) && path.kind() != Some(Type::Id))
+        }
+    }
 }
 
 /// The target of something that the first `old_rules` pass, and that now takes one of so many blockers.
@@ -36,8 +42,8 @@ impl Reviewer<'_> {
     /// The harms of the rules that come after the first `old_rules`.
     pub fn review_new_rules(&mut self, old_rules: usize) {
         let contract = self.after.contract();
-        let mut predicates = contract.rules().skip(old_rules).flat_map(|rule| &rule.program().predicates);
-        let only_count = predicates.all(|predicate| only_counts(predicate, contract.state()));
+        let mut atoms = contract.rules().skip(old_rules).flat_map(|rule| rule.program().all_atoms());
+        let only_count = atoms.all(|atom| only_counts(atom, contract.state()));
         let focus = Focus::on_all(self.after.baseline());
         let narrowed = |blockers| Question::new(narrowing(old_rules, blockers), focus.clone());
         if only_count && (0..=1).all(|blockers| self.after.searcher.rules_out(&narrowed(blockers))) {
@@ -142,10 +148,7 @@ impl Reviewer<'_> {
         let commit = &example.shown[0];
         let change = example.there.change_of(commit);
         let is_done = |topic: &Topic| {
-            let state = example.there.contract.state();
-            change
-                .iter()
-                .any(|change| topic.deed().is_done_in(CommitInState { state, change, signers: &commit.signers }, &[]))
+            change.iter().any(|change| topic.deed().is_done_by(&example.there.contract, change, &commit.signers, &[]))
         };
         let blockers = example.party_keys();
         let is_blocked =

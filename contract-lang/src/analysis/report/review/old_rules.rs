@@ -6,7 +6,6 @@ use super::reviewer::Reviewer;
 use crate::analysis::model::{Focus, FormerKeys};
 use crate::analysis::search::{Certainty, Example, Question, Target};
 use crate::contract::Running;
-use crate::syntax::predicate::Subject;
 use crate::{Change, Contract, Path, Type};
 
 /// The places of the old rules that the draft disturbs. `without` is the contract after a commit that does nothing, in
@@ -19,17 +18,10 @@ pub fn disturbed_rules(without: &Contract, after: &Contract, draft: &Change) -> 
     let is_disturbed = |old: &Running, new: &Running| {
         let program = old.rule.program();
         // Putting keys back cannot undo what a rule has come to remember under the new ones.
-        let remembers = program.duties.len() > 1;
-        let lasting = changed.iter().filter(|path| remembers || path.kind() != Type::Id);
+        let lasting = changed.iter().filter(|path| program.remembers() || path.kind() != Type::Id);
         let is_read = |path: &Path| {
-            program.predicates.iter().any(|predicate| {
-                let can_read = match predicate.subject() {
-                    Subject::Actions => false,
-                    Subject::Signers => path.kind() == Type::Id,
-                    Subject::State => true,
-                };
-                can_read && predicate.patterns().any(|pattern| pattern.covers(path.as_str()))
-            })
+            let mut atoms = program.all_atoms().filter(|atom| !atom.is_about_signers() || path.kind() == Type::Id);
+            atoms.any(|atom| atom.paths_read().iter().any(|pattern| pattern.covers(path.as_str())))
         };
         !old.monitor.demands_the_same_as(&new.monitor) || lasting.into_iter().any(|path| is_read(path))
     };

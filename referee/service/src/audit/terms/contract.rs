@@ -4,7 +4,7 @@
 //! those have arrived, and nothing else may happen before that. From then on the rules and keys must stay as they are,
 //! and the expected rules must accept every commit.
 
-use contract_lang::{Action, Change, Contract, Denial, Signers};
+use contract_lang::{Action, Change, Contract, Denial, Signers, Version};
 use ledger::{Envelope, PublicKey};
 use wording::quoted;
 
@@ -38,14 +38,14 @@ pub(super) fn signers_of(envelope: &Envelope) -> Signers {
 }
 
 impl<'a> ContractTerms<'a> {
-    /// The terms of the contract `name`, or nothing if no expectation applies to it.
-    pub fn new(name: &str, founder: PublicKey, expectations: &'a Expectations) -> Option<Self> {
+    /// The terms of the contract `name` in a log of `version`, or nothing if no expectation applies to it.
+    pub fn new(name: &str, founder: PublicKey, version: Version, expectations: &'a Expectations) -> Option<Self> {
         let parts: Vec<Part<'a>> =
             Kind::ALL.into_iter().filter_map(|kind| Part::new(kind, expectations.candidates(kind, name))).collect();
         if parts.is_empty() {
             return None;
         }
-        Some(Self { name: quoted(name), founder, parts, stage: Stage::SettingUp(Contract::default()) })
+        Some(Self { name: quoted(name), founder, parts, stage: Stage::SettingUp(Contract::new(version)) })
     }
 
     /// Whether `expected` applies to this contract, and no commit has contradicted it.
@@ -53,14 +53,14 @@ impl<'a> ContractTerms<'a> {
         self.candidates(expected.kind).iter().any(|candidate| std::ptr::eq(*candidate, expected))
     }
 
-    /// Checks a commit that the log accepted.
-    pub fn check_commit(&mut self, envelope: &Envelope) -> Result<(), String> {
+    /// Checks a commit that the log accepted at `time`.
+    pub fn check_commit(&mut self, envelope: &Envelope, time: u64) -> Result<(), String> {
         let change = envelope.commit.change();
         if let Stage::SettingUp(so_far) = &self.stage {
             let other_deed = change.actions().iter().find_map(|action| self.beyond_set_up(action, envelope, so_far));
             match other_deed {
                 Some(deed) => self.end_set_up().map_err(|lack| self.too_early(&deed, &lack))?,
-                None if self.parts.iter().any(Part::awaits_more) => return self.take_set_up(change),
+                None if self.parts.iter().any(Part::awaits_more) => return self.take_set_up(change, time),
                 None => self.finish()?,
             }
         }
@@ -70,16 +70,19 @@ impl<'a> ContractTerms<'a> {
         unchanged.map_err(|mismatch| self.differs(&mismatch))?;
 
         let Stage::Running(Some(founded)) = &mut self.stage else { return Ok(()) };
-        let verdict = founded.commit(change, &signers_of(envelope));
-        verdict.map_err(|denial| self.denied(&denial))
+        match founded.judge_at(change, &signers_of(envelope), time) {
+            Ok(rules_after) => founded.apply(change, rules_after),
+            Err(denial) => return Err(self.denied(&denial)),
+        }
+        Ok(())
     }
 
     /// Checks an illegal move that the log counted against this side because the side's rules agreed to it.
-    pub fn check_foul(&mut self, envelope: &Envelope) -> Result<(), String> {
+    pub fn check_foul(&mut self, envelope: &Envelope, time: u64) -> Result<(), String> {
         let deed = Deed::new("has an illegal move counted against it".into());
         self.end_set_up().map_err(|lack| self.too_early(&deed, &lack))?;
         let Stage::Running(Some(founded)) = &self.stage else { return Ok(()) };
-        let verdict = founded.judge(envelope.commit.change(), &signers_of(envelope));
+        let verdict = founded.judge_at(envelope.commit.change(), &signers_of(envelope), time);
         verdict.map(drop).map_err(|denial| self.denied(&denial))
     }
 
@@ -128,14 +131,14 @@ impl<'a> ContractTerms<'a> {
     }
 
     /// Takes in a commit that does nothing but add rules, keys and values.
-    fn take_set_up(&mut self, change: &Change) -> Result<(), String> {
+    fn take_set_up(&mut self, change: &Change, time: u64) -> Result<(), String> {
         let as_expected = self.parts.iter_mut().try_for_each(|part| part.take(change));
         as_expected.map_err(|mismatch| self.differs(&mismatch))?;
 
         let posts: Vec<Action> = change.actions().iter().filter(|action| action.path().is_some()).cloned().collect();
-        if let Stage::SettingUp(so_far) = &mut self.stage
-            && !posts.is_empty()
-        {
+        let Stage::SettingUp(so_far) = &mut self.stage else { return Ok(()) };
+        so_far.wait_until(time);
+        if !posts.is_empty() {
             let posts = Change::new(posts).map_err(|error| error.to_string())?;
             so_far.commit(&posts, &Signers::new()).map_err(|denial| denial.to_string())?;
         }
@@ -148,7 +151,8 @@ impl<'a> ContractTerms<'a> {
         self.parts.iter_mut().try_for_each(Part::require_complete)?;
         // The files that are left all have the same rules, so any of them will do.
         let rule_file = self.candidates(Kind::Rules).first();
-        let founded = rule_file.map(|file| Contract::founded(so_far.state().clone(), &file.rules));
+        let founded = rule_file
+            .map(|file| Contract::founded_at(so_far.version(), so_far.time(), so_far.state().clone(), &file.rules));
         self.stage = Stage::Running(founded);
         Ok(())
     }

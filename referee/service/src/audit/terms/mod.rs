@@ -5,7 +5,7 @@ mod part;
 
 use std::collections::BTreeMap;
 
-use ledger::{Body, Entry, Fault, Game, Log};
+use ledger::{Account, Body, Entry, Fault, Game, Log};
 use wording::{list, quoted};
 
 use self::contract::{ContractTerms, signers_of};
@@ -25,7 +25,7 @@ impl<'a> Terms<'a> {
     pub fn new<G: Game>(log: &Log<G>, expectations: &'a Expectations) -> Result<Self, Fault> {
         let mut contracts = BTreeMap::new();
         for (name, account) in log.accounts() {
-            if let Some(terms) = ContractTerms::new(name, account.founder(), expectations) {
+            if let Some(terms) = ContractTerms::new(name, account.founder(), log.version(), expectations) {
                 contracts.insert(name.clone(), terms);
             }
         }
@@ -45,12 +45,12 @@ impl<'a> Terms<'a> {
         if !self.contracts.contains_key(name) {
             return false;
         }
-        let change = envelope.commit.change();
-        let is_counted_by = |game: &G| {
-            game.judge(name, change).is_err_and(|foul| foul.code == error.code) && game.penalty(name, change).is_some()
-        };
-        log.game().is_some_and(is_counted_by)
-            && log.account(name).is_ok_and(|account| account.contract().judge(change, &signers_of(envelope)).is_ok())
+        let commit = &envelope.commit;
+        let rules_agree =
+            |account: &Account| account.contract().judge_at(commit.change(), &signers_of(envelope), entry.time).is_ok();
+        log.play_of(commit).is_err_and(|foul| foul.code == error.code)
+            && log.penalty_of(commit).is_some()
+            && log.account(name).is_ok_and(rules_agree)
     }
 
     /// Holds an entry that has been found sound to the terms of its contract.
@@ -59,8 +59,8 @@ impl<'a> Terms<'a> {
         let Some(envelope) = entry.envelope() else { return Ok(()) };
         let Some(contract) = self.contracts.get_mut(envelope.commit.contract()) else { return Ok(()) };
         let checked = match entry.body {
-            Body::Commit(_) => contract.check_commit(envelope),
-            _ if is_counted_foul => contract.check_foul(envelope),
+            Body::Commit(_) => contract.check_commit(envelope, entry.time),
+            _ if is_counted_foul => contract.check_foul(envelope, entry.time),
             _ => Ok(()),
         };
         self.breach = checked.err().map(|why| Fault::at(entry.index, why));

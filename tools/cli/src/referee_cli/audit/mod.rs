@@ -2,24 +2,29 @@
 
 mod watcher;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::Args;
 use client::Client;
 use ledger::store::DataFolder;
 use ledger::{LogId, Origin, PublicKey};
-use referee::audit::{Expectations, Expected, Failure, KeyHistory, Observer, Report, audit_export, audit_folder};
+use referee::audit::{
+    Expectations, Expected, Failure, KeyHistory, Observer, Report, TimeCheck, audit_export, audit_folder,
+};
 use serde_json::{Value, json};
 use wording::{count, printable};
 
 use self::watcher::{Listing, Watcher};
 use super::audit_report;
 use super::audit_values::{self, StartingValue};
-use super::evidence::{open_export, saved_checkpoint, saved_receipt, spooled, unsound};
+use super::evidence::{saved_checkpoint, saved_note, saved_receipt, unsound};
 use super::follow::{self, Follower};
 use crate::input;
+use crate::input::{open_export, spooled};
 use crate::outcome::{Outcome, usage};
 use crate::roster::Roster;
 use crate::terminal::{self, bad, bold, good};
@@ -91,11 +96,22 @@ impl Audit {
             return follow::check_fork(&self.fork, &input::public_key(key)?, json);
         }
         let mut watcher = Watcher::new(self.listing(json));
-        let audited = self.audit(&mut |log, entry, (done, all)| watcher.passed(log, entry, done, all));
+        // The observer gives it the entries, and whatever reads the log gives it the checkpoints.
+        let times = RefCell::new(TimeCheck::new(Arc::new(referee::system_time)));
+        let audited = self.audit(&times, &mut |log, entry, (done, all)| {
+            watcher.passed(log, entry, done, all);
+            let warnings = times.borrow_mut().check(log.id(), entry);
+            // A log that is followed may never come to a report.
+            if self.follow {
+                for warning in &warnings {
+                    watcher.warn(warning);
+                }
+            }
+        });
         let histories = watcher.finish();
         match audited {
             Ok(audited) => {
-                self.print_sound(&audited, &histories, json);
+                self.print_sound(&audited, &histories, &times.borrow(), json);
                 Ok(true)
             }
             Err(error) => self.report_failure(error, json),
@@ -131,7 +147,7 @@ impl Audit {
         Ok(Some(RemoteLog { client, log }))
     }
 
-    fn audit(&self, observer: Observer<'_>) -> Result<Audited> {
+    fn audit(&self, times: &RefCell<TimeCheck>, observer: Observer<'_>) -> Result<Audited> {
         let key = self.key.as_deref().map(input::public_key).transpose()?;
         let remote = self.remote_log()?;
         if self.source().is_dir() {
@@ -141,10 +157,20 @@ impl Audit {
             usage("give the referee's public key with --key; get it from someone you trust, or from its /v1/key")
         })?;
         let mut expectations = self.expectations(&key)?;
+        for path in &self.checkpoint {
+            let (note, _) = saved_note(path, "checkpoint")?;
+            times.borrow_mut().add_checkpoint(&note, &key, &expectations.witnesses);
+        }
         let export = match remote {
             Some(RemoteLog { client, log }) if self.follow => {
-                let follower =
-                    Follower { client: &client, log, key, expectations: &expectations, proof_folder: &self.proof_dir };
+                let follower = Follower {
+                    client: &client,
+                    log,
+                    key,
+                    expectations: &expectations,
+                    times,
+                    proof_folder: &self.proof_dir,
+                };
                 let (origin, report) = follower.run(observer)?;
                 return Ok(Audited { origin, reports: vec![report] });
             }
@@ -155,7 +181,10 @@ impl Audit {
             }
             None => open_export(self.source()),
         };
-        let export = export.map_err(|error| input::cannot_read(self.source(), &error))?;
+        let mut export = export.map_err(|error| input::cannot_read(self.source(), &error))?;
+        if let Some(note) = ledger::export::read_note(&mut export).map_err(Failure::from)? {
+            times.borrow_mut().add_checkpoint(&note, &key, &expectations.witnesses);
+        }
         let (checkpoint, report) = audit_export(export, &key, &expectations, observer)?;
         Ok(Audited { origin: checkpoint.origin, reports: vec![report] })
     }
@@ -199,20 +228,22 @@ impl Audit {
         Ok(expectations)
     }
 
-    fn print_sound(&self, audited: &Audited, histories: &HashMap<LogId, KeyHistory>, json: bool) {
+    fn print_sound(&self, audited: &Audited, histories: &HashMap<LogId, KeyHistory>, times: &TimeCheck, json: bool) {
         let Audited { origin, reports } = audited;
         let no_history = KeyHistory::default();
         let history_of = |report: &Report| histories.get(&report.log).unwrap_or(&no_history);
         if json {
-            let logs: Vec<Value> =
-                reports.iter().map(|report| audit_report::json(report, history_of(report))).collect();
+            let logs: Vec<Value> = reports
+                .iter()
+                .map(|report| audit_report::json(report, history_of(report), times.warnings(report.log)))
+                .collect();
             terminal::json(&json!({"sound": true, "origin": origin, "logs": logs}));
             return;
         }
         let in_full = reports.len() == 1;
         for report in reports {
             say!("\n{} of {origin}, root {}\n", bold(format!("log {}", report.log)), report.root);
-            audit_report::print_with_history(report, history_of(report), in_full);
+            audit_report::print_with_history(report, history_of(report), times.warnings(report.log), in_full);
         }
         if self.source().is_dir() {
             say!("\n{}: {} in the folder", good("sound"), count(reports.len(), "log"));

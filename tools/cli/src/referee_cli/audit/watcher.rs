@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use clap::ValueEnum;
 use ledger::{Entry, LogId};
 use referee::Log;
-use referee::audit::KeyHistory;
+use referee::audit::{KeyHistory, TimeWarning};
 
 use crate::describe;
 use crate::progress::Progress;
+use crate::referee_cli::audit_report;
 
 /// A longer log is summed up by signer, unless every entry is asked for.
 const LISTED_ENTRIES: u64 = 1000;
@@ -51,6 +52,13 @@ impl Watcher {
             self.histories.remove(&log.id());
         }
         self.progress.update(done, all);
+    }
+
+    /// Prints a warning without waiting for the report: at its first entry, and then at its 10th, its 100th and so on.
+    pub fn warn(&self, warning: &TimeWarning) {
+        if warning.entries.checked_ilog10().is_some_and(|power| 10_u64.pow(power) == warning.entries) {
+            self.progress.aside(|| note!("{}", audit_report::warning_line(warning)));
+        }
     }
 
     /// Takes the progress bar away, and hands over the keys of each log whose report may need them.

@@ -1,0 +1,43 @@
+//! The tallies of a slice, once for each name and for each different past.
+//!
+//! Two rules may have the same tally and have been added at different commits, so the text of a tally does not settle
+//! its value. The text together with what the tally holds now does, for this commit and for every later one.
+
+use crate::Pattern;
+use crate::analysis::solver::{Budget, Exhausted};
+use crate::contract::Running;
+use crate::syntax::Tally;
+
+/// A tally for one name, with what it holds when the analysis begins.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Counter {
+    /// The place of each atom of its label among the monitors' atoms, with the truth that it must have. It is sorted.
+    pub label: Vec<(usize, bool)>,
+    /// The path whose posted numbers it adds up. With none, it counts commits.
+    pub summed: Option<Pattern>,
+    /// The length of its window in milliseconds, if it has one.
+    pub window: Option<u64>,
+    pub past: Past,
+}
+
+/// What the accepted commits have added to a tally, as far as that still counts.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Past {
+    pub total: i128,
+    /// For a tally with a window, the time and the size of each amount in it, oldest first.
+    pub amounts: Vec<(u64, i64)>,
+}
+
+impl Past {
+    /// What `tally`, which must be one of the rule's, holds for `name` at `time`.
+    pub fn of(running: &Running, tally: &Tally, name: &str, time: u64, budget: &Budget) -> Result<Self, Exhausted> {
+        let totals = running.monitor.totals(running.rule.program(), &[]);
+        let Some(window) = tally.window else {
+            return Ok(Self { total: totals.total(tally, name), amounts: Vec::new() });
+        };
+        budget.spend(16 + 4 * totals.amounts(tally, name).count())?;
+        let is_in_window = |(arrived, _): &(u64, i64)| time.saturating_sub(*arrived) < window.milliseconds();
+        let amounts: Vec<(u64, i64)> = totals.amounts(tally, name).filter(is_in_window).collect();
+        Ok(Self { total: amounts.iter().map(|(_, amount)| i128::from(*amount)).sum(), amounts })
+    }
+}

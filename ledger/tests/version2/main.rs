@@ -1,0 +1,12 @@
+//! What a log of version 2 adds: floating commits, expiry, declines, their limits and their pools.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod club;
+mod declines;
+mod floating;
+mod limits;
+mod pool_costs;
+mod pools;
+mod replay;
+mod snapshots;
+mod version_1;
