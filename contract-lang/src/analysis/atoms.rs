@@ -43,6 +43,18 @@ impl Atom {
         self.with_conditions().any(Self::reads_the_clock) || self.tallies().any(|tally| tally.window.is_some())
     }
 
+    /// The constants with which it compares a posted number or a tally.
+    pub(super) fn numbers(&self) -> impl Iterator<Item = i64> {
+        let terms = match self {
+            Self::Num(_, _, right) => vec![right],
+            Self::InRange(_, low, high) => vec![low, high],
+            _ => Vec::new(),
+        };
+        terms
+            .into_iter()
+            .filter_map(|term| if let Term::Constant(Constant::Number(number)) = term { Some(*number) } else { None })
+    }
+
     /// The key that it spells out, if it has one.
     pub(super) fn spelled_key(&self) -> Option<&str> {
         match self {

@@ -100,6 +100,6 @@ impl<'a> Readings<'a> {
 }
 
 /// Whether `value` is an object that has the dotted `member`, such as `buyer.name`.
-pub(super) fn has_property(value: &Value, member: &str) -> bool {
+pub(crate) fn has_property(value: &Value, member: &str) -> bool {
     member.split('.').try_fold(value, |inner, key| inner.as_object()?.get(key)).is_some()
 }

@@ -4,7 +4,7 @@
 //! its value. The text together with what the tally holds now does, for this commit and for every later one.
 
 use crate::Pattern;
-use crate::analysis::solver::{Budget, Exhausted};
+use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted};
 use crate::contract::Running;
 use crate::syntax::Tally;
 
@@ -18,6 +18,13 @@ pub struct Counter {
     /// The length of its window in milliseconds, if it has one.
     pub window: Option<u64>,
     pub past: Past,
+}
+
+impl Counter {
+    /// Whether a commit meets its label, given the truth of each atom.
+    pub fn is_met(&self, circuit: &mut Circuit, truths: &[Bit]) -> Bit {
+        circuit.all(self.label.iter().map(|(atom, wanted)| truths[*atom].is(*wanted)))
+    }
 }
 
 /// What the accepted commits have added to a tally, as far as that still counts.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::monitors::Monitors;
 use super::slice::Slice;
-use crate::analysis::solver::{Bit, Circuit, Exhausted};
+use crate::analysis::solver::{Bit, Circuit, Exhausted, TRUE};
 
 /// A commit in a circuit. What each bit means is its model's to say.
 #[derive(Clone)]
@@ -40,10 +40,30 @@ impl Verdict {
     }
 }
 
+/// A state after time has passed with no commit. Perhaps none has.
+#[derive(Clone)]
+pub struct Later {
+    pub state: Vec<Bit>,
+    /// The choice of how long to wait. What each bit means is its model's to say. With none on, no time passes.
+    pub wait: Vec<Bit>,
+    /// The model allows this change of state.
+    pub is_possible: Bit,
+}
+
+impl Later {
+    /// `state` itself, after no time at all.
+    pub fn at_once(state: &[Bit]) -> Self {
+        Self { state: state.to_vec(), wait: Vec::new(), is_possible: TRUE }
+    }
+}
+
 /// Says whether a commit may post or delete the key at a path.
 pub type KeyAccess<'a> = &'a dyn Fn(&str) -> bool;
 
-/// A slice of a contract as a machine over bits. A state is the bits of the monitors, and then those of the values.
+/// A slice of a contract as a machine over bits. A state is the bits of the monitors, and then those of the values,
+/// the tallies and the time.
+///
+/// A commit takes no time. Before each commit of a history, and after the last, any time may pass.
 pub trait Model {
     fn slice(&self) -> &Slice;
 
@@ -55,13 +75,16 @@ pub trait Model {
     /// Any commit that these `members` sign, and no other members. Other keys may sign as they like.
     fn any_commit(&self, circuit: &mut Circuit, members: Vec<Bit>, may_change: KeyAccess<'_>) -> Commit;
 
+    /// What `state` may become when any time passes.
+    fn after_any_wait(&self, circuit: &mut Circuit, state: &[Bit]) -> Later;
+
     /// The truth of each atom.
     fn truths(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit) -> Vec<Bit>;
 
     fn is_well_formed(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit) -> Bit;
 
-    /// The bits of the values after `commit`.
-    fn values_after(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit) -> Vec<Bit>;
+    /// The bits that follow those of the monitors, after `commit`. `truths` has the truth of each atom for it.
+    fn values_after(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit, truths: &[Bit]) -> Vec<Bit>;
 
     /// Whether `commit` adds, replaces or removes a key.
     fn changes_keys(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit) -> Bit;
@@ -76,8 +99,8 @@ pub trait Model {
     /// The signers of `commit`, joined by every other key but `absent`. None of `absent` may be among them.
     fn joined_by_all_but(&self, circuit: &mut Circuit, commit: &Commit, absent: &[Bit]) -> Vec<Bit>;
 
-    /// `state` with the slice's former keys put back.
-    fn with_former_keys(&self, state: &[Bit]) -> Vec<Bit>;
+    /// `state` with the slice's former keys put back, and the same `commit` as it is to be judged there.
+    fn with_former_keys(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit) -> (Vec<Bit>, Commit);
 
     fn judge(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit) -> Result<Verdict, Exhausted> {
         circuit.budget.spend(state.len() + commit.actions.len() + self.monitors().atoms.len())?;
@@ -97,7 +120,7 @@ pub trait Model {
         verdict: &Verdict,
     ) -> Result<Vec<Bit>, Exhausted> {
         let mut next = self.monitors().advance(circuit, state, &verdict.truths)?;
-        next.extend(self.values_after(circuit, state, commit));
+        next.extend(self.values_after(circuit, state, commit, &verdict.truths));
         Ok(next)
     }
 

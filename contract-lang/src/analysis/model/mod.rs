@@ -6,6 +6,7 @@
 //! Both are built from a [`Slice`], the part of the contract that one question depends on.
 
 mod baseline;
+mod checks;
 mod counters;
 mod machine;
 mod monitors;
@@ -13,11 +14,13 @@ mod progression;
 mod proof;
 mod sample;
 mod slice;
+mod subjects;
 mod symmetry;
+mod values;
 mod vocabulary;
 
 pub use baseline::{Baseline, NamedKey, unused};
-pub use machine::{Commit, KeyAccess, Model, Verdict, some_members_in_order};
+pub use machine::{Commit, KeyAccess, Later, Model, Verdict, some_members_in_order};
 pub use proof::ProofModel;
 pub use sample::{Attempt, SampleModel};
 pub use slice::{Focus, FormerKeys, Slice};

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::checks::{Checks, checks_of};
 use super::counters::{Counter, Past};
 use super::progression::{self, Leftovers};
 use super::slice::Slice;
@@ -16,14 +17,17 @@ use crate::eval::remainder::Duties;
 use crate::syntax::{Atom, Tally};
 use crate::{Pattern, Rule};
 
+/// The most pairs of counters that are compared though no atom compares them.
+const MOST_NESTINGS: usize = 48;
+
 pub struct Monitors {
     /// The names that stand for a variable.
     pub names: Vec<String>,
     /// Those with a tally come last. One of those stands here once for each different past that its tallies have.
     pub atoms: Vec<Atom>,
     pub counters: Vec<Counter>,
-    /// For each atom, the place of the counter of each of its tallies, from left to right.
-    pub counters_of: Vec<Vec<usize>>,
+    /// For each atom that tests values, the checks that it comes to.
+    pub checks: Vec<Option<Checks>>,
     /// The bits of the instances at the start.
     pub start: Vec<bool>,
     /// For each literal of the slice's deed, its atom for each name, and the truth that it must have.
@@ -64,7 +68,7 @@ impl Monitors {
             atoms: Vec::new(),
             start: Vec::new(),
             counters: Vec::new(),
-            counters_of: Vec::new(),
+            checks: Vec::new(),
             deed: Vec::new(),
             rules: Vec::new(),
             rules_in_contract: slice.baseline.contract.rules().len(),
@@ -113,7 +117,7 @@ impl Monitors {
             let named = (atom.for_name(&self.names[name]), counters);
             places.push(*index.atoms.entry(named).or_insert_with_key(|(atom, counters)| {
                 self.atoms.push(atom.clone());
-                self.counters_of.push(counters.clone());
+                self.checks.push(checks_of(atom, counters));
                 self.atoms.len() - 1
             }));
         }
@@ -151,15 +155,14 @@ impl Monitors {
         let has_variable = program.atoms.iter().any(Atom::has_variable);
         let names: Vec<Option<usize>> =
             if has_variable { (0..self.names.len()).map(Some).collect() } else { vec![None] };
-        let left_for = |name: &Option<usize>| running.monitor.remainder(&self.names[name.unwrap_or(0)]).clauses();
-        budget.spend_on_texts(names.iter().map(|name| 1 + left_for(name).count()).sum())?;
-        let clauses = progression::reachable_clauses(program, names.iter().flat_map(left_for), budget)?;
-
         let mut atoms_by_name = Vec::new();
         for atom in &program.atoms {
             atoms_by_name.push(self.add_atom(slice, atom, Some(place), index, budget)?);
         }
         let left_for = |name: &Option<usize>| running.monitor.remainder(&self.names[name.unwrap_or(0)]).clauses();
+        budget.spend_on_texts(names.iter().map(|name| 1 + left_for(name).count()).sum())?;
+        let clauses = progression::reachable_clauses(program, names.iter().flat_map(left_for), budget)?;
+
         let mut instances = Vec::new();
         for name in &names {
             budget.spend(8 + atoms_by_name.len() + clauses.len())?;
@@ -173,6 +176,19 @@ impl Monitors {
         }
         self.rules.push(MonitoredRule { place, rule: running.rule.clone(), clauses, instances });
         Ok(())
+    }
+
+    /// A few pairs of counters of the same amounts, of which the first has no longer a window than the second. Those of
+    /// the deed come first, since a claim often counts only some of what a rule counts.
+    pub fn nested_counters(&self) -> impl Iterator<Item = (usize, usize)> {
+        let counters = || self.counters.iter().enumerate();
+        let length = |counter: &Counter| counter.window.unwrap_or(u64::MAX);
+        let pairs = counters().rev().take(MOST_NESTINGS).flat_map(move |(inner, one)| {
+            let is_around = move |other: &Counter| other.summed == one.summed && length(one) <= length(other);
+            let around = counters().filter(move |(outer, other)| *outer != inner && is_around(other));
+            around.map(move |(outer, _)| (inner, outer))
+        });
+        pairs.take(MOST_NESTINGS)
     }
 
     /// The state bits of the instances for the names at `names`.

@@ -105,6 +105,11 @@ impl Slice {
         self.atoms.iter().flat_map(Atom::patterns)
     }
 
+    /// Whether the verdict on a commit can depend on when it is made.
+    pub fn depends_on_time(&self) -> bool {
+        self.atoms.iter().any(Atom::depends_on_time)
+    }
+
     /// Those of its atoms that version 1 has too.
     pub fn predicates(&self) -> impl Iterator<Item = &Predicate> {
         self.atoms.iter().filter_map(Atom::as_plain)
@@ -114,7 +119,7 @@ impl Slice {
     /// predicate about a whole folder, since each of those may need a name of its own to be met.
     pub fn newcomers(&self) -> Vec<String> {
         let mut keys_needed = 0;
-        let mut about_folders = 0;
+        let mut about_folders = self.atoms.iter().filter(|atom| matches!(atom, Atom::ModifiesOnly(_))).count();
         for predicate in self.predicates() {
             let is_about_folder = predicate.path().is_some_and(|path| path.kind().is_none() && !path.has_variable());
             match predicate {

@@ -130,13 +130,12 @@ impl Analyst {
     /// Checks `claim` for the commits that do `deed`. `label` is only for the words.
     fn check_deed(&self, claim: &Claim, deed: Deed, label: Option<&Label>) -> Outcome {
         let verb = verb(claim.goal(), label);
-        let power = || {
-            let topic = Topic { narrowed_to: Some(deed.clone()), ..Topic::of(claim.goal().clone()) };
-            self.power_now(&topic).map(|(_, power)| power).map_err(|Exhausted| Certainty::Unknown)
-        };
+        let topic = Topic { narrowed_to: Some(deed.clone()), ..Topic::of(claim.goal().clone()) };
         let refutation = match claim {
-            Claim::Needs(_, claimed) => power().and_then(|power| refute_needs(power, *claimed)),
-            Claim::BlockedBy(_, claimed) => power().and_then(|power| refute_blocked_by(power, *claimed)),
+            Claim::Needs(_, claimed) => self.refute_by_next_commit(&topic, |power| refute_needs(power, *claimed)),
+            Claim::BlockedBy(_, claimed) => {
+                self.refute_by_next_commit(&topic, |power| refute_blocked_by(power, *claimed))
+            }
             Claim::AlwaysNeeds(_, least) => {
                 let target = Target::DoneWithFewer(least.unwrap_or(usize::MAX));
                 self.refute_by_doing(&verb, &Question::new(target, Focus::on(deed)))
@@ -158,17 +157,26 @@ impl Analyst {
         }
     }
 
+    /// A claim about the next commit must hold of one that is made at once, and of one that may wait.
+    fn refute_by_next_commit(&self, topic: &Topic, refute: impl Fn(Power) -> Refutation) -> Refutation {
+        let (_, at_once) = self.power_now(topic).map_err(|Exhausted| Certainty::Unknown)?;
+        refute(at_once).or_else(|certainty| {
+            let later = self.power_after_any_wait(topic).map_err(|Exhausted| Certainty::Unknown)?;
+            let (instead, evidence) = refute(later.ok_or(certainty)?)?;
+            Ok((format!("after a wait, {instead}"), evidence))
+        })
+    }
+
     fn refute_by_doing(&self, verb: &str, question: &Question) -> Refutation {
         let example = self.searcher.find(question)?;
         let who = if example.party.is_empty() { "a stranger".into() } else { some_of(&example.party_names()) };
-        let instead = format!("{who} can {verb}, after {}", count(example.there.commit_count(), "commit"));
+        let instead = format!("{who} can {verb}, after {}", example.length());
         Ok((instead, example.there.ends_by_accepting(&example.shown[0])))
     }
 
     fn refute_by_blocking(&self, deed: Deed, most: usize) -> Refutation {
         let example = self.searcher.find(&Question::new(Target::Veto(most), Focus::on(deed)))?;
-        let commits = count(example.there.commit_count(), "commit");
-        let instead = format!("{} can block it, after {commits}", some_of(&example.party_names()));
+        let instead = format!("{} can block it, after {}", some_of(&example.party_names()), example.length());
         Ok((instead, example.shows_the_block()))
     }
 }

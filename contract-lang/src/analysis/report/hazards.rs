@@ -46,8 +46,12 @@ impl Analyst {
         };
         let party = self.party(&example.party_names());
         let message = match example.there.commit_count() {
-            0 => "no commit can be accepted".into(),
-            commits => format!("after {} by {party}, no commit can be accepted", count(commits, "commit")),
+            _ if example.is_immediate() => "no commit can be accepted".into(),
+            0 => "after a wait, no commit can be accepted".into(),
+            commits => {
+                let wait = if example.there.has_waited() { " and a wait" } else { "" };
+                format!("after {} by {party}{wait}, no commit can be accepted", count(commits, "commit"))
+            }
         };
         let evidence = self.refused_anyway(example.there, &Signers::new());
         let certainty = if evidence.is_some() { Certainty::Proved } else { Certainty::Unknown };

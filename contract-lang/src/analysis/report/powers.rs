@@ -9,8 +9,9 @@ use super::topics::Topic;
 use crate::Path;
 use crate::analysis::goal::Goal;
 use crate::analysis::model::{Attempt, NamedKey};
-use crate::analysis::search::{Certainty, Evidence, Question, Rights};
+use crate::analysis::search::{Certainty, Evidence, Question, Rights, When};
 use crate::analysis::solver::Exhausted;
+use crate::syntax::Atom;
 use wording::count;
 
 /// What a row calls the one key that belongs to the name in its path.
@@ -115,10 +116,21 @@ impl Analyst {
         let Ok((_, mut power)) = self.power_now(topic) else { return Power::unknown(topic.verb()) };
         if power.needs.is_none() {
             self.look_ahead(topic, &mut power);
+        } else {
+            self.mention_a_wait(topic, &mut power);
         }
         let name = format!("to {}, it takes {}", power.goal, power.takes);
         power.witness = power.witness.map(|evidence| evidence.named(name));
         power
+    }
+
+    /// For what can be done now: whether fewer can do it if they wait.
+    fn mention_a_wait(&self, topic: &Topic, power: &mut Power) {
+        match self.power_after_any_wait(topic) {
+            Ok(Some(later)) if later.needs < power.needs => power.takes += &format!("; after a wait, {}", later.takes),
+            Ok(_) => {}
+            Err(Exhausted) => power.takes += "; after a wait, not settled",
+        }
     }
 
     /// For what nobody can do now: whether anyone ever can.
@@ -129,17 +141,31 @@ impl Analyst {
             Some(example) => {
                 let party = self.party(&example.party_names());
                 let commits = count(example.there.commit_count() + 1, "commit");
+                let waiting = if example.there.has_waited() { ", with a wait" } else { "" };
                 power.witness = example.there.ends_by_accepting(&example.shown[0]);
-                format!("nobody yet; {party} in {commits}")
+                format!("nobody yet; {party} in {commits}{waiting}")
             }
             None if certainty == Certainty::Proved => "nobody, ever".into(),
             None => "nobody yet".into(),
         };
     }
 
-    /// The rights over `topic` for the next commit alone, and the same in words.
+    /// The rights over `topic` for a commit that is made at once, and the same in words.
     pub(super) fn power_now(&self, topic: &Topic) -> Result<(Rights, Power), Exhausted> {
-        let rights = self.searcher.rights(&topic.deed())?;
+        self.power_at(topic, When::AtOnce)
+    }
+
+    /// The power over `topic` of a next commit that may wait as long as it likes. It is `None` if time cannot matter.
+    pub(super) fn power_after_any_wait(&self, topic: &Topic) -> Result<Option<Power>, Exhausted> {
+        let mut atoms = self.contract().rules().flat_map(|rule| &rule.program().atoms);
+        if !atoms.any(Atom::depends_on_time) {
+            return Ok(None);
+        }
+        self.power_at(topic, When::AnyTime).map(|(_, power)| Some(power))
+    }
+
+    fn power_at(&self, topic: &Topic, when: When) -> Result<(Rights, Power), Exhausted> {
+        let rights = self.searcher.rights_at(&topic.deed(), when)?;
         let names = |members: &Option<Vec<usize>>| self.baseline().names_of(members.as_deref().unwrap_or_default());
         let mut power = Power {
             needs: rights.coalition.as_ref().map(Vec::len),

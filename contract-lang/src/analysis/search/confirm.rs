@@ -9,7 +9,9 @@ use std::rc::Rc;
 use super::examples::{Example, succeeds};
 use super::question::{Question, Target};
 use crate::analysis::goal::Deed;
-use crate::analysis::model::{Attempt, Baseline, Focus, FormerKeys, Model, ProofModel, Slice, some_members_in_order};
+use crate::analysis::model::{
+    Attempt, Baseline, Focus, FormerKeys, Later, Model, ProofModel, Slice, some_members_in_order,
+};
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted, FALSE};
 use crate::{Action, Change, Contract, Signers};
 
@@ -67,7 +69,8 @@ fn passed_before(
     former.admit(change).is_ok() && !rules.iter().any(|rule| former.rule_refuses(*rule, change, &attempt.signers))
 }
 
-/// Whether it is proved that the next commit of `contract` cannot do `deed` unless one of `blockers` signs.
+/// Whether it is proved that the next commit of `contract` cannot do `deed` unless one of `blockers` signs, however
+/// long it waits.
 pub fn is_impossible_without(
     contract: &Rc<Contract>,
     deed: &Deed,
@@ -78,7 +81,7 @@ pub fn is_impossible_without(
     is_ruled_out(&baseline, Focus::on(deed.clone()), None, blockers, budget)
 }
 
-/// Whether it is proved that `contract` refuses `change` unless one of `blockers` signs.
+/// Whether it is proved that `contract` refuses `change` at this time unless one of `blockers` signs.
 fn is_refused_without(
     contract: &Rc<Contract>,
     change: &Change,
@@ -106,9 +109,15 @@ fn is_ruled_out(
         members[*blocker] = FALSE;
     }
     let mut commit = model.any_commit(&mut circuit, members, &|_| true);
-    if let Some(change) = change {
-        commit.actions = Bit::constants(&model.bits_of_change(change));
-    }
-    let works = succeeds(&model, &mut circuit, &Bit::constants(model.start()), &commit)?;
-    Ok(!circuit.solve(&[works])?)
+    let start = Bit::constants(model.start());
+    let later = match change {
+        Some(change) => {
+            let actions = Bit::constants(&model.bits_of_change(change));
+            commit.actions[..actions.len()].copy_from_slice(&actions);
+            Later::at_once(&start)
+        }
+        None => model.after_any_wait(&mut circuit, &start),
+    };
+    let works = succeeds(&model, &mut circuit, &later.state, &commit)?;
+    Ok(!circuit.solve(&[later.is_possible, works])?)
 }

@@ -10,7 +10,8 @@ use toml_writer::ToTomlValue;
 
 use super::toml_form::{Item, Key, Section};
 use crate::analysis::model::Attempt;
-use crate::{Action, Path, State, Type};
+use crate::syntax::time::{Period, datetime_of};
+use crate::{Action, Path, State, Type, limits};
 
 /// The time at which the scenarios of a test file start, in Unix milliseconds: 2000-01-01T00:00:00Z.
 pub const SCENARIO_START: u64 = 946_684_800_000;
@@ -22,6 +23,10 @@ pub struct Evidence {
     pub name: String,
     /// Each commit, and the rules that refused it.
     pub commits: Vec<(Attempt, Vec<String>)>,
+    /// The time at which it starts, in Unix milliseconds.
+    pub(super) start: u64,
+    /// The time of each commit.
+    pub(super) times: Vec<u64>,
     /// The name of each member, by key.
     members: Arc<BTreeMap<String, String>>,
     /// The name of each other key that the commits use.
@@ -29,8 +34,8 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub(crate) fn empty(members: Arc<BTreeMap<String, String>>) -> Self {
-        Self { name: String::new(), commits: Vec::new(), members, strangers: BTreeMap::new() }
+    pub(crate) fn empty(members: Arc<BTreeMap<String, String>>, start: u64) -> Self {
+        Self { name: String::new(), commits: Vec::new(), start, times: Vec::new(), members, strangers: BTreeMap::new() }
     }
 
     pub(super) fn learn_names(&mut self, names: BTreeMap<String, String>) {
@@ -39,6 +44,11 @@ impl Evidence {
 
     pub(crate) fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    /// The time at which each commit was judged, in Unix milliseconds.
+    pub fn times(&self) -> &[u64] {
+        &self.times
     }
 
     /// What a key is called.
@@ -52,17 +62,19 @@ impl Evidence {
         Section { header: "[state]", entries }.to_string()
     }
 
-    /// The entry that gives `path` its value. A test file writes a key as `@` and the name of its holder.
+    /// The entry that gives `path` its value. A test file writes a key as `@` and its holder's name, if it has one.
     fn assignment(&self, path: &Path, value: &Value) -> (Key, Item) {
         let item = match value.as_str() {
-            Some(key) if path.kind() == Type::Id => Item::Text(format!("@{}", self.name_of(key))),
+            Some(key) if path.kind() == Type::Id && self.name_of(key) != key => {
+                Item::Text(format!("@{}", self.name_of(key)))
+            }
             _ => Item::from(value),
         };
         (Key::Quoted(path.to_string()), item)
     }
 
-    /// One `[[scenario.commit]]`. `refusing` names the rules that refused it.
-    fn commit_section(&self, attempt: &Attempt, refusing: &[String]) -> Section {
+    /// One `[[scenario.commit]]`. `refusing` names the rules that refused it. Time passes from `before` to `time` first.
+    fn commit_section(&self, attempt: &Attempt, refusing: &[String], before: u64, time: u64) -> Section {
         let mut posts = Vec::new();
         let mut deletes = Vec::new();
         let mut rules = Vec::new();
@@ -79,6 +91,9 @@ impl Evidence {
         signed.sort_by_cached_key(ToTomlValue::to_toml_value);
 
         let mut section = Section::new("[[scenario.commit]]");
+        if let Some((key, text)) = passing_of_time(before, time) {
+            section.add(key, Item::Text(text));
+        }
         if !posts.is_empty() {
             section.add("post", Item::Table(posts));
         }
@@ -102,13 +117,26 @@ impl Evidence {
     }
 }
 
+/// The entry that lets time pass from `before` to `time`: `wait` for what could be a window, and otherwise `at`.
+fn passing_of_time(before: u64, time: u64) -> Option<(&'static str, String)> {
+    let length = time.checked_sub(before).filter(|length| *length > 0)?;
+    match Period::of_milliseconds(length).filter(|_| length <= limits::WINDOW_MILLISECONDS) {
+        Some(period) => Some(("wait", period.to_string())),
+        None => Some(("at", datetime_of(time.try_into().ok()?)?)),
+    }
+}
+
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut scenario = Section::new("[[scenario]]");
         scenario.add("name", Item::text(&self.name));
         write!(f, "{scenario}")?;
-        for (attempt, refusing) in &self.commits {
-            write!(f, "{}", self.commit_section(attempt, refusing))?;
+        // A test file's scenarios all start at one time, so one from a live contract first catches up with that.
+        let mut before = self.start.min(SCENARIO_START);
+        for (place, (attempt, refusing)) in self.commits.iter().enumerate() {
+            let time = self.times.get(place).copied().unwrap_or(before);
+            write!(f, "{}", self.commit_section(attempt, refusing, before, time))?;
+            before = time;
         }
         Ok(())
     }

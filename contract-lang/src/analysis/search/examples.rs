@@ -6,8 +6,9 @@ use super::evidence::Evidence;
 use super::question::{Posed, Question, Scene, some_members};
 use super::replay::Replay;
 use crate::Signers;
-use crate::analysis::model::{Attempt, Commit, KeyAccess, Model, NamedKey, SampleModel};
+use crate::analysis::model::{Attempt, Commit, KeyAccess, Later, Model, NamedKey, SampleModel};
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted, TRUE};
+use wording::count;
 
 /// With more members than this, all who may sign a commit of the history do so, unless signing can count against it.
 /// That spares the solver a count of signatures for each commit.
@@ -16,7 +17,7 @@ const LARGE_ROSTER: usize = 24;
 /// A real history that reaches a target.
 #[derive(Clone)]
 pub struct Example {
-    /// The history, as the real checker has accepted it.
+    /// The history, as the real checker has accepted it, and any wait after it.
     pub there: Replay,
     /// The commits that the target speaks of, in the state that the history leaves.
     pub shown: Vec<Attempt>,
@@ -37,6 +38,20 @@ impl Example {
 
     pub fn blocking_keys(&self) -> Signers {
         self.blockers.iter().map(|named| named.key.clone()).collect()
+    }
+
+    /// How long its history is, in words: "2 commits", "1 commit and a wait".
+    pub fn length(&self) -> String {
+        match (self.there.commit_count(), self.there.has_waited()) {
+            (0, true) => "a wait".into(),
+            (commits, true) => format!("{} and a wait", count(commits, "commit")),
+            (commits, false) => count(commits, "commit"),
+        }
+    }
+
+    /// Whether the target is met with no commit and no wait.
+    pub fn is_immediate(&self) -> bool {
+        self.there.commit_count() == 0 && !self.there.has_waited()
     }
 
     /// For a target with blockers: the history, the deed refused to everyone else, and the deed done with their help.
@@ -63,8 +78,9 @@ pub fn find(
         while walk.history.len() < length {
             walk.add_commit(may_change)?;
         }
-        if let Some(posed) = walk.reach_target()? {
-            return Ok(walk.example(&posed));
+        let end = model.after_any_wait(&mut walk.circuit, &walk.state);
+        if let Some(posed) = walk.reach_target(&end)? {
+            return Ok(walk.example(&end, &posed));
         }
     }
     Ok(None)
@@ -78,9 +94,16 @@ struct Walk<'a> {
     coalition: Option<Vec<Bit>>,
     /// The state after the history.
     state: Vec<Bit>,
-    history: Vec<Commit>,
-    /// Commits, as constants, that did the deed in states where it was guessed to be blocked.
-    escapes: Vec<Commit>,
+    /// Each commit, after the wait before it.
+    history: Vec<(Later, Commit)>,
+    escapes: Vec<Escape>,
+}
+
+/// A wait and a commit, as constants, that did the deed in a state where it was guessed to be blocked.
+#[derive(Clone)]
+struct Escape {
+    wait: Vec<Bit>,
+    commit: Commit,
 }
 
 impl Walk<'_> {
@@ -94,19 +117,21 @@ impl Walk<'_> {
         };
         let may_change = |path: &str| !self.question.keys_fixed && may_change(path);
         let commit = self.model.any_commit(&mut self.circuit, members, &may_change);
-        let verdict = self.model.judge(&mut self.circuit, &self.state, &commit)?;
+        let later = self.model.after_any_wait(&mut self.circuit, &self.state);
+        let verdict = self.model.judge(&mut self.circuit, &later.state, &commit)?;
         self.circuit.require(verdict.accepted);
-        self.state = self.model.next(&mut self.circuit, &self.state, &commit, &verdict)?;
-        self.history.push(commit);
+        self.state = self.model.next(&mut self.circuit, &later.state, &commit, &verdict)?;
+        self.history.push((later, commit));
         Ok(())
     }
 
-    /// Whether the history can end in the target. If so, the circuit's solution is a small such history.
-    fn reach_target(&mut self) -> Result<Option<Posed>, Exhausted> {
+    /// Whether the state at the `end` of the history can be the target. If so, the circuit's solution is a small such
+    /// history.
+    fn reach_target(&mut self, end: &Later) -> Result<Option<Posed>, Exhausted> {
         let scene = Scene {
             model: self.model,
             circuit: &mut self.circuit,
-            state: &self.state,
+            state: &end.state,
             coalition: self.coalition.as_deref(),
             may_change: &|_| true,
         };
@@ -118,16 +143,16 @@ impl Walk<'_> {
         loop {
             while let Some(escape) = self.escapes.get(escapes_excluded).cloned() {
                 escapes_excluded += 1;
-                wanted.push(!self.works(&escape, posed.blockers.as_deref().unwrap_or_default())?);
+                wanted.push(!self.works(end, &escape, posed.blockers.as_deref().unwrap_or_default())?);
             }
             if !self.circuit.solve(&wanted)? {
                 return Ok(None);
             }
             if is_worth_shrinking {
                 // If the work runs out here, the last solution is still an example.
-                let _ = self.shrink(wanted.clone(), &posed);
+                let _ = self.shrink(wanted.clone(), end, &posed);
             }
-            match self.escape(&posed)? {
+            match self.escape(end, &posed)? {
                 Some(escape) => self.escapes.push(escape),
                 None if is_worth_shrinking => return Ok(Some(posed)),
                 None => is_worth_shrinking = true,
@@ -135,26 +160,29 @@ impl Walk<'_> {
         }
     }
 
-    fn shrink(&mut self, mut assumed: Vec<Bit>, posed: &Posed) -> Result<(), Exhausted> {
+    fn shrink(&mut self, mut assumed: Vec<Bit>, end: &Later, posed: &Posed) -> Result<(), Exhausted> {
         self.circuit.minimise(&mut assumed, &posed.party)?;
-        let commits: Vec<&Commit> = self.history.iter().chain(&posed.shown).collect();
+        let waits = self.history.iter().map(|(later, _)| later).chain([end]).flat_map(|later| &later.wait);
+        self.circuit.prune(&mut assumed, &waits.copied().collect::<Vec<_>>())?;
+        let commits: Vec<&Commit> = self.history.iter().map(|(_, commit)| commit).chain(&posed.shown).collect();
         self.model.tidy(&mut self.circuit, assumed, &commits)
     }
 
     /// Whether `escape` does the deed after the history, if `blockers` do not sign it.
-    fn works(&mut self, escape: &Commit, blockers: &[Bit]) -> Result<Bit, Exhausted> {
-        let willing = escape.signers.iter().zip(blockers);
-        let commit =
-            escape.signed_by(willing.map(|(willing, blocks)| self.circuit.all([*willing, !*blocks])).collect());
-        succeeds(self.model, &mut self.circuit, &self.state, &commit)
+    fn works(&mut self, end: &Later, escape: &Escape, blockers: &[Bit]) -> Result<Bit, Exhausted> {
+        let willing = escape.commit.signers.iter().zip(blockers);
+        let signers = willing.map(|(willing, blocks)| self.circuit.all([*willing, !*blocks])).collect();
+        let state = self.model.after_wait(&mut self.circuit, &end.state, &escape.wait);
+        succeeds(self.model, &mut self.circuit, &state, &escape.commit.signed_by(signers))
     }
 
-    /// A commit that does the deed in the solution's state without its blockers. One that does little and that
-    /// everyone is willing to sign works in the most other states.
-    fn escape(&self, posed: &Posed) -> Result<Option<Commit>, Exhausted> {
+    /// A commit that does the deed in the solution's state without its blockers, at once or later. One that does little
+    /// and that everyone is willing to sign works in the most other states.
+    fn escape(&self, end: &Later, posed: &Posed) -> Result<Option<Escape>, Exhausted> {
         let Some(blockers) = &posed.blockers else { return Ok(None) };
-        let state = Bit::constants(&self.circuit.values(&self.state));
         let mut circuit = Circuit::new(&self.circuit.budget);
+        let Later { state, wait, .. } =
+            self.model.after_any_wait(&mut circuit, &Bit::constants(&self.circuit.values(&end.state)));
         let members = circuit.free_bits(self.model.slice().member_count());
         let willing = self.model.any_commit(&mut circuit, members, &|_| true);
         let blockers = Bit::constants(&self.circuit.values(blockers));
@@ -170,22 +198,29 @@ impl Walk<'_> {
         circuit.prune(&mut assumed, &willing.actions)?;
         circuit.prune(&mut assumed, &willing.signers.iter().map(|signs| !*signs).collect::<Vec<_>>())?;
         let actions = Bit::constants(&circuit.values(&willing.actions));
-        Ok(Some(Commit { actions, signers: Bit::constants(&circuit.values(&willing.signers)) }))
+        let commit = Commit { actions, signers: Bit::constants(&circuit.values(&willing.signers)) };
+        Ok(Some(Escape { wait: Bit::constants(&circuit.values(&wait)), commit }))
     }
 
     /// The solution as real commits. It is `None` if the real checker refuses the history.
-    fn example(&self, posed: &Posed) -> Option<Example> {
-        let attempts =
-            |commits: &[Commit]| commits.iter().map(|commit| self.model.attempt(&self.circuit, commit)).collect();
+    fn example(&self, end: &Later, posed: &Posed) -> Option<Example> {
+        let attempt = |commit: &Commit| self.model.attempt(&self.circuit, commit);
+        let after_wait = |replay: Replay, later: &Later| {
+            let time = self.model.time_after(&self.circuit, later, replay.contract.time());
+            replay.waits_until(time)
+        };
         let keys = |bits: &[Bit]| {
             self.circuit.true_among(bits).into_iter().map(|key| self.model.keys()[key].clone()).collect()
         };
-        let history: Vec<Attempt> = attempts(&self.history);
-        let shown: Vec<Attempt> = attempts(&posed.shown);
+        let history: Vec<Attempt> = self.history.iter().map(|(_, commit)| attempt(commit)).collect();
+        let shown: Vec<Attempt> = posed.shown.iter().map(attempt).collect();
         let start = Replay::new(&self.model.slice().baseline, &self.circuit.budget.next_task());
-        let there = start.naming(self.model.keys(), history.iter().chain(&shown)).accepts_all(&history)?;
+        let mut replay = start.naming(self.model.keys(), history.iter().chain(&shown));
+        for ((later, _), attempt) in self.history.iter().zip(&history) {
+            replay = after_wait(replay, later)?.accepts(attempt)?;
+        }
         Some(Example {
-            there,
+            there: after_wait(replay, end)?,
             shown,
             party: keys(&posed.party),
             blockers: keys(posed.blockers.as_deref().unwrap_or_default()),

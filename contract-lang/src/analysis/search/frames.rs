@@ -91,7 +91,7 @@ impl<'a> Prover<'a> {
     fn prove(&mut self, longest: usize) -> Result<bool, Exhausted> {
         for level in 0..=longest {
             while self.sighting.is_possible(&mut self.circuit, &frame_bits(&self.frames, &self.tracked, level))? {
-                let target = self.target_cube()?;
+                let target = self.cube_behind(&self.sighting.reasons(&self.circuit))?;
                 if !self.exclude(target, level)? {
                     return Ok(false);
                 }
@@ -106,17 +106,11 @@ impl<'a> Prover<'a> {
     }
 
     /// The part of the solution's state that `goals` rest on.
-    fn cube_behind(&self, goals: &[Bit], also_keep: impl Fn(&Tracked, bool) -> bool) -> Result<Cube, Exhausted> {
+    fn cube_behind(&self, goals: &[Bit]) -> Result<Cube, Exhausted> {
         let bits: Vec<Bit> = self.tracked.iter().map(|tracked| tracked.now).collect();
         let needed = self.circuit.needed_for(goals, &bits)?;
         let values = self.circuit.values(&bits).into_iter().enumerate();
-        Ok(values.filter(|(place, value)| needed[*place] || also_keep(&self.tracked[*place], *value)).collect())
-    }
-
-    fn target_cube(&self) -> Result<Cube, Exhausted> {
-        self.cube_behind(&self.sighting.reasons(), |tracked, value| {
-            tracked.in_state.is_some_and(|(bit, _)| self.sighting.rules_out_escapes(bit, value))
-        })
+        Ok(values.filter(|(place, _)| needed[*place]).collect())
     }
 
     fn holds_first_state(&self, cube: &Cube) -> bool {
@@ -139,7 +133,7 @@ impl<'a> Prover<'a> {
                 return Ok(false);
             }
             if self.can_be_entered(&cube, level - 1)? {
-                let predecessor = self.cube_behind(&[&self.next(&cube)[..], &[self.happens]].concat(), |_, _| false)?;
+                let predecessor = self.cube_behind(&[&self.next(&cube)[..], &[self.happens]].concat())?;
                 waiting.extend([(cube, level), (predecessor, level - 1)]);
             } else {
                 let wider = self.widen(cube, level)?;

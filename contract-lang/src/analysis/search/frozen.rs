@@ -86,7 +86,7 @@ impl<'a> Frozen<'a> {
         state
     }
 
-    /// Any commit on `state` that may be part of a history for `question`.
+    /// Any wait in `state`, and then any commit that may be part of a history for `question`.
     pub fn transition(
         &self,
         circuit: &mut Circuit,
@@ -96,10 +96,11 @@ impl<'a> Frozen<'a> {
     ) -> Result<Transition, Exhausted> {
         let members = some_members(circuit, self.model.slice(), coalition);
         let commit = self.model.any_commit(circuit, members, &|_| !question.keys_fixed);
-        let verdict = self.model.judge(circuit, state, &commit)?;
-        let next = self.model.next(circuit, state, &commit, &verdict)?;
+        let later = self.model.after_any_wait(circuit, state);
+        let verdict = self.model.judge(circuit, &later.state, &commit)?;
+        let next = self.model.next(circuit, &later.state, &commit, &verdict)?;
         let is_possible = self.model.is_possible(circuit, &next);
-        Ok(Transition { happens: circuit.all([verdict.accepted, is_possible]), next })
+        Ok(Transition { happens: circuit.all([later.is_possible, verdict.accepted, is_possible]), next })
     }
 
     /// The places of the bits that may change.

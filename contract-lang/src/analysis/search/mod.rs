@@ -16,7 +16,7 @@ mod toml_form;
 pub use certainty::Certainty;
 pub use evidence::{Evidence, SCENARIO_START};
 pub use examples::Example;
-pub use next_commit::Rights;
+pub use next_commit::{Rights, When};
 pub use question::{Question, Target};
 pub use replay::Replay;
 pub use searcher::Searcher;

@@ -7,8 +7,16 @@ use std::rc::Rc;
 
 use super::examples::succeeds;
 use super::replay::Replay;
-use crate::analysis::model::{Attempt, Commit, Model, ProofModel, SampleModel, Slice, some_members_in_order};
+use crate::analysis::model::{Attempt, Commit, Later, Model, ProofModel, SampleModel, Slice, some_members_in_order};
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted};
+
+/// When the next commit is made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum When {
+    AtOnce,
+    /// At whatever time suits its signers.
+    AnyTime,
+}
 
 /// The answers for one deed. Members are known by their places in the baseline.
 #[derive(Clone)]
@@ -17,7 +25,7 @@ pub struct Rights {
     pub coalition: Option<Vec<usize>>,
     /// A commit that does it: signed by that set, or if nobody can, by everyone.
     pub attempt: Option<Attempt>,
-    /// The contract as it stands, with names for the keys in that commit.
+    /// The contract as it stands at the time of that commit, with names for the keys in that commit.
     pub start: Replay,
     /// The members without any one of whom it cannot be done.
     pub essential: Vec<usize>,
@@ -28,6 +36,7 @@ pub struct Rights {
 /// The next commit in one model. In each class of members, its signers are the first.
 struct Trial {
     circuit: Circuit,
+    later: Later,
     commit: Commit,
     members: Vec<Bit>,
     /// The commit is accepted and does the deed.
@@ -35,18 +44,31 @@ struct Trial {
 }
 
 impl Trial {
-    fn new(model: &dyn Model, budget: &Budget) -> Result<Self, Exhausted> {
+    fn new(model: &dyn Model, when: When, budget: &Budget) -> Result<Self, Exhausted> {
         let mut circuit = Circuit::new(budget);
         let members = some_members_in_order(&mut circuit, model.slice());
         let commit = model.any_commit(&mut circuit, members.clone(), &|_| true);
-        let succeeds = succeeds(model, &mut circuit, &Bit::constants(model.start()), &commit)?;
-        Ok(Self { circuit, commit, members, succeeds })
+        let start = Bit::constants(model.start());
+        let later = match when {
+            When::AtOnce => Later::at_once(&start),
+            When::AnyTime => model.after_any_wait(&mut circuit, &start),
+        };
+        circuit.require(later.is_possible);
+        let succeeds = succeeds(model, &mut circuit, &later.state, &commit)?;
+        Ok(Self { circuit, later, commit, members, succeeds })
     }
 
     /// The assumption that it succeeds without `absent`, who must be the last of their classes.
     fn without(&self, absent: &[usize]) -> Vec<Bit> {
         absent.iter().map(|member| !self.members[*member]).chain([self.succeeds]).collect()
     }
+}
+
+/// Some members, and their commit, which the real checker accepts `there`.
+struct Success {
+    coalition: Vec<usize>,
+    attempt: Attempt,
+    there: Replay,
 }
 
 struct Inquiry<'a> {
@@ -57,15 +79,15 @@ struct Inquiry<'a> {
 }
 
 /// The rights to do the deed of `slice`.
-pub fn rights(slice: &Rc<Slice>, budget: &Budget) -> Result<Rights, Exhausted> {
+pub fn rights(slice: &Rc<Slice>, when: When, budget: &Budget) -> Result<Rights, Exhausted> {
     let model = SampleModel::new(slice, budget)?;
     let mut inquiry = Inquiry {
         model: &model,
-        sample: Trial::new(&model, budget)?,
-        proof: Trial::new(&ProofModel::new(slice, budget)?, budget)?,
+        sample: Trial::new(&model, when, budget)?,
+        proof: Trial::new(&ProofModel::new(slice, budget)?, when, budget)?,
         start: Replay::new(&slice.baseline, budget),
     };
-    let Some((coalition, attempt)) = inquiry.smallest_coalition_without(&[])? else {
+    let Some(Success { coalition, attempt, there }) = inquiry.smallest_coalition_without(&[])? else {
         let attempt = refused_attempt(&model, budget)?;
         let start = inquiry.start.naming(model.keys(), &attempt);
         return Ok(Rights { coalition: None, attempt, start, essential: Vec::new(), blockers: Some(Vec::new()) });
@@ -87,15 +109,15 @@ pub fn rights(slice: &Rc<Slice>, budget: &Budget) -> Result<Rights, Exhausted> {
         Some(one) => Some(vec![*one]),
         None => Some(inquiry.smallest_block(coalition.clone())?),
     };
-    let start = inquiry.start.naming(model.keys(), [&attempt]);
+    let start = there.naming(model.keys(), [&attempt]);
     Ok(Rights { coalition: Some(coalition), attempt: Some(attempt), start, essential, blockers })
 }
 
 impl Inquiry<'_> {
     /// Few members who can do the deed without `absent`, and their commit. It is `None` if that is proved impossible.
-    fn smallest_coalition_without(&mut self, absent: &[usize]) -> Result<Option<(Vec<usize>, Attempt)>, Exhausted> {
+    fn smallest_coalition_without(&mut self, absent: &[usize]) -> Result<Option<Success>, Exhausted> {
         let mut assumed = self.sample.without(absent);
-        let Trial { circuit, commit, members, .. } = &mut self.sample;
+        let Trial { circuit, later, commit, members, .. } = &mut self.sample;
         if !circuit.solve(&assumed)? {
             let is_settled = !self.proof.circuit.solve(&self.proof.without(absent))?;
             return if is_settled { Ok(None) } else { Err(Exhausted) };
@@ -105,12 +127,15 @@ impl Inquiry<'_> {
         assumed.extend(members.iter().map(|member| member.is(circuit.value(*member))));
         let settled_members = Bit::constants(&circuit.values(members));
         let to_tidy = commit.signed_by([&settled_members[..], &commit.signers[members.len()..]].concat());
+        circuit.prune(&mut assumed, &later.wait)?;
         self.model.tidy(circuit, assumed, &[&to_tidy])?;
         let attempt = self.model.attempt(circuit, commit);
-        if !self.start.would_do(&self.model.slice().focus.deed, &attempt, &self.model.monitors().names) {
+        let time = self.model.time_after(circuit, later, self.start.contract.time());
+        let there = self.start.clone().waits_until(time).ok_or(Exhausted)?;
+        if !there.would_do(&self.model.slice().focus.deed, &attempt, &self.model.monitors().names) {
             return Err(Exhausted);
         }
-        Ok(Some((circuit.true_among(members), attempt)))
+        Ok(Some(Success { coalition: circuit.true_among(members), attempt, there }))
     }
 
     /// The smallest set that meets every coalition. It is guessed to meet those that are known, and each wrong guess
@@ -127,7 +152,7 @@ impl Inquiry<'_> {
             guesses.minimise(&mut Vec::new(), &abstains)?;
             let block = guesses.true_among(&abstains);
             match self.smallest_coalition_without(&block)? {
-                Some((another, _)) => coalition = another,
+                Some(another) => coalition = another.coalition,
                 None => return Ok(block),
             }
         }

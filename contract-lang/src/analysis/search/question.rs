@@ -7,7 +7,7 @@ use crate::analysis::model::{Commit, Focus, KeyAccess, Model, Slice, Verdict, so
 use crate::analysis::solver::{Bit, Circuit, Exhausted, FALSE, TRUE};
 use crate::eval::program::Program;
 
-/// A kind of state. "The deed" is that of the question's focus. A *coalition* is some of today's members, who alone
+/// A kind of state, at some time. "The deed" is that of the question's focus. A *coalition* is some of today's members, who alone
 /// of those sign on the way there, with any keys that they bring in.
 #[derive(Clone)]
 pub enum Target {
@@ -160,7 +160,8 @@ impl Scene<'_> {
     }
 
     fn judge_under_former_keys(&mut self, commit: &Commit) -> Result<Verdict, Exhausted> {
-        self.model.judge(self.circuit, &self.model.with_former_keys(self.state), commit)
+        let (state, commit) = self.model.with_former_keys(self.circuit, self.state, commit);
+        self.model.judge(self.circuit, &state, &commit)
     }
 
     /// That `commit` is accepted and does the deed.

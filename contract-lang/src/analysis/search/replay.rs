@@ -23,16 +23,42 @@ impl Replay {
     pub fn new(baseline: &Baseline, budget: &Budget) -> Self {
         Self {
             contract: baseline.contract.clone(),
-            evidence: Evidence::empty(baseline.names.clone()),
+            evidence: Evidence::empty(baseline.names.clone(), baseline.contract.time()),
             budget: budget.clone(),
         }
     }
 
-    /// The same commits, which must all have been accepted, run on another contract.
+    /// The same commits, which must all have been accepted, run on another contract at the same times.
     pub fn repeated_on(mut self, contract: Rc<Contract>) -> Option<Self> {
-        self.contract = contract;
+        let end = std::mem::replace(&mut self.contract, contract).time();
         let commits = std::mem::take(&mut self.evidence.commits);
-        commits.iter().try_fold(self, |replay, (attempt, _)| replay.accepts(attempt))
+        let times = std::mem::take(&mut self.evidence.times);
+        for ((attempt, _), time) in commits.iter().zip(times) {
+            self = self.waits_until(time)?.accepts(attempt)?;
+        }
+        self.waits_until(end)
+    }
+
+    /// Lets time pass.
+    pub fn waits_until(mut self, time: u64) -> Option<Self> {
+        if time > self.contract.time() {
+            self.own_contract()?.wait_until(time);
+        }
+        Some(self)
+    }
+
+    /// Whether any time has passed since its start.
+    pub fn has_waited(&self) -> bool {
+        self.contract.time() > self.evidence.start
+    }
+
+    /// The contract, to be changed. It pays for a copy if the contract is shared.
+    fn own_contract(&mut self) -> Option<&mut Contract> {
+        if Rc::strong_count(&self.contract) > 1 {
+            let state = self.contract.state();
+            self.budget.spend(16 * (state.len() + self.contract.rules().len()) + state.bytes() / 8).ok()?;
+        }
+        Some(Rc::make_mut(&mut self.contract))
     }
 
     /// Takes the names of those of `keys` that `attempts` post or that sign them.
@@ -85,6 +111,7 @@ impl Replay {
     }
 
     fn record(&mut self, change: &Change, signers: &Signers, refusing: Vec<String>) {
+        self.evidence.times.push(self.contract.time());
         self.evidence
             .commits
             .push((Attempt { actions: change.actions().to_vec(), signers: signers.clone() }, refusing));
@@ -93,17 +120,9 @@ impl Replay {
     pub fn accepts(mut self, attempt: &Attempt) -> Option<Self> {
         let change = self.change_of(attempt)?;
         let progress = self.contract.judge(&change, &attempt.signers).ok()?;
-        if Rc::strong_count(&self.contract) > 1 {
-            let state = self.contract.state();
-            self.budget.spend(16 * (state.len() + self.contract.rules().len()) + state.bytes() / 8).ok()?;
-        }
-        Rc::make_mut(&mut self.contract).apply(&change, progress);
+        self.own_contract()?.apply(&change, progress);
         self.record(&change, &attempt.signers, Vec::new());
         Some(self)
-    }
-
-    pub fn accepts_all(self, attempts: &[Attempt]) -> Option<Self> {
-        attempts.iter().try_fold(self, Self::accepts)
     }
 
     /// Like [`Self::accepts`] for the last commit of a scenario. It spares a copy of the contract.

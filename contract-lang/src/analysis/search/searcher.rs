@@ -10,7 +10,7 @@ use super::confirm;
 use super::examples::{self, Example, succeeds};
 use super::frames::{self, Distance};
 use super::frozen::Frozen;
-use super::next_commit::{self, Rights};
+use super::next_commit::{self, Rights, When};
 use super::question::Question;
 use super::replay::Replay;
 use crate::analysis::goal::Deed;
@@ -25,6 +25,9 @@ use crate::{Contract, Predicate, Signers};
 const LONGEST_BY_DEFAULT: usize = 80;
 /// A proof may follow histories this far, even if examples are to be shorter. It often needs to.
 const LONGEST_FOR_PROOFS: usize = 40;
+
+/// The most commits that are added to the default depth for the sake of a tally.
+const LONGEST_TO_FILL: u64 = 24;
 
 /// An example, or how sure it is that there is none.
 pub type Answer = Result<Example, Certainty>;
@@ -69,9 +72,14 @@ impl Searcher {
         Ok(Models { slice, proof: OnceCell::new(), sample: OnceCell::new() })
     }
 
-    /// Who can do `deed` with the next commit, and who can stop it.
+    /// Who can do `deed` with a commit that is made at once, and who can stop it.
     pub fn rights(&self, deed: &Deed) -> Result<Rights, Exhausted> {
-        next_commit::rights(&self.slice(Focus::on(deed.clone()))?, &self.budget.next_task())
+        self.rights_at(deed, When::AtOnce)
+    }
+
+    /// Who can do `deed` with the next commit, and who can stop it.
+    pub fn rights_at(&self, deed: &Deed, when: When) -> Result<Rights, Exhausted> {
+        next_commit::rights(&self.slice(Focus::on(deed.clone()))?, when, &self.budget.next_task())
     }
 
     /// A shortest example, with the smallest party for its length; or how sure it is that there is none.
@@ -183,13 +191,33 @@ impl Searcher {
     }
 }
 
-/// Long enough to wait out the delay of every rule in turn, and to set each value that a rule reads on the way.
+/// Long enough to wait out the delay of every rule in turn, to set each value that a rule reads on the way, and to bring
+/// a tally past its bound.
 fn default_depth(slice: &Slice) -> usize {
     let rules = slice.rules.iter().map(|rule| &slice.baseline.contract.running()[*rule].rule);
     let delays: usize = rules.map(|rule| delay(rule.tree()).saturating_sub(2)).sum();
     let reading = slice.predicates().filter(|predicate| predicate.subject() == Subject::State);
-    let values_read = reading.filter_map(Predicate::path).collect::<BTreeSet<_>>().len();
-    (4 + delays + values_read).min(LONGEST_BY_DEFAULT)
+    let of_terms = slice.atoms.iter().filter(|atom| atom.as_plain().is_none()).flat_map(Atom::stored_paths);
+    let values_read = reading.filter_map(Predicate::path).chain(of_terms).collect::<BTreeSet<_>>().len();
+    let to_fill = slice.atoms.iter().map(|atom| commits_to_fill(atom, slice)).max().unwrap_or(0);
+    (4 + delays + values_read + to_fill).min(LONGEST_BY_DEFAULT)
+}
+
+/// About how many commits bring a tally of `atom` to the constant that it is compared with. Each amount is taken to be
+/// the largest smaller constant with which a rule compares it.
+fn commits_to_fill(atom: &Atom, slice: &Slice) -> usize {
+    let Some(tally) = atom.tallies().next() else { return 0 };
+    let bound = atom.numbers().map(i64::unsigned_abs).max().unwrap_or(0);
+    let amount = tally.summed.as_ref().map_or(1, |path| {
+        let tests = slice.atoms.iter().filter(|other| other.posted_paths().contains(&path));
+        tests
+            .flat_map(Atom::numbers)
+            .map(i64::unsigned_abs)
+            .filter(|limit| (2..bound).contains(limit))
+            .max()
+            .unwrap_or(bound)
+    });
+    (bound / amount.max(1)).min(LONGEST_TO_FILL) as usize
 }
 
 /// The most temporal operators that stand inside each other.

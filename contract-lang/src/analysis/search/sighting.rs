@@ -3,16 +3,22 @@
 //! Some targets say that no commit can do something. A state is cleared of that by an *escape*: a real commit that
 //! surely does it there. The solver guesses a state, an escape is sought for it, and the next guess must be a state in
 //! which no known escape works.
+//!
+//! A target is said of a state after any wait. An escape must work at that very time. Only an escape from a deadlock may
+//! wait longer, until every window has run out, since a limit on the rate of commits is no deadlock.
 
 use super::frozen::Frozen;
-use super::question::{Posed, Question, Scene};
-use crate::analysis::model::{Commit, KeyAccess, Model, ProofModel};
+use super::question::{Posed, Question, Scene, Target};
+use crate::analysis::model::{Commit, KeyAccess, Later, Model, ProofModel};
 use crate::analysis::solver::{Bit, Circuit, Exhausted};
 
 /// A question's target, said of any state that has an invariant.
 pub struct Sighting<'a> {
     model: &'a ProofModel,
+    /// The state that the last commit left.
     pub state: Vec<Bit>,
+    /// That state after any wait.
+    later: Vec<Bit>,
     /// `None` stands for all members.
     pub coalition: Option<Vec<Bit>>,
     posed: Posed,
@@ -32,11 +38,16 @@ impl<'a> Sighting<'a> {
         let model = frozen.model;
         let coalition = question.limits_coalition().then(|| question.any_coalition(circuit, model.slice()));
         let state = frozen.any_state(circuit);
-        let scene = Scene { model, circuit, state: &state, coalition: coalition.as_deref(), may_change };
-        let posed = scene.pose(&question.target)?;
-        let escapes =
-            posed.blockers.as_ref().map(|blockers| Escapes::new(circuit, frozen, blockers.len())).transpose()?;
-        Ok(Self { model, state, coalition, posed, escapes_fail: Vec::new(), escapes })
+        let later = model.after_any_wait(circuit, &state);
+        let scene = Scene { model, circuit, state: &later.state, coalition: coalition.as_deref(), may_change };
+        let mut posed = scene.pose(&question.target)?;
+        posed.holds.push(later.is_possible);
+        let may_wait = matches!(question.target, Target::Deadlock);
+        let escapes = match &posed.blockers {
+            Some(blockers) => Some(Escapes::new(circuit, frozen, blockers.len(), may_wait)?),
+            None => None,
+        };
+        Ok(Self { model, state, later: later.state, coalition, posed, escapes_fail: Vec::new(), escapes })
     }
 
     /// Whether some state that meets `assumed` may be the target. If so, the circuit's solution is such a state.
@@ -46,23 +57,29 @@ impl<'a> Sighting<'a> {
                 return Ok(false);
             }
             let (Some(escapes), Some(blockers)) = (&mut self.escapes, &self.posed.blockers) else { return Ok(true) };
-            let Some(escape) = escapes.find(&circuit.values(&self.state), &circuit.values(blockers))? else {
+            let Some(escape) = escapes.find(&circuit.values(&self.later), &circuit.values(blockers))? else {
                 return Ok(true);
             };
-            self.escapes_fail.push(!self.model.surely_works(circuit, &self.state, &escape, blockers)?);
+            self.escapes_fail.push(!self.model.surely_works(
+                circuit,
+                &self.later,
+                &escape,
+                blockers,
+                escapes.may_wait,
+            )?);
         }
     }
 
-    /// The bits that made the last state that was found a possible target. With those, it is enough to keep the
-    /// values of the state bits for which [`Self::rules_out_escapes`] holds.
-    pub fn reasons(&self) -> Vec<Bit> {
+    /// The bits that made the last state that was found, which is the solution of `circuit`, a possible target.
+    pub fn reasons(&self, circuit: &Circuit) -> Vec<Bit> {
         // The blockers that were found must stay as they are, since the search for an escape took them as given.
-        [&self.posed.holds[..], self.posed.blockers.as_deref().unwrap_or_default()].concat()
-    }
-
-    /// Whether the value of this state bit was needed to show that the last state has no escape.
-    pub fn rules_out_escapes(&self, bit: usize, value: bool) -> bool {
-        self.escapes.as_ref().is_some_and(|escapes| escapes.circuit.was_to_blame(escapes.state[bit].is(value)))
+        let mut reasons = [&self.posed.holds[..], self.posed.blockers.as_deref().unwrap_or_default()].concat();
+        if let Some(escapes) = &self.escapes {
+            let rules_out_escapes =
+                |(here, there): &(&Bit, &Bit)| escapes.circuit.was_to_blame(there.is(circuit.value(**here)));
+            reasons.extend(self.later.iter().zip(&escapes.state).filter(rules_out_escapes).map(|(here, _)| *here));
+        }
+        reasons
     }
 }
 
@@ -73,16 +90,19 @@ struct Escapes {
     blockers: Vec<Bit>,
     commit: Commit,
     works: Bit,
+    may_wait: bool,
 }
 
 impl Escapes {
-    fn new(main_circuit: &Circuit, frozen: &Frozen<'_>, keys: usize) -> Result<Self, Exhausted> {
+    fn new(main_circuit: &Circuit, frozen: &Frozen<'_>, keys: usize, may_wait: bool) -> Result<Self, Exhausted> {
         let mut circuit = Circuit::new(&main_circuit.budget);
-        let state = frozen.any_state(&mut circuit);
+        let earlier = frozen.any_state(&mut circuit);
+        let Later { state, is_possible, .. } = frozen.model.after_any_wait(&mut circuit, &earlier);
+        circuit.require(is_possible);
         let blockers = circuit.free_bits(keys);
         let commit = frozen.model.any_real_commit(&mut circuit)?;
-        let works = frozen.model.surely_works(&mut circuit, &state, &commit, &blockers)?;
-        Ok(Self { circuit, state, blockers, commit, works })
+        let works = frozen.model.surely_works(&mut circuit, &state, &commit, &blockers, may_wait)?;
+        Ok(Self { circuit, state, blockers, commit, works, may_wait })
     }
 
     /// An escape, as constants. One that does little and that everyone signs works in the most other states.

@@ -1,144 +1,130 @@
-//! What the proof model knows of a value: a few facts, each of which is true or false of it, and axioms between them.
+//! What the proof model knows of one value: a few facts, each of which is true or false of it, and axioms between them.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted, FALSE};
-use crate::{Comparison, Operand, Predicate, TextTest};
+use super::axioms::{Axioms, Signal};
+use crate::analysis::model::checks::{Fact, magnitude};
+use crate::analysis::model::subjects::{Subject, Subjects};
+use crate::analysis::solver::{Budget, Exhausted};
+use crate::{State, TextTest, Type};
 
-/// A statement about one value. It is false where there is no value.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fact {
-    AtLeast(i64),
-    Text(TextTest, String),
-    HasProperty(String),
-    IsTrue,
-}
+/// The most facts that a subject takes over from those with which it is compared.
+const SHARED_FACTS: usize = 24;
 
-impl Fact {
-    pub fn holds_of(&self, value: &Value) -> bool {
-        match self {
-            Self::AtLeast(least) => value.as_i64().is_some_and(|number| number >= *least),
-            Self::Text(test, constant) => value.as_str().is_some_and(|text| test.holds(text, constant)),
-            Self::HasProperty(member) => {
-                member.split('.').try_fold(value, |inner, key| inner.as_object()?.get(key)).is_some()
-            }
-            Self::IsTrue => *value == true,
+/// The facts to keep of `subject`: its own, and some of those that its relatives have. What is known of one value can
+/// then say something of another. The numbers and times that the relatives hold in `state` are among the bounds.
+pub fn facts_to_keep(subject: &Subject, subjects: &Subjects, state: &State) -> BTreeSet<Fact> {
+    let relatives = subjects.relatives_of(subject);
+    let asked = relatives.iter().flat_map(|relative| subjects.facts_of(relative)).cloned();
+    let held = relatives.iter().filter_map(|relative| match relative {
+        Subject::Path(path) if path.kind() != Some(Type::Text) => magnitude(state.get(path.as_str())?),
+        _ => None,
+    });
+    let mut facts = BTreeSet::new();
+    for fact in asked.chain(held.flat_map(|number| [Fact::AtLeast(number), Fact::AtLeast(number + 1)])) {
+        if facts.len() == SHARED_FACTS {
+            break;
         }
+        facts.insert(fact);
+    }
+    facts.extend(subjects.facts_of(subject).cloned());
+    facts
+}
+
+/// The bits of one value: one that says that it exists, and one for each fact.
+#[derive(Clone, Copy)]
+pub struct Profile<'a> {
+    pub exists: Signal,
+    /// In order, so that bounds come first and rise.
+    pub facts: &'a [Fact],
+    /// The bit of the first fact. Those of the others follow it.
+    pub first: Signal,
+}
+
+impl<'a> Profile<'a> {
+    /// The bit of `fact`, if it is kept.
+    pub fn signal(self, fact: &Fact) -> Option<Signal> {
+        self.facts.binary_search(fact).ok().map(|place| self.first.plus(place))
     }
 
-    /// The truth of `other` for every value of which this fact holds, if that is known to be the same for all.
-    fn settles(&self, other: &Self) -> Option<bool> {
-        use TextTest::{Contains, EndsWith, Eq, StartsWith};
-        match (self, other) {
-            (Self::Text(Eq, text), Self::Text(test, constant)) => Some(test.holds(text, constant)),
-            (Self::Text(_, part), Self::Text(Contains, smaller)) => part.contains(smaller).then_some(true),
-            (Self::Text(test @ (StartsWith | EndsWith), one), Self::Text(same, other)) if test == same => {
-                let can_both_hold = test.holds(one, other) || test.holds(other, one);
-                if can_both_hold { test.holds(one, other).then_some(true) } else { Some(false) }
+    /// Each fact, with its bit.
+    pub fn each_fact(self) -> impl Iterator<Item = (&'a Fact, Signal)> {
+        self.facts.iter().enumerate().map(move |(place, fact)| (fact, self.first.plus(place)))
+    }
+
+    /// Each lower bound that is kept, with its bit, from the lowest up.
+    pub fn bounds(self) -> impl Iterator<Item = (i128, Signal)> + 'a {
+        self.each_fact().map_while(|(fact, signal)| Some((fact.bound()?.into(), signal)))
+    }
+
+    fn bounds_reached_by(self, number: i128) -> usize {
+        self.facts.partition_point(|fact| fact.bound().is_some_and(|bound| i128::from(bound) <= number))
+    }
+
+    /// The bit of the highest bound that `number` reaches. It is true of whatever is `number` or more.
+    pub fn bound_up_to(self, number: i128) -> Option<Signal> {
+        let reached = self.bounds_reached_by(number);
+        reached.checked_sub(1).map(|place| self.first.plus(place))
+    }
+
+    /// The bit of the lowest bound that `number` does not reach. It is false of whatever is `number` or less.
+    pub fn bound_above(self, number: i128) -> Option<Signal> {
+        let reached = self.bounds_reached_by(number);
+        self.facts.get(reached)?.bound().map(|_| self.first.plus(reached))
+    }
+
+    /// Adds the axioms between its own bits.
+    pub fn add_axioms(self, axioms: &mut Axioms, budget: &Budget) -> Result<(), Exhausted> {
+        let mut lower_bound = None;
+        for (fact, signal) in self.each_fact() {
+            axioms.add(&[(signal, true)], (self.exists, true))?;
+            if matches!(fact, Fact::Text(test, constant) if *test != TextTest::Eq && constant.is_empty()) {
+                axioms.add(&[(self.exists, true)], (signal, true))?;
             }
-            (Self::HasProperty(inner), Self::HasProperty(outer)) => {
-                inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.')).then_some(true)
-            }
-            _ => None,
-        }
-    }
-
-    fn holds_of_every_value(&self) -> bool {
-        matches!(self, Self::Text(test, constant) if *test != TextTest::Eq && constant.is_empty())
-    }
-}
-
-/// A predicate about one value, as facts: there is a value, one fact holds of it, and another does not.
-#[derive(Default)]
-pub struct Reading {
-    pub holds: Option<Fact>,
-    pub fails: Option<Fact>,
-}
-
-impl Reading {
-    /// `None` if `predicate` is not about what one value is, whether stored or posted.
-    pub fn of(predicate: &Predicate) -> Option<Self> {
-        let holds = |fact| Self { holds: Some(fact), fails: None };
-        let fails = |fact| Self { holds: None, fails: Some(fact) };
-        let between = |low, high: i64| Self { holds: Some(Fact::AtLeast(low)), fails: Some(Fact::AtLeast(high + 1)) };
-        Some(match predicate {
-            Predicate::Sets(_, text) => holds(Fact::Text(TextTest::Eq, text.clone())),
-            Predicate::Text(test, _, text) => holds(Fact::Text(*test, text.clone())),
-            Predicate::HasProperty(_, member) => holds(Fact::HasProperty(member.clone())),
-            Predicate::Bool(true, _) => holds(Fact::IsTrue),
-            Predicate::Bool(false, _) => fails(Fact::IsTrue),
-            Predicate::InRange(_, low, high) => between(*low, *high),
-            Predicate::Num(comparison, _, Operand::Number(number)) => match comparison {
-                Comparison::Eq => between(*number, *number),
-                Comparison::Gt => holds(Fact::AtLeast(number + 1)),
-                Comparison::Gte => holds(Fact::AtLeast(*number)),
-                Comparison::Lt => fails(Fact::AtLeast(*number)),
-                Comparison::Lte => fails(Fact::AtLeast(number + 1)),
-            },
-            _ => return None,
-        })
-    }
-
-    pub fn facts(self) -> impl Iterator<Item = Fact> {
-        self.holds.into_iter().chain(self.fails)
-    }
-}
-
-/// The facts that matter at one path. A value there is known as one bit for each.
-#[derive(Default)]
-pub struct Facts {
-    /// In order, so that bounds on a number rise.
-    pub list: Vec<Fact>,
-    /// Each says: if the fact at the first place holds, then that at the second place has this truth.
-    axioms: Vec<(usize, usize, bool)>,
-}
-
-impl Facts {
-    pub fn new(facts: BTreeSet<Fact>, budget: &Budget) -> Result<Self, Exhausted> {
-        let list: Vec<Fact> = facts.into_iter().collect();
-        let mut axioms = Vec::new();
-        for (place, fact) in list.iter().enumerate() {
-            if let Fact::AtLeast(_) = fact {
-                axioms.extend(place.checked_sub(1).map(|lower| (place, lower, true)));
+            if fact.bound().is_some() {
+                if let Some(lower) = lower_bound.replace(signal) {
+                    axioms.add(&[(signal, true)], (lower, true))?;
+                }
                 continue;
             }
             let length = if let Fact::Text(_, text) = fact { text.len() } else { 0 };
-            budget.spend(list.len() * (2 + length / 16))?;
-            let others = list.iter().enumerate().filter(|(other_place, _)| *other_place != place);
-            axioms.extend(others.filter_map(|(other_place, other)| Some((place, other_place, fact.settles(other)?))));
+            budget.spend(self.facts.len() * (2 + length / 16))?;
+            for (other, other_signal) in self.each_fact().filter(|(other, _)| *other != fact) {
+                if let Some(truth) = settles(fact, other) {
+                    axioms.add(&[(signal, true)], (other_signal, truth))?;
+                }
+            }
         }
-        Ok(Self { list, axioms })
+        Ok(())
     }
+}
 
-    /// The bits of `value`.
-    pub fn of_value(&self, value: Option<&Value>) -> impl Iterator<Item = bool> {
-        self.list.iter().map(move |fact| value.is_some_and(|value| fact.holds_of(value)))
-    }
+/// The truth of each of `facts` for `value`.
+pub fn bits_of_value(facts: &[Fact], value: Option<&Value>) -> impl Iterator<Item = bool> {
+    facts.iter().map(move |fact| value.is_some_and(|value| fact.holds_of(value)))
+}
 
-    /// Whether `bits` keep to the axioms. `present` says whether there is a value.
-    pub fn are_possible(&self, circuit: &mut Circuit, present: Bit, bits: &[Bit]) -> Bit {
-        let mut breaches: Vec<(Bit, Bit)> = bits.iter().map(|bit| (*bit, !present)).collect();
-        let certain = self.list.iter().zip(bits).filter(|(fact, _)| fact.holds_of_every_value());
-        breaches.extend(certain.map(|(_, bit)| (present, !*bit)));
-        breaches.extend(self.axioms.iter().map(|(premise, other, truth)| (bits[*premise], bits[*other].is(!truth))));
-        !circuit.any_pair(breaches)
-    }
+/// The truth of each of `bounds` for a total or a time, which can be larger than any value.
+pub fn bits_of_number(bounds: &[Fact], number: i128) -> impl Iterator<Item = bool> {
+    bounds.iter().map(move |fact| fact.bound().is_some_and(|bound| number >= i128::from(bound)))
+}
 
-    /// The truth of `reading`, whose facts must be among these.
-    pub fn truth(&self, circuit: &mut Circuit, reading: &Reading, present: Bit, bits: &[Bit]) -> Bit {
-        let bit_of = |fact: &Fact| self.list.binary_search(fact).map_or(FALSE, |place| bits[place]);
-        let holds = reading.holds.iter().map(bit_of);
-        let fails = reading.fails.iter().map(|fact| !bit_of(fact));
-        circuit.all(holds.chain(fails).chain([present]))
-    }
-
-    /// Each lower bound that is known of a number, with its bit.
-    pub fn bounds<'a>(&'a self, bits: &'a [Bit]) -> impl Iterator<Item = (i64, Bit)> + 'a {
-        self.list.iter().zip(bits).filter_map(|(fact, bit)| match fact {
-            Fact::AtLeast(least) => Some((*least, *bit)),
-            _ => None,
-        })
+/// The truth of `other` for every value of which `fact` holds, if that is known to be the same for all.
+fn settles(fact: &Fact, other: &Fact) -> Option<bool> {
+    use TextTest::{Contains, EndsWith, Eq, StartsWith};
+    match (fact, other) {
+        (Fact::Text(Eq, text), _) => Some(other.holds_of(&text.as_str().into())),
+        (Fact::Hash(one), Fact::Hash(other)) => Some(one == other),
+        (Fact::Text(_, part), Fact::Text(Contains, smaller)) => part.contains(smaller).then_some(true),
+        (Fact::Text(test @ (StartsWith | EndsWith), one), Fact::Text(same, other)) if test == same => {
+            let can_both_hold = test.holds(one, other) || test.holds(other, one);
+            if can_both_hold { test.holds(one, other).then_some(true) } else { Some(false) }
+        }
+        (Fact::HasProperty(inner), Fact::HasProperty(outer)) => {
+            inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.')).then_some(true)
+        }
+        _ => None,
     }
 }

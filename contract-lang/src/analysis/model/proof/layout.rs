@@ -1,16 +1,19 @@
 //! Which bit of the proof model means what, and the bits of a real state or a real commit.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::facts::Reading;
-use super::orders::Order;
+use super::axioms::Axioms;
+use super::facts::bits_of_value;
 use super::places::{ANY_NAME_MARK, IDLE_NAME, Places, rest_of};
+use super::quantities::{Case, Quantities};
+use crate::analysis::model::checks::Checks;
 use crate::analysis::model::monitors::Monitors;
 use crate::analysis::model::slice::Slice;
+use crate::analysis::model::subjects::Subjects;
 use crate::analysis::solver::{Budget, Exhausted};
-use crate::{Action, Change, Comparison, Operand, Predicate, State};
+use crate::syntax::Atom;
+use crate::{Action, Change, Predicate};
 
 /// How many names stand for "any name that is not known". A question may need one for each thing that it says is so
 /// of some name, and none says more than two.
@@ -21,20 +24,16 @@ pub enum Meaning {
     /// So many different keys in these places sign, or with `None`, all of them.
     Signed(Option<usize>, Range<usize>),
     Modifies(Range<usize>),
+    /// The commit writes to none of these places.
+    Avoids(Vec<usize>),
     Posts(Range<usize>),
     Deletes,
     PostsOwnKey(usize),
-    Sets(usize, Reading),
     /// The action bit of a named action, or of adding a rule.
     Word(usize),
     Exists(Range<usize>),
-    Reads(usize, Reading),
-    /// A comparison of the two sides of the order at this place.
-    Compares(usize, Comparison),
-    /// A comparison of a number with itself, which comes out so if the number exists.
-    ComparesItself(usize, bool),
-    /// Nothing is known of its truth.
-    Unknown,
+    /// Each of some checks has the truth beside it. A check is true if one of its cases is.
+    Checks(Vec<(Vec<Case>, bool)>),
 }
 
 /// The other keys of a folder in which every key falls to some name. They stay absent if the keys of an open name do.
@@ -51,11 +50,11 @@ pub struct NamedRest {
 pub struct ProofModel {
     pub(super) slice: Rc<Slice>,
     pub(super) monitors: Monitors,
-    pub(super) places: Places,
-    pub(super) orders: Vec<Order>,
+    pub(super) quantities: Quantities,
+    pub(super) axioms: Axioms,
     /// The meaning of each atom.
     pub(super) meanings: Vec<Meaning>,
-    /// The named actions and `RULE`, whose action bits follow those of the places.
+    /// The named actions and `RULE`, in order. Their action bits follow those of the places.
     pub(super) words: Vec<Predicate>,
     /// Pairs of atoms that count signatures, of which the first cannot hold without the second.
     pub(super) weaker_counts: Vec<(usize, usize)>,
@@ -83,76 +82,67 @@ impl ProofModel {
         names.push(IDLE_NAME.to_owned());
         names.extend(open_names);
         let monitors = Monitors::new(slice, names, budget)?;
-        let plain: Vec<Predicate> = monitors.atoms.iter().filter_map(|atom| atom.as_plain().cloned()).collect();
-        let places = Places::new(slice, &plain, spare, monitors.start.len(), budget)?;
+        let subjects = Subjects::of(&monitors, budget)?;
+        let places = Places::new(slice, &monitors, &subjects, spare, budget)?;
+        for place in &places.list {
+            let length = slice.state().get(&place.path).and_then(|value| value.as_str()).map_or(0, str::len);
+            budget.spend(4 + (1 + place.facts.len()) * (1 + length / 64))?;
+        }
+        let is_word = |predicate: &&Predicate| matches!(predicate, Predicate::Rule | Predicate::Action(_));
+        let words: Vec<Predicate> = slice.predicates().filter(is_word).cloned().collect();
+        let first_action = places.actions_end + words.len();
+        let quantities = Quantities::new(places, &monitors, &subjects, slice.state(), first_action, budget)?;
+        budget.spend_on_texts(2 * slice.state().len())?;
+        let values = quantities.bits_of(slice.state(), &monitors.counters, slice.baseline.contract.time());
         let mut model = Self {
             slice: slice.clone(),
+            start: [&monitors.start[..], &values].concat(),
             monitors,
-            places,
-            orders: Vec::new(),
+            axioms: quantities.axioms(budget)?,
+            quantities,
             meanings: Vec::new(),
-            words: Vec::new(),
+            words,
             weaker_counts: Vec::new(),
-            start: Vec::new(),
         };
-        model.find_meanings(budget)?;
-        model.relate_counts(budget)?;
-        for place in &model.places.list {
-            let length = slice.state().get(&place.path).and_then(|value| value.as_str()).map_or(0, str::len);
-            budget.spend(4 + place.facts.list.len() * (1 + length / 64))?;
+        for (atom, checks) in model.monitors.atoms.iter().zip(&model.monitors.checks) {
+            budget.spend_on_texts(3)?;
+            // Without a meaning for each atom there is no model, and so no proof.
+            let meaning = model.meaning(atom, checks.as_ref(), budget).ok_or(Exhausted)?;
+            model.meanings.push(meaning);
         }
-        budget.spend_on_texts(2 * slice.state().len())?;
-        model.start = [model.monitors.start.clone(), model.bits_of_values(slice.state())].concat();
+        model.relate_counts(budget)?;
         Ok(model)
     }
 
-    fn find_meanings(&mut self, budget: &Budget) -> Result<(), Exhausted> {
-        let mut orders: BTreeMap<(usize, usize), usize> = BTreeMap::new();
-        for atom in &self.monitors.atoms {
-            budget.spend_on_texts(3)?;
-            let Some(atom) = atom.as_plain() else {
-                self.meanings.push(Meaning::Unknown);
-                continue;
-            };
-            let range = self.places.under(atom.path().map_or("/", |path| path.as_str()));
-            let slot = range.start;
-            let meaning = match atom {
-                Predicate::SignedBy(_) | Predicate::AnySigned(_) => Meaning::Signed(Some(1), range),
-                Predicate::Threshold(count, _) => Meaning::Signed(Some(*count as usize), range),
-                Predicate::AllSigned(_) => Meaning::Signed(None, range),
-                Predicate::Modifies(_) => Meaning::Modifies(range),
-                Predicate::PostsUnder(_) | Predicate::Post => Meaning::Posts(range),
-                Predicate::Delete => Meaning::Deletes,
-                Predicate::PostsOwnKey(_) => Meaning::PostsOwnKey(slot),
-                Predicate::Sets(..) => Meaning::Sets(slot, Reading::of(atom).unwrap_or_default()),
-                Predicate::Rule | Predicate::Action(_) => {
-                    self.words.push(atom.clone());
-                    Meaning::Word(self.places.actions_end + self.words.len() - 1)
-                }
-                Predicate::StateExists(_) => Meaning::Exists(range),
-                Predicate::Num(comparison, _, Operand::Path(other)) => {
-                    let other = self.places.under(other.as_str()).start;
-                    if other == slot {
-                        Meaning::ComparesItself(slot, comparison.holds(0, 0))
-                    } else {
-                        let order =
-                            orders.entry((slot.min(other), slot.max(other))).or_insert_with_key(|(left, right)| {
-                                let first_bit = self.places.state_end + 2 * self.orders.len();
-                                self.orders.push(Order { left: *left, right: *right, first_bit });
-                                self.orders.len() - 1
-                            });
-                        Meaning::Compares(*order, if slot < other { *comparison } else { mirrored(*comparison) })
-                    }
-                }
-                Predicate::HasProperty(..)
-                | Predicate::Text(..)
-                | Predicate::Num(_, _, Operand::Number(_))
-                | Predicate::InRange(..)
-                | Predicate::Bool(..) => Meaning::Reads(slot, Reading::of(atom).unwrap_or_default()),
-            };
-            self.meanings.push(meaning);
+    pub(super) fn places(&self) -> &Places {
+        &self.quantities.places
+    }
+
+    fn meaning(&self, atom: &Atom, checks: Option<&Checks>, budget: &Budget) -> Option<Meaning> {
+        let places = self.places();
+        if let Some(checks) = checks {
+            let cases = checks.iter().map(|(check, truth)| Some((self.quantities.cases(check)?, *truth)));
+            return cases.collect::<Option<_>>().map(Meaning::Checks);
         }
-        Ok(())
+        if let Atom::ModifiesOnly(roots) = atom {
+            budget.spend(places.list.len() * (1 + roots.len() / 4)).ok()?;
+            let allowed: Vec<Range<usize>> = roots.iter().map(|root| places.under(root.as_str())).collect();
+            let is_outside = |place: &usize| !allowed.iter().any(|range| range.contains(place));
+            return Some(Meaning::Avoids((0..places.list.len()).filter(is_outside).collect()));
+        }
+        let predicate = atom.as_plain()?;
+        let range = places.under(predicate.path().map_or("/", |path| path.as_str()));
+        Some(match predicate {
+            Predicate::SignedBy(_) | Predicate::AnySigned(_) => Meaning::Signed(Some(1), range),
+            Predicate::Threshold(count, _) => Meaning::Signed(Some(*count as usize), range),
+            Predicate::AllSigned(_) => Meaning::Signed(None, range),
+            Predicate::Modifies(_) => Meaning::Modifies(range),
+            Predicate::PostsUnder(_) | Predicate::Post => Meaning::Posts(range),
+            Predicate::Delete => Meaning::Deletes,
+            Predicate::PostsOwnKey(_) => Meaning::PostsOwnKey(range.start),
+            Predicate::StateExists(_) => Meaning::Exists(range),
+            word => Meaning::Word(places.actions_end + self.words.binary_search(word).ok()?),
+        })
     }
 
     /// If so many keys in a folder sign, then as many or fewer sign in any folder around it.
@@ -175,32 +165,15 @@ impl ProofModel {
         Ok(())
     }
 
-    /// The bits of the values in `state`, if no commit has written to a member's slot.
-    pub(super) fn bits_of_values(&self, state: &State) -> Vec<bool> {
-        let mut occupied = vec![false; self.places.list.len()];
-        for (path, _) in state.under("/") {
-            occupied[self.places.of_path(path.as_str())] = true;
-        }
-        let mut bits = Vec::new();
-        for (place, occupied) in self.places.list.iter().zip(occupied) {
-            bits.push(occupied);
-            bits.extend(place.untouched.map(|_| true));
-            bits.extend(place.facts.of_value(state.get(&place.path)));
-        }
-        let number_at = |place: usize| state.get(&self.places.list[place].path)?.as_i64();
-        bits.extend(self.orders.iter().flat_map(|order| Order::bits_of(number_at(order.left), number_at(order.right))));
-        bits
-    }
-
-    /// The action bits of a real commit.
+    /// The first action bits of a real commit: all but those that compare it with the state.
     pub fn bits_of_change(&self, change: &Change) -> Vec<bool> {
-        let mut bits = vec![false; self.places.actions_end];
+        let mut bits = vec![false; self.places().actions_end];
         for action in change.actions() {
             let Some(path) = action.path() else { continue };
-            let place = &self.places.list[self.places.of_path(path.as_str())];
+            let place = &self.places().list[self.places().of_path(path.as_str())];
             if let Action::Post { value, .. } = action {
                 bits[place.posts] = true;
-                bits.splice(place.posted_facts.clone(), place.facts.of_value(Some(value)));
+                bits.splice(place.posted_facts.clone(), bits_of_value(&place.facts, Some(value)));
             } else {
                 bits[place.deletes] = true;
             }
@@ -214,7 +187,7 @@ impl ProofModel {
 
     /// The state bit that has its first value for as long as the key at `path` is as it was at the start.
     pub fn bit_of_key(&self, path: &str) -> usize {
-        let place = &self.places.list[self.places.of_path(path)];
+        let place = &self.places().list[self.places().of_path(path)];
         place.untouched.unwrap_or(place.occupied)
     }
 
@@ -228,23 +201,12 @@ impl ProofModel {
             if pattern.resolve(open_name) != subfolder {
                 continue;
             }
-            let Some(slot) = self.places.find(&format!("{subfolder}.id")) else { continue };
-            let Some(rest) = self.places.find(&rest_of(folder, true)) else { continue };
-            let places = self.places.under(&subfolder).chain([slot]).map(|place| &self.places.list[place]);
+            let Some(slot) = self.places().find(&format!("{subfolder}.id")) else { continue };
+            let Some(rest) = self.places().find(&rest_of(folder, true)) else { continue };
+            let places = self.places().under(&subfolder).chain([slot]).map(|place| &self.places().list[place]);
             let of_open_name = places.filter(|place| place.holds_keys).map(|place| place.occupied).collect();
-            found.push(NamedRest { rest: self.places.list[rest].occupied, of_open_name });
+            found.push(NamedRest { rest: self.places().list[rest].occupied, of_open_name });
         }
         found
-    }
-}
-
-/// The comparison with its sides exchanged.
-fn mirrored(comparison: Comparison) -> Comparison {
-    match comparison {
-        Comparison::Eq => Comparison::Eq,
-        Comparison::Gt => Comparison::Lt,
-        Comparison::Gte => Comparison::Lte,
-        Comparison::Lt => Comparison::Gt,
-        Comparison::Lte => Comparison::Gte,
     }
 }

@@ -7,11 +7,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::facts::{Fact, Facts, Reading};
+use super::axioms::Signal;
+use super::facts::{Profile, facts_to_keep};
+use super::tallies::SIGNS;
+use crate::analysis::model::checks::Fact;
 use crate::analysis::model::machine::range_under;
+use crate::analysis::model::monitors::Monitors;
 use crate::analysis::model::slice::Slice;
+use crate::analysis::model::subjects::{Subject, Subjects};
 use crate::analysis::solver::{Budget, Exhausted};
-use crate::{Operand, Predicate, Type};
+use crate::syntax::Atom;
+use crate::{Pattern, Type};
 
 /// The last segment of the made-up path by which a rest is known. No real path has this character.
 const REST: &str = "~";
@@ -19,8 +25,6 @@ const REST: &str = "~";
 pub const ANY_NAME_MARK: char = '*';
 /// Stands for a name that no commit uses. There is one in every history, since a history is finite and names are not.
 pub const IDLE_NAME: &str = "*idle";
-/// The most bounds that are tracked for every number that is compared with another.
-const SHARED_BOUNDS: usize = 24;
 
 pub struct Place {
     /// The slot's path, or the made-up path of the rest.
@@ -29,7 +33,8 @@ pub struct Place {
     pub holds_keys: bool,
     /// The member whose key a slot holds at the start.
     pub member: Option<usize>,
-    pub facts: Facts,
+    /// The facts that are kept of its value, in order.
+    pub facts: Vec<Fact>,
     /// The state bit that says whether it holds anything.
     pub occupied: usize,
     /// For a slot with a member, the state bit that says that no commit has written there yet.
@@ -43,6 +48,20 @@ pub struct Place {
     pub posted_facts: Range<usize>,
 }
 
+impl Place {
+    /// The bits of what the state holds there.
+    pub fn stored(&self) -> Profile<'_> {
+        let first = Signal::State(self.stored_facts.start);
+        Profile { exists: Signal::State(self.occupied), facts: &self.facts, first }
+    }
+
+    /// The bits of what the commit posts there.
+    pub fn posted(&self) -> Profile<'_> {
+        let first = Signal::Action(self.posted_facts.start);
+        Profile { exists: Signal::Action(self.posts), facts: &self.facts, first }
+    }
+}
+
 pub struct Places {
     /// In the order of their paths.
     pub list: Vec<Place>,
@@ -53,28 +72,30 @@ pub struct Places {
 }
 
 impl Places {
-    /// The places for `atoms`. Their state bits start at `first_bit`. Each folder gets a slot named `spare` too.
+    /// The places for the atoms of `monitors`, whose state bits they follow. Each folder gets a slot named `spare` too.
     pub fn new(
         slice: &Slice,
-        atoms: &[Predicate],
+        monitors: &Monitors,
+        subjects: &Subjects,
         spare: &str,
-        first_bit: usize,
         budget: &Budget,
     ) -> Result<Self, Exhausted> {
         let mut slots: BTreeMap<String, BTreeSet<Fact>> = BTreeMap::new();
         let mut folders = BTreeSet::from(["/"]);
-        for atom in atoms {
-            for pattern in atom.patterns() {
-                budget.spend_on_copy(pattern.as_str())?;
-                if pattern.kind().is_some() {
-                    let facts = slots.entry(pattern.to_string()).or_default();
-                    facts.extend(Reading::of(atom).into_iter().flat_map(Reading::facts));
-                } else {
-                    folders.insert(pattern.as_str());
-                }
+        budget.spend_on_texts(monitors.atoms.len())?;
+        for pattern in monitors.atoms.iter().flat_map(Atom::patterns).collect::<BTreeSet<&Pattern>>() {
+            budget.spend_on_copy(pattern.as_str())?;
+            if pattern.kind().is_some() {
+                let facts = facts_to_keep(&Subject::Path(pattern.clone()), subjects, slice.state());
+                budget.spend_on_texts(4 * facts.len())?;
+                slots.insert(pattern.to_string(), facts);
+            } else {
+                folders.insert(pattern.as_str());
             }
         }
-        share_bounds(slice, atoms, &mut slots, budget)?;
+        for summed in monitors.counters.iter().filter_map(|counter| counter.summed.as_ref()) {
+            slots.entry(summed.to_string()).or_default().extend(SIGNS);
+        }
         for (path, _) in slice.state().keys_under("/") {
             budget.spend_on_copy(path.as_str())?;
             slots.entry(path.to_string()).or_default();
@@ -93,18 +114,18 @@ impl Places {
             slots.insert(rest_of(folder, false), BTreeSet::new());
         }
 
-        let mut places = Self { list: Vec::new(), state_end: first_bit, actions_end: 0 };
+        let mut places = Self { list: Vec::new(), state_end: monitors.start.len(), actions_end: 0 };
         for (path, facts) in slots {
             budget.spend(16 + 8 * facts.len())?;
             let holds_keys = path.ends_with(".id");
             let key = slice.state().get(&path).and_then(|value| value.as_str()).filter(|_| holds_keys);
             let member = key.and_then(|key| slice.baseline.member_with(key));
-            places.add(path, holds_keys, member, Facts::new(facts, budget)?);
+            places.add(path, holds_keys, member, facts.into_iter().collect());
         }
         Ok(places)
     }
 
-    fn add(&mut self, path: String, holds_keys: bool, member: Option<usize>, facts: Facts) {
+    fn add(&mut self, path: String, holds_keys: bool, member: Option<usize>, facts: Vec<Fact>) {
         let take = |end: &mut usize, count: usize| {
             *end += count;
             *end - count..*end
@@ -116,10 +137,10 @@ impl Places {
             member,
             occupied: take(&mut self.state_end, 1).start,
             untouched: member.map(|_| take(&mut self.state_end, 1).start),
-            stored_facts: take(&mut self.state_end, facts.list.len()),
+            stored_facts: take(&mut self.state_end, facts.len()),
             posts: take(&mut self.actions_end, 1).start,
             deletes: take(&mut self.actions_end, 1).start,
-            posted_facts: take(&mut self.actions_end, facts.list.len()),
+            posted_facts: take(&mut self.actions_end, facts.len()),
             facts,
         });
     }
@@ -150,29 +171,4 @@ fn inside(folder: &str, name: &str, kind: Type) -> String {
 /// The made-up path of a folder's other keys, or of its other values.
 pub fn rest_of(folder: &str, keys: bool) -> String {
     inside(folder, REST, if keys { Type::Id } else { Type::Json })
-}
-
-/// Gives the numbers that are compared with each other the same bounds, so that what is known of one can say something
-/// of the other. Their values at the start are among those bounds.
-fn share_bounds(
-    slice: &Slice,
-    atoms: &[Predicate],
-    slots: &mut BTreeMap<String, BTreeSet<Fact>>,
-    budget: &Budget,
-) -> Result<(), Exhausted> {
-    let comparisons = atoms.iter().filter(|atom| matches!(atom, Predicate::Num(_, _, Operand::Path(_))));
-    let compared: BTreeSet<&str> = comparisons.flat_map(Predicate::patterns).map(|path| path.as_str()).collect();
-    let written = compared.iter().filter_map(|path| slots.get(*path)).flatten().cloned();
-    let stored = compared.iter().filter_map(|path| slice.state().get(path)?.as_i64());
-    let mut shared = BTreeSet::new();
-    for bound in written.chain(stored.flat_map(|number| [Fact::AtLeast(number), Fact::AtLeast(number + 1)])) {
-        if shared.len() < SHARED_BOUNDS {
-            shared.insert(bound);
-        }
-    }
-    budget.spend_on_texts(compared.len() * shared.len())?;
-    for path in compared {
-        slots.entry(path.to_owned()).or_default().extend(shared.iter().cloned());
-    }
-    Ok(())
 }

@@ -6,15 +6,20 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::values::meets;
+use super::time::Timeline;
+use super::totals::Totals;
 use super::world::{Cell, World};
 use crate::analysis::model::baseline::NamedKey;
+use crate::analysis::model::checks::{Check, Checks, Origin, magnitude};
+use crate::analysis::model::machine::Later;
 use crate::analysis::model::machine::{Commit, range_under};
 use crate::analysis::model::monitors::Monitors;
 use crate::analysis::model::slice::Slice;
+use crate::analysis::model::subjects::Subjects;
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted};
 use crate::eval::monitor::UNSEEN;
-use crate::{Action, Comparison, Operand, Predicate, Signers, Type};
+use crate::syntax::Atom;
+use crate::{Action, Predicate, Signers, Type};
 
 /// A commit that a search came up with.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,8 +33,40 @@ pub struct Attempt {
 /// Each key that can be in some cells, with the state bits that put it there.
 pub type Holders = Vec<(usize, Vec<usize>)>;
 
-/// The numbers that a cell can hold, in rising order, each with its state bit.
-pub type Numbers = Vec<(i64, usize)>;
+/// One bit of the model.
+#[derive(Clone, Copy)]
+pub enum Signal {
+    State(usize),
+    Action(usize),
+}
+
+impl Signal {
+    pub fn read(self, state: &[Bit], commit: &Commit) -> Bit {
+        match self {
+            Self::State(bit) => state[bit],
+            Self::Action(bit) => commit.actions[bit],
+        }
+    }
+}
+
+/// A number that is compared with a total.
+pub enum Number {
+    Constant(i64),
+    /// The one of these whose bit is on.
+    Chosen(Vec<(i64, Signal)>),
+    /// The total of the counter at this place, with what the commit adds.
+    Counter(usize),
+}
+
+/// A check, in terms of bits.
+pub enum Test {
+    Always,
+    /// One of these is on.
+    Any(Vec<Signal>),
+    /// The first bit of some pair is on, and one of those beside it.
+    Pairs(Vec<(Signal, Vec<Signal>)>),
+    AtMost(Number, Number),
+}
 
 /// An atom, in terms of bits.
 pub enum Meaning {
@@ -41,7 +78,10 @@ pub enum Meaning {
     PostsOwnKey(Vec<(usize, usize)>),
     /// One of these state bits is on.
     AnyHeld(Vec<usize>),
-    Compares(Comparison, Numbers, Numbers),
+    /// None of these action bits is on.
+    NoAction(Vec<usize>),
+    /// Each test has the truth beside it.
+    Checks(Vec<(Test, bool)>),
 }
 
 /// A cell has one state bit for each of its values, one action bit that posts each, and one that deletes.
@@ -58,6 +98,9 @@ pub struct SampleModel {
     pub(super) world: World,
     /// The bits of each cell.
     pub(super) bits: Vec<CellBits>,
+    /// Their state bits follow those of the cells, in this order.
+    pub(super) totals: Totals,
+    pub(super) timeline: Timeline,
     /// The named actions and `RULE`, each with its action bit. Those follow the bits of the cells.
     pub(super) words: BTreeMap<Predicate, usize>,
     /// The meaning of each atom.
@@ -72,8 +115,8 @@ impl SampleModel {
         budget.spend_on_texts(slice.names.len())?;
         let names = [&slice.names[..], &newcomers, &[UNSEEN.to_owned()]].concat();
         let monitors = Monitors::new(slice, names, budget)?;
-        let plain: Vec<Predicate> = monitors.atoms.iter().filter_map(|atom| atom.as_plain().cloned()).collect();
-        let world = World::new(slice, &plain, &newcomers, budget)?;
+        let subjects = Subjects::of(&monitors, budget)?;
+        let world = World::new(slice, &monitors, &subjects, &newcomers, budget)?;
 
         let mut start = monitors.start.clone();
         let mut bits = Vec::new();
@@ -85,6 +128,8 @@ impl SampleModel {
             bits.push(CellBits { holds: start.len()..start.len() + count, deletes: posts.end, posts });
             start.extend((0..count).map(|value| cell.is_held && value == 0));
         }
+        let totals = Totals::new(&monitors, &world, &mut start, budget)?;
+        let timeline = Timeline::new(slice, &monitors, &subjects, &world, &mut start);
         let words = slice.predicates().filter(|one| matches!(one, Predicate::Action(_) | Predicate::Rule));
         let words = words.cloned().zip(next_action..).collect();
 
@@ -93,13 +138,16 @@ impl SampleModel {
             monitors,
             world,
             bits,
+            totals,
+            timeline,
             words,
             meanings: Vec::new(),
             all_holders: Vec::new(),
             start,
         };
+        let atoms = model.monitors.atoms.iter().zip(&model.monitors.checks);
         model.meanings =
-            model.monitors.atoms.iter().map(|atom| model.meaning(atom, budget)).collect::<Result<_, _>>()?;
+            atoms.map(|(atom, checks)| model.meaning(atom, checks.as_ref(), budget)).collect::<Result<_, _>>()?;
         model.all_holders = model.holders("/");
         Ok(model)
     }
@@ -123,44 +171,102 @@ impl SampleModel {
         holders.into_iter().collect()
     }
 
-    /// Each value that can be held under `root`, with its state bit.
-    fn held_under(&self, root: &str) -> impl Iterator<Item = (&Value, usize)> + use<'_> {
-        self.cells_under(root).flat_map(|(cell, bits)| cell.values.iter().zip(bits.holds.clone()))
+    /// Each value that `origin` can have, with the bit that says that it has it. A counter has no such list.
+    pub(super) fn choices(&self, origin: &Origin) -> Vec<(&Value, Signal)> {
+        let cells = origin.path().into_iter().flat_map(|path| self.cells_under(path.as_str()));
+        match origin {
+            Origin::Stored(_) => {
+                cells.flat_map(|(cell, bits)| cell.values.iter().zip(bits.holds.clone().map(Signal::State))).collect()
+            }
+            Origin::Posted(_) => {
+                cells.flat_map(|(cell, bits)| cell.values.iter().zip(bits.posts.clone().map(Signal::Action))).collect()
+            }
+            Origin::Clock => self.timeline.instants.iter().zip(self.timeline.bits.clone().map(Signal::State)).collect(),
+            Origin::Counter(_) => Vec::new(),
+        }
     }
 
-    fn numbers_at(&self, path: &str) -> Numbers {
-        let mut numbers: Numbers =
-            self.held_under(path).filter_map(|(value, bit)| Some((value.as_i64()?, bit))).collect();
-        numbers.sort_unstable();
-        numbers
+    pub(super) fn number(&self, origin: &Origin) -> Number {
+        if let Origin::Counter(place) = origin {
+            return Number::Counter(*place);
+        }
+        let choices = self.choices(origin).into_iter();
+        Number::Chosen(choices.filter_map(|(value, signal)| Some((magnitude(value)?, signal))).collect())
     }
 
-    fn meaning(&self, atom: &crate::syntax::Atom, budget: &Budget) -> Result<Meaning, Exhausted> {
-        let Some(atom) = atom.as_plain() else { return Ok(Meaning::AnyAction(Vec::new())) };
-        if let Some(bit) = self.words.get(atom) {
+    fn test(&self, check: &Check, budget: &Budget) -> Result<Test, Exhausted> {
+        let sizes = check.origins().into_iter().map(|origin| 1 + self.choices(origin).len());
+        budget.spend(24 + 4 * sizes.product::<usize>())?;
+        let signals_where = |origin: &Origin, is_wanted: &dyn Fn(&Value) -> bool| {
+            self.choices(origin).into_iter().filter(|(value, _)| is_wanted(value)).map(|(_, signal)| signal).collect()
+        };
+        Ok(match check {
+            Check::Exists(Origin::Counter(_) | Origin::Clock) => Test::Always,
+            Check::Exists(origin) => Test::Any(signals_where(origin, &|_| true)),
+            Check::Has(Origin::Counter(place), fact) => {
+                Test::AtMost(Number::Constant(fact.bound().unwrap_or(0)), Number::Counter(*place))
+            }
+            Check::Has(origin, fact) => Test::Any(signals_where(origin, &|value| fact.holds_of(value))),
+            Check::Relates(_, left @ Origin::Counter(_), right)
+            | Check::Relates(_, left, right @ Origin::Counter(_)) => {
+                Test::AtMost(self.number(left), self.number(right))
+            }
+            Check::Relates(link, left, right) => {
+                let partners = |(value, signal)| (signal, signals_where(right, &|other| link.holds(value, other)));
+                Test::Pairs(self.choices(left).into_iter().map(partners).collect())
+            }
+        })
+    }
+
+    fn meaning(&self, atom: &Atom, checks: Option<&Checks>, budget: &Budget) -> Result<Meaning, Exhausted> {
+        if let Some(checks) = checks {
+            let tests = checks.iter().map(|(check, truth)| Ok((self.test(check, budget)?, *truth)));
+            return tests.collect::<Result<_, _>>().map(Meaning::Checks);
+        }
+        if let Some(bit) = atom.as_plain().and_then(|predicate| self.words.get(predicate)) {
             return Ok(Meaning::AnyAction(vec![*bit]));
         }
-        let root = atom.path().map_or("/", |path| path.as_str());
+        let root = atom.as_plain().and_then(Predicate::path).map_or("/", |path| path.as_str());
         budget.spend(24 + self.cells_under(root).map(|(cell, _)| 1 + 4 * cell.values.len()).sum::<usize>())?;
+        let Some(predicate) = atom.as_plain() else {
+            let roots = atom.patterns();
+            let is_outside =
+                |(cell, _): &(&Cell, &CellBits)| !roots.iter().any(|root| cell.path.is_under(root.as_str()));
+            let outside = self.cells_under("/").filter(is_outside);
+            return Ok(Meaning::NoAction(outside.flat_map(|(_, bits)| bits.posts.start..=bits.deletes).collect()));
+        };
         let posts = self.cells_under(root).flat_map(|(cell, bits)| cell.values.iter().zip(bits.posts.clone()));
         let deletes = self.cells_under(root).map(|(_, bits)| bits.deletes);
-        let bits_that_meet = |(value, bit): (&Value, usize)| meets(atom, value).then_some(bit);
-        Ok(match atom {
+        Ok(match predicate {
             Predicate::SignedBy(_) | Predicate::AnySigned(_) => Meaning::Signed(Some(1), self.holders(root)),
             Predicate::Threshold(count, _) => Meaning::Signed(Some(*count as usize), self.holders(root)),
             Predicate::AllSigned(_) => Meaning::Signed(None, self.holders(root)),
             Predicate::Modifies(_) => Meaning::AnyAction(posts.map(|(_, bit)| bit).chain(deletes).collect()),
             Predicate::PostsUnder(_) | Predicate::Post => Meaning::AnyAction(posts.map(|(_, bit)| bit).collect()),
             Predicate::Delete => Meaning::AnyAction(deletes.collect()),
-            Predicate::Sets(..) => Meaning::AnyAction(posts.filter_map(bits_that_meet).collect()),
             Predicate::PostsOwnKey(_) => {
                 Meaning::PostsOwnKey(posts.map(|(key, bit)| (bit, self.world.place_of_key(key))).collect())
             }
-            Predicate::Num(comparison, _, Operand::Path(other)) => {
-                Meaning::Compares(*comparison, self.numbers_at(root), self.numbers_at(other.as_str()))
-            }
-            _ => Meaning::AnyHeld(self.held_under(root).filter_map(bits_that_meet).collect()),
+            _ => Meaning::AnyHeld(self.cells_under(root).flat_map(|(_, bits)| bits.holds.clone()).collect()),
         })
+    }
+
+    /// `state` after the wait that these bits choose, which are like those of [`Later::wait`].
+    pub fn after_wait(&self, circuit: &mut Circuit, state: &[Bit], wait: &[Bit]) -> Vec<Bit> {
+        let mut later = state.to_vec();
+        let outlasts = self.timeline.pass(circuit, &mut later, wait);
+        for (counter, bits) in self.monitors.counters.iter().zip(&self.totals.bits) {
+            let Some(is_emptied) = counter.window.and_then(|window| outlasts.get(&window)) else { continue };
+            for bit in bits.clone() {
+                later[bit] = circuit.all([state[bit], !*is_emptied]);
+            }
+        }
+        later
+    }
+
+    /// The real time after the wait that the circuit's solution makes of `later`, if it began at `time`.
+    pub fn time_after(&self, circuit: &Circuit, later: &Later, time: u64) -> u64 {
+        self.timeline.time_after(&circuit.values(&later.wait), time)
     }
 
     /// The members, and then the keys that an example may bring in.

@@ -1,11 +1,11 @@
 //! What a commit does in the sample model.
 
-use super::layout::{Holders, Meaning, Numbers, SampleModel};
-use crate::analysis::model::machine::{Commit, KeyAccess, Model, Verdict};
+use super::layout::{Holders, Meaning, SampleModel, Test};
+use crate::Type;
+use crate::analysis::model::machine::{Commit, KeyAccess, Later, Model, Verdict};
 use crate::analysis::model::monitors::Monitors;
 use crate::analysis::model::slice::Slice;
 use crate::analysis::solver::{Bit, Circuit, FALSE, TRUE};
-use crate::{Comparison, Type};
 
 impl Model for SampleModel {
     fn slice(&self) -> &Slice {
@@ -22,7 +22,10 @@ impl Model for SampleModel {
 
     fn any_commit(&self, circuit: &mut Circuit, members: Vec<Bit>, may_change: KeyAccess<'_>) -> Commit {
         let mut signers = members;
-        signers.extend(circuit.free_bits(self.world.keys.len() - signers.len()));
+        for stranger in &self.world.keys[signers.len()..] {
+            // A scenario cannot sign with a key that a rule spells out and that has no name.
+            signers.push(if stranger.name == stranger.key { FALSE } else { circuit.free() });
+        }
         let mut actions = Vec::new();
         for cell in &self.world.cells {
             let choices = cell.values.len() + 1;
@@ -40,17 +43,32 @@ impl Model for SampleModel {
         Commit { actions, signers }
     }
 
+    fn after_any_wait(&self, circuit: &mut Circuit, state: &[Bit]) -> Later {
+        let wait = circuit.free_bits(self.timeline.choices());
+        Later { state: self.after_wait(circuit, state, &wait), wait, is_possible: TRUE }
+    }
+
     fn truths(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit) -> Vec<Bit> {
-        let truth = |meaning: &Meaning| match meaning {
-            Meaning::Signed(count, holders) => signed(circuit, *count, holders, state, &commit.signers),
-            Meaning::AnyAction(bits) => circuit.any(bits.iter().map(|bit| commit.actions[*bit])),
-            Meaning::PostsOwnKey(posts) => {
-                circuit.any_pair(posts.iter().map(|(bit, key)| (commit.actions[*bit], commit.signers[*key])))
-            }
-            Meaning::AnyHeld(bits) => circuit.any(bits.iter().map(|bit| state[*bit])),
-            Meaning::Compares(comparison, left, right) => compare(circuit, *comparison, left, right, state),
-        };
-        self.meanings.iter().map(truth).collect()
+        let mut truths = Vec::new();
+        for meaning in &self.meanings {
+            let truth = match meaning {
+                Meaning::Signed(count, holders) => signed(circuit, *count, holders, state, &commit.signers),
+                Meaning::AnyAction(bits) => circuit.any(bits.iter().map(|bit| commit.actions[*bit])),
+                Meaning::NoAction(bits) => circuit.all(bits.iter().map(|bit| !commit.actions[*bit])),
+                Meaning::PostsOwnKey(posts) => {
+                    circuit.any_pair(posts.iter().map(|(bit, key)| (commit.actions[*bit], commit.signers[*key])))
+                }
+                Meaning::AnyHeld(bits) => circuit.any(bits.iter().map(|bit| state[*bit])),
+                Meaning::Checks(tests) => {
+                    let passes =
+                        |(test, wanted): &(Test, bool)| self.passes(circuit, test, state, commit, &truths).is(*wanted);
+                    let each_passes: Vec<Bit> = tests.iter().map(passes).collect();
+                    circuit.all(each_passes)
+                }
+            };
+            truths.push(truth);
+        }
+        truths
     }
 
     fn is_well_formed(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit) -> Bit {
@@ -62,7 +80,7 @@ impl Model for SampleModel {
         !circuit.any_pair(deletes_of_nothing)
     }
 
-    fn values_after(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit) -> Vec<Bit> {
+    fn values_after(&self, circuit: &mut Circuit, state: &[Bit], commit: &Commit, truths: &[Bit]) -> Vec<Bit> {
         let mut next = Vec::new();
         for bits in &self.bits {
             let is_written = circuit.any(commit.actions[bits.posts.start..=bits.deletes].iter().copied());
@@ -70,6 +88,10 @@ impl Model for SampleModel {
                 next.push(circuit.any_pair([(commit.actions[posts], TRUE), (state[holds], !is_written)]));
             }
         }
+        for counter in 0..self.monitors.counters.len() {
+            next.extend(self.total_with(circuit, counter, state, commit, truths));
+        }
+        next.extend(&state[self.timeline.bits.clone()]);
         next
     }
 
@@ -99,7 +121,7 @@ impl Model for SampleModel {
         absent.iter().map(|absent| !*absent).collect()
     }
 
-    fn with_former_keys(&self, state: &[Bit]) -> Vec<Bit> {
+    fn with_former_keys(&self, _: &mut Circuit, state: &[Bit], commit: &Commit) -> (Vec<Bit>, Commit) {
         let mut former = state.to_vec();
         for (path, key) in &self.slice.focus.former_keys {
             for (cell, bits) in self.cells_under(path.as_str()) {
@@ -108,7 +130,29 @@ impl Model for SampleModel {
                 }
             }
         }
-        former
+        (former, commit.clone())
+    }
+}
+
+impl SampleModel {
+    /// The truth of `test`. `earlier` has that of the atoms before its own, which labels are made of.
+    fn passes(&self, circuit: &mut Circuit, test: &Test, state: &[Bit], commit: &Commit, earlier: &[Bit]) -> Bit {
+        match test {
+            Test::Always => TRUE,
+            Test::Any(signals) => circuit.any(signals.iter().map(|signal| signal.read(state, commit))),
+            Test::Pairs(pairs) => {
+                let mut cases = Vec::new();
+                for (left, partners) in pairs {
+                    let has_partner = circuit.any(partners.iter().map(|signal| signal.read(state, commit)));
+                    cases.push((left.read(state, commit), has_partner));
+                }
+                circuit.any_pair(cases)
+            }
+            Test::AtMost(left, right) => {
+                let [left, right] = [left, right].map(|number| self.digits(circuit, number, state, commit, earlier));
+                circuit.is_at_most(&left, &right)
+            }
+        }
     }
 }
 
@@ -124,31 +168,4 @@ fn signed(circuit: &mut Circuit, count: Option<usize>, holders: &Holders, state:
     let enough = circuit.at_least(count.unwrap_or(1), &signatures);
     let one_is_missing = if count.is_none() { circuit.any_pair(absences) } else { FALSE };
     circuit.all([enough, !one_is_missing])
-}
-
-fn compare(circuit: &mut Circuit, comparison: Comparison, left: &Numbers, right: &Numbers, state: &[Bit]) -> Bit {
-    match comparison {
-        Comparison::Gt => exceeds(circuit, left, right, 1, state),
-        Comparison::Gte => exceeds(circuit, left, right, 0, state),
-        Comparison::Lt => exceeds(circuit, right, left, 1, state),
-        Comparison::Lte => exceeds(circuit, right, left, 0, state),
-        Comparison::Eq => {
-            let both_ways = [exceeds(circuit, left, right, 0, state), exceeds(circuit, right, left, 0, state)];
-            circuit.all(both_ways)
-        }
-    }
-}
-
-/// Whether the number in `high` exceeds that in `low` by `margin` or more.
-fn exceeds(circuit: &mut Circuit, high: &Numbers, low: &Numbers, margin: i64, state: &[Bit]) -> Bit {
-    let mut lows = low.iter().peekable();
-    let mut is_low_enough = FALSE;
-    let mut cases = Vec::new();
-    for (number, bit) in high {
-        while let Some((_, low_bit)) = lows.next_if(|(low_number, _)| low_number + margin <= *number) {
-            is_low_enough = circuit.any([is_low_enough, state[*low_bit]]);
-        }
-        cases.push((state[*bit], is_low_enough));
-    }
-    circuit.any_pair(cases)
 }

@@ -4,7 +4,8 @@
 
 mod layout;
 mod machine;
-mod values;
+mod time;
+mod totals;
 mod world;
 
 pub use layout::{Attempt, SampleModel};

@@ -10,7 +10,7 @@ use crate::analysis::report::topics::Topic;
 use crate::analysis::search::{Evidence, Example, Question, Replay, Target};
 use crate::syntax::Atom;
 use crate::{Action, Pattern, State, Type};
-use wording::{count, list};
+use wording::list;
 
 /// The most vetoes that are looked for, beyond those that the table of powers shows.
 const MOST_VETOES: usize = 3;
@@ -117,19 +117,17 @@ impl Reviewer<'_> {
         let holders: Vec<String> = example.party.iter().map(|key| self.holder(key, example)).collect();
         let who = format!("{} {}", some_of(&holders), if holders.len() == 1 { "alone" } else { "together" });
         let message = format!("{who} can block {}{}", self.what_is_blocked(example), later(example));
-        let code = if example.there.commit_count() == 0 { "veto" } else { "veto-later" };
+        let code = if example.is_immediate() { "veto" } else { "veto-later" };
         self.warn(code, &message, refusal_of(example));
     }
 
     pub fn report_loss(&mut self, example: &Example) {
         let loss = format!("{} is refused, whoever signs", self.what_is_blocked(example));
-        match example.there.commit_count() {
-            0 => self.warn("impossible", &loss, refusal_of(example)),
-            _ => self.warn(
-                "impossible-later",
-                &format!("it can come about{}, that {loss}", later(example)),
-                refusal_of(example),
-            ),
+        if example.is_immediate() {
+            self.warn("impossible", &loss, refusal_of(example));
+        } else {
+            let message = format!("it can come about{}, that {loss}", later(example));
+            self.warn("impossible-later", &message, refusal_of(example));
         }
         self.loss_reported = true;
     }
@@ -175,10 +173,7 @@ impl Reviewer<'_> {
 
 /// ", 2 commits later", or nothing for the very next commit.
 pub fn later(example: &Example) -> String {
-    match example.there.commit_count() {
-        0 => String::new(),
-        commits => format!(", {} later", count(commits, "commit")),
-    }
+    if example.is_immediate() { String::new() } else { format!(", {} later", example.length()) }
 }
 
 /// The history, and the commit refused to all but the blockers.
