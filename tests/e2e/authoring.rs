@@ -212,7 +212,7 @@ fn a_review_refuses_a_charter_that_is_not_the_logs() {
     // A referee that passed a game off as a stand-alone log would keep the review from looking at moves.
     let mut page = served.ask(&format!("GET /v1/logs/{}/entries", game.log), "", b"").json();
     page["entries"][0]["charter"].as_object_mut().unwrap().remove("game").unwrap();
-    let liar = StandIn::start([Document(page), Document(served.ask("GET /v1/key", "", b"").json())]);
+    let liar = StandIn::start([Document(served.ask("GET /v1/key", "", b"").json()), Document(page)]);
     let client = Client::new(liar.url.trim_end_matches("/v1")).unwrap();
     let error = client.review(&draft, &Options::default()).unwrap_err();
     assert!(error.to_string().contains("is not the charter of log"), "{error}");

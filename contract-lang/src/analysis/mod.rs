@@ -21,8 +21,8 @@ pub use goal::Goal;
 pub use label::Label;
 pub use model::Attempt;
 pub use report::{
-    Analyst, Claim, Difference, Finding, Outcome, Power, Review, diff, diff_without_roster, review, review_with,
-    sample_roster,
+    Analyst, Claim, Difference, Finding, Outcome, Power, Review, diff, diff_without_roster, review, review_floating,
+    review_with, sample_roster,
 };
 pub use search::{Certainty, Evidence, SCENARIO_START};
 pub use settings::{CommitKind, Options, Settings};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Contract, RulesAfter, Running};
+use crate::eval::monitor::Monitor;
 use crate::eval::truth::CommitInState;
 use crate::{Change, Rule, Signers};
 
@@ -61,6 +62,16 @@ impl Contract {
     pub(crate) fn rule_refuses(&self, place: usize, change: &Change, signers: &Signers) -> bool {
         let Running { rule, monitor } = &self.rules[place];
         monitor.judge(rule.program(), CommitInState::new(&self.state, change, signers, self.time)).is_err()
+    }
+
+    /// What `change` at `time` leaves of the rule at `place`. It is `None` if that rule refuses it.
+    pub(crate) fn left_of_rule(&self, place: usize, change: &Change, signers: &Signers, time: u64) -> Option<Monitor> {
+        let Running { rule, monitor } = &self.rules[place];
+        let advance = monitor.judge(rule.program(), CommitInState::new(&self.state, change, signers, time)).ok()?;
+        let mut left = monitor.clone();
+        // Only the remainders of the result are right, since the values that group its names are the old ones.
+        left.apply(rule.program(), advance, &self.state, change, time);
+        Some(left)
     }
 
     /// Its rules with their monitors, oldest first.

@@ -240,10 +240,14 @@ impl Monitor {
         grouped.chain(tallied).chain(self.deadlines.due_at(u64::MAX))
     }
 
-    /// Whether the same is left of the rule here and in `other`, for every name, and the same is in its tallies.
+    /// Whether the same is left of the rule here and in `other`, and the same is in its tallies.
     pub fn demands_the_same_as(&self, other: &Self) -> bool {
+        self.memories == other.memories && self.leaves_the_same_as(other)
+    }
+
+    /// Whether the same is left of the rule here and in `other`, for every name.
+    pub fn leaves_the_same_as(&self, other: &Self) -> bool {
         self.unseen == other.unseen
-            && self.memories == other.memories
             && self.names().chain(other.names()).all(|name| self.remainder(name) == other.remainder(name))
     }
 

@@ -114,6 +114,12 @@ impl Memory {
         self.names.keys().map(|name| &**name)
     }
 
+    /// The time of each amount in the window.
+    #[cfg(feature = "analysis")]
+    pub fn times(&self) -> impl Iterator<Item = u64> {
+        self.arrivals.iter().map(|(time, _)| *time)
+    }
+
     /// How many items it holds at the time of `update`, without what the commit adds.
     pub fn items_before(&self, tally: &Tally, update: &Update) -> usize {
         if tally.window.is_some() { self.arrivals.len() - update.expired_count() } else { self.names.len() }

@@ -1,11 +1,14 @@
 //! Trying to contradict everything that the analysis calls proved. Each function panics if it succeeds.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use contract_lang::analysis::{Analyst, Certainty, Claim, Finding, Goal, Options, Outcome, Power, diff, review};
-use contract_lang::{Action, Change, Contract, Denial, Pattern, Predicate, Signers, Type};
+use contract_lang::analysis::{
+    Analyst, Certainty, Claim, Finding, Goal, Label, Options, Outcome, Power, SCENARIO_START, diff, review,
+};
+use contract_lang::{Action, Change, Contract, Denial, Pattern, Predicate, Rule, Signers, Type, Version};
 
-use super::adversary::{Dice, describe, everyone, keys_in};
+use super::adversary::{Dice, LONGEST_WINDOW, describe, everyone, keys_in};
 
 const HISTORIES: usize = 25;
 const TRIES_PER_HISTORY: usize = 14;
@@ -28,7 +31,14 @@ struct Try {
     /// The rules that refused it.
     refusing: Vec<String>,
     /// The commits that were accepted before it.
-    history: Vec<(Change, Signers)>,
+    history: Vec<Accepted>,
+}
+
+#[derive(Clone)]
+struct Accepted {
+    change: Change,
+    signers: Signers,
+    time: u64,
 }
 
 impl Try {
@@ -38,20 +48,43 @@ impl Try {
 
     /// How many of the keys of `start` signed it or a commit before it.
     fn coalition(&self, start: &Contract) -> usize {
-        let has_signed =
-            |key: &&String| self.signers.contains(*key) || self.history.iter().any(|(_, by)| by.contains(*key));
+        let has_signed = |key: &&String| {
+            self.signers.contains(*key) || self.history.iter().any(|earlier| earlier.signers.contains(*key))
+        };
         keys_in(start).iter().filter(has_signed).count()
     }
 
-    fn describe(&self) -> String {
-        let commits =
-            self.history.iter().map(|(change, signers)| (change, signers)).chain([(&self.change, &self.signers)]);
-        let line = |(change, signers): (&Change, &Signers)| {
-            let signers: Vec<&str> = signers.iter().map(|key| &key[..6]).collect();
-            format!("{:?} by {signers:?}\n", change.actions().iter().map(ToString::to_string).collect::<Vec<_>>())
-        };
-        commits.map(line).collect()
+    /// `contract` after the same history, at the time of this try. It is `None` if that refuses some commit.
+    fn history_on(&self, mut contract: Contract) -> Option<Contract> {
+        for Accepted { change, signers, time } in &self.history {
+            contract.wait_until(*time);
+            contract.commit(change, signers).ok()?;
+        }
+        contract.wait_until(self.before.time());
+        Some(contract)
     }
+
+    /// Whether it meets the label of `watcher`, which is a contract that [`watcher_of`] has made.
+    fn meets(&self, watcher: &Contract) -> bool {
+        let probe = Change::new([self.change.actions(), &[Action::named("PROBE")]].concat()).unwrap();
+        self.history_on(watcher.clone()).unwrap().judge(&probe, &self.signers).is_err()
+    }
+
+    fn describe(&self) -> String {
+        let last = Accepted { change: self.change.clone(), signers: self.signers.clone(), time: self.before.time() };
+        let line = |Accepted { change, signers, time }: &Accepted| {
+            let signers: Vec<&str> = signers.iter().map(|key| &key[..6]).collect();
+            let actions: Vec<String> = change.actions().iter().map(ToString::to_string).collect();
+            format!("{actions:?} by {signers:?} at {} ms\n", time - SCENARIO_START)
+        };
+        self.history.iter().chain([&last]).map(line).collect()
+    }
+}
+
+/// A contract with the values of `start`, which refuses only a commit that meets `label` and has the action `PROBE`.
+fn watcher_of(start: &Contract, label: &str) -> Contract {
+    let rule = Rule::new("watcher", &format!("always([+PROBE {label}] false)")).unwrap();
+    Contract::founded_at(start.version(), start.time(), start.state().clone(), &[Arc::new(rule)])
 }
 
 fn changes_a_key(contract: &Contract, change: &Change) -> bool {
@@ -100,6 +133,7 @@ fn play(dice: &mut Dice<'_>, start: &Contract, keys_fixed: bool) -> Vec<Try> {
         let mut contract = start.clone();
         let mut history = Vec::new();
         for _ in 0..TRIES_PER_HISTORY {
+            dice.wait(&mut contract);
             let change = dice.change(&contract);
             let signers = dice.signers(&allies);
             let refusing = match contract.judge(&change, &signers) {
@@ -111,7 +145,11 @@ fn play(dice: &mut Dice<'_>, start: &Contract, keys_fixed: bool) -> Vec<Try> {
             let writes_a_key = tried.change.paths().any(|path| path.kind() == Type::Id);
             if tried.refusing.is_empty() && !(keys_fixed && writes_a_key) {
                 contract.commit(&tried.change, &tried.signers).unwrap();
-                history.push((tried.change.clone(), tried.signers.clone()));
+                history.push(Accepted {
+                    change: tried.change.clone(),
+                    signers: tried.signers.clone(),
+                    time: contract.time(),
+                });
             }
             tries.push(tried);
         }
@@ -145,7 +183,13 @@ pub fn attack_check(dice: &mut Dice<'_>, tally: &mut Tally) {
     let tries = play(dice, &start, false);
     let mut contest = Contest { start, analyst, tries, tally };
     for goal in &goals {
-        contest.claim_less_than_was_done(goal);
+        contest.claim_less_than_was_done(goal, None);
+    }
+    if dice.version > Version::One {
+        let rules: Vec<Arc<Rule>> = contest.start.rules().cloned().collect();
+        for goal in [&Goal::Anything, &Goal::Anything, &Goal::Anything, &goals[0]] {
+            contest.claim_less_than_was_done(goal, Some(&dice.label(&rules)));
+        }
     }
     contest.attack_table();
     let hazards = contest.analyst.hazards();
@@ -164,26 +208,46 @@ impl Contest<'_> {
         }
     }
 
-    /// Claims that the adversary cannot have done what it did. The analysis must not agree.
-    fn claim_less_than_was_done(&mut self, goal: &Goal) {
+    /// Claims that the adversary cannot have done what it did, under `label` if there is one. The analysis must not agree.
+    fn claim_less_than_was_done(&mut self, goal: &Goal, label: Option<&str>) {
+        let watcher = label.map(|label| watcher_of(&self.start, label));
+        let label = label.map(|label| Label::parse(label).unwrap());
+        let is_success = |tried: &&Try| tried.achieves(goal) && watcher.as_ref().is_none_or(|one| tried.meets(one));
+        let successes: Vec<&Try> = self.tries.iter().filter(is_success).collect();
         let holders = |tried: &Try| keys_in(&tried.before).intersection(&tried.signers).count();
-        let successes = || self.tries.iter().filter(|tried| tried.achieves(goal));
-        let fewest_holders = successes().map(holders).min();
-        let smallest_coalition = successes().map(|tried| tried.coalition(&self.start)).min();
+        let fewest_holders = successes.iter().map(|tried| holders(tried)).min();
+        let fewest_at_first =
+            successes.iter().filter(|tried| tried.history.is_empty()).map(|tried| holders(tried)).min();
+        let smallest_coalition = successes.iter().map(|tried| tried.coalition(&self.start)).min();
         let claims = [
             Claim::AlwaysNeeds(goal.clone(), fewest_holders.map(|fewest| fewest + 1)),
             Claim::Withstands(goal.clone(), smallest_coalition.unwrap_or(3)),
+            Claim::Needs(goal.clone(), fewest_at_first.map(|fewest| fewest + 1)),
         ];
         for claim in claims {
-            let Outcome::Stands(certainty) = self.analyst.check(&claim) else {
+            let outcome = match &label {
+                Some(label) => self.analyst.check_when(&claim, label),
+                None => self.analyst.check(&claim),
+            };
+            let Outcome::Stands(certainty) = outcome else {
                 note(self.tally, "refuted claim");
                 continue;
             };
-            note(self.tally, if certainty == Certainty::Proved { "proved claim" } else { "open claim" });
-            self.assert_none(&claim.to_string(), certainty, |tried| {
-                tried.achieves(goal)
+            note(
+                self.tally,
+                match certainty {
+                    Certainty::Proved if label.is_some() => "proved claim with a condition",
+                    Certainty::Proved => "proved claim",
+                    _ => "open claim",
+                },
+            );
+            self.assert_none(&claim.in_words(label.as_ref()), certainty, |tried| {
+                successes.iter().any(|success| std::ptr::eq(*success, tried))
                     && match claim {
                         Claim::AlwaysNeeds(_, least) => least.is_none_or(|least| holders(tried) < least),
+                        Claim::Needs(_, least) => {
+                            tried.history.is_empty() && least.is_none_or(|least| holders(tried) < least)
+                        }
                         _ => Some(tried.coalition(&self.start)) == smallest_coalition,
                     }
             });
@@ -203,7 +267,8 @@ impl Contest<'_> {
     fn attack_row(&self, goal: &Goal, row: &Power) {
         let statement = format!("to {goal} it takes {}, and {} can block it", row.takes, row.blocks);
         let members = keys_in(&self.start);
-        let is_next = |tried: &Try| tried.history.is_empty() && tried.achieves(goal);
+        let is_at_once = |tried: &Try| tried.history.is_empty() && tried.before.time() == self.start.time();
+        let is_next = |tried: &Try| is_at_once(tried) && tried.achieves(goal);
         let has_too_few =
             |tried: &Try| row.needs.is_none_or(|needs| members.intersection(&tried.signers).count() < needs);
         self.assert_none(&statement, Certainty::Proved, |tried| is_next(tried) && has_too_few(tried));
@@ -252,10 +317,17 @@ impl Contest<'_> {
         let essential_at_first = self.analyst.power(&Goal::Anything).essential.len();
         for _ in 0..STATES_EXAMINED {
             let tried = &self.tries[(1 + dice.below(HISTORIES)) * TRIES_PER_HISTORY - 1];
-            let there = Analyst::new(&tried.before, &[], &Options { depth: Some(0), ..Options::default() }).unwrap();
+            let analyse =
+                |contract| Analyst::new(contract, &[], &Options { depth: Some(0), ..Options::default() }).unwrap();
+            let there = analyse(&tried.before);
             let anything = there.power(&Goal::Anything);
+            // It is no deadlock if some commit is accepted once every window has run out.
+            let mut later = tried.before.clone();
+            later.wait_until(later.time() + LONGEST_WINDOW);
+            let is_stuck =
+                anything.blocked_by == Some(0) && analyse(&later).power(&Goal::Anything).blocked_by == Some(0);
             let faults = [
-                ("no deadlock", no_deadlock, anything.blocked_by == Some(0)),
+                ("no deadlock", no_deadlock, is_stuck),
                 ("no takeover", no_takeover, anything.essential.len() > essential_at_first),
                 (&format!("no veto on {goal}"), no_veto, !there.power(goal).essential.is_empty()),
             ];
@@ -276,13 +348,13 @@ impl Contest<'_> {
 pub fn attack_diff(dice: &mut Dice<'_>, tally: &mut Tally) {
     let state = dice.first_state();
     let old = dice.rules();
-    let new = [std::sync::Arc::new(contract_lang::Rule::new("new", &dice.formula()).unwrap())];
+    let new = [Arc::new(Rule::new("new", &dice.formula()).unwrap())];
     let [only_old, _] = diff(&old, &new, &state, &Options { hurried: true, ..Options::default() }).unwrap();
     if only_old.witness.is_some() {
         return;
     }
     note(tally, "no difference");
-    let start = Contract::founded(state, &[&old[..], &new].concat());
+    let start = dice.found(state, &[&old[..], &new].concat());
     let mut tries = play(dice, &start, false).into_iter();
     if let Some(tried) =
         tries.find(|tried| tried.refusing == ["new"] && covers(only_old.certainty, tried.history.len()))
@@ -306,7 +378,10 @@ pub fn attack_review(dice: &mut Dice<'_>, tally: &mut Tally) {
         draft.extend(dice.change(&before).actions().iter().filter(is_plain).cloned());
     }
     let draft = Change::new(draft).unwrap();
-    let mut after = before.clone();
+    // The draft may land later than it is reviewed.
+    let mut landing = before.clone();
+    dice.wait(&mut landing);
+    let mut after = landing.clone();
     if after.commit(&draft, &everyone()).is_err() {
         return;
     }
@@ -319,7 +394,7 @@ pub fn attack_review(dice: &mut Dice<'_>, tally: &mut Tally) {
         panic!("{}{:?} is harmless, but {harm}:\n{}", describe(&before), draft.actions(), tried.describe());
     };
     let keys_fixed = !adds_a_rule || review.findings.iter().any(|finding| finding.code == "keys-fixed");
-    let mut unchanged = before.clone();
+    let mut unchanged = landing;
     if unchanged.commit(&Change::new(vec![nothing]).unwrap(), &everyone()).is_err() {
         return;
     }
@@ -335,10 +410,8 @@ pub fn attack_review(dice: &mut Dice<'_>, tally: &mut Tally) {
         {
             fail("a new key acts alone", &tried);
         }
-        let mut without_draft = unchanged.clone();
-        let has_same_history =
-            tried.history.iter().all(|(change, signers)| without_draft.commit(change, signers).is_ok());
-        if !has_same_history || without_draft.judge(&tried.change, &tried.signers).is_err() {
+        let without_draft = tried.history_on(unchanged.clone());
+        if without_draft.is_none_or(|contract| contract.judge(&tried.change, &tried.signers).is_err()) {
             continue;
         }
         let enough: Vec<Signers> = subsets(&keys).into_iter().filter(passes).collect();

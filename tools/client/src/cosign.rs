@@ -1,6 +1,6 @@
 //! Looking before signing. Rules are for ever, so a draft that adds one, or changes keys, is analysed first.
 
-use contract_lang::analysis::{Options, Review, Settings, review_with};
+use contract_lang::analysis::{Options, Review, Settings, review_floating, review_with};
 use ledger::{Envelope, SecretKey};
 use wire::chess::game_settings;
 
@@ -22,7 +22,7 @@ pub enum Consent {
 impl Client {
     /// What `draft` would change about who decides; `None` if it adds no rule and changes no key.
     ///
-    /// A floating draft is reviewed against the contract as it stands, and may land after other commits have changed it.
+    /// A floating draft is reviewed against the contract as it stands. Its review says what may change before it lands.
     pub fn review(&self, draft: &Envelope, options: &Options) -> Result<Option<Review>, Error> {
         self.review_for_game(draft, options, game_settings)
     }
@@ -45,7 +45,8 @@ impl Client {
         };
         let settings = if is_game { review_goals(options.clone()) } else { options.clone().into() };
         let signers = draft.signatures.keys().map(ToString::to_string).collect();
-        Ok(Some(review_with(&contract, commit.change(), &signers, &settings)))
+        let review = if commit.is_floating() { review_floating } else { review_with };
+        Ok(Some(review(&contract, commit.change(), &signers, &settings)))
     }
 
     /// Signs someone else's draft. If it adds a rule or changes keys, it is signed only with `consent`, and its review

@@ -15,4 +15,4 @@ pub use claims::{Claim, Outcome};
 pub use diff::{Difference, diff, diff_without_roster, sample_roster};
 pub use finding::Finding;
 pub use powers::Power;
-pub use review::{Review, review, review_with};
+pub use review::{Review, review, review_floating, review_with};

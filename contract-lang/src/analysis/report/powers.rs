@@ -17,6 +17,9 @@ use wording::count;
 /// What a row calls the one key that belongs to the name in its path.
 const OWNER: &str = "its owner";
 
+/// Who it takes, in a row for what is proved to be out of reach for good.
+pub(super) const NEVER: &str = "nobody, ever";
+
 /// For some members, by name, what a row calls them instead.
 type Roles = BTreeMap<String, String>;
 
@@ -145,7 +148,7 @@ impl Analyst {
                 power.witness = example.there.ends_by_accepting(&example.shown[0]);
                 format!("nobody yet; {party} in {commits}{waiting}")
             }
-            None if certainty == Certainty::Proved => "nobody, ever".into(),
+            None if certainty == Certainty::Proved => NEVER.into(),
             None => "nobody yet".into(),
         };
     }

@@ -63,7 +63,7 @@ impl Kind {
 
 /// The form in which two rules are compared, so that their spelling does not matter.
 pub(super) fn canonical_spelling(rule: &Rule) -> Value {
-    rule.formula().to_string().into()
+    rule.tree().to_string().into()
 }
 
 impl Expected {

@@ -53,7 +53,9 @@ impl Decline {
             }
             // The referee refuses an envelope that has a withdrawn signature, so the draft is of use only without it.
             if self.draft.is_file() && self.draft != Path::new("-") {
-                draft_file::update(&self.draft, commit.id(), |draft| drop(draft.signatures.remove(&key.public())))?;
+                draft_file::update(&self.draft, commit.id(), |draft| {
+                    draft.signatures.remove(&key.public());
+                })?;
             }
             declines.push(declined);
         }

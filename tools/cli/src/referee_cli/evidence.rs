@@ -1,7 +1,5 @@
 //! Reading what a referee has signed from the files in which people save it: exports, checkpoints and receipts.
 
-use std::fs::File;
-use std::io::{Read, Seek};
 use std::path::Path;
 
 use anyhow::Result;

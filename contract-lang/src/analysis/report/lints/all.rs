@@ -36,6 +36,7 @@ impl Analyst {
             found.extend(self.refuses_everything(place));
             found.extend(self.better_unsigned(place));
             found.extend(self.passes_on_missing_value(place));
+            found.extend(self.ways_round_limits(place));
             found.extend(self.replaceable_approvers(place));
             needed.remove(&place);
             match self.has_no_effect(place, &needed.iter().copied().collect::<Vec<_>>()) {

@@ -20,12 +20,15 @@ pub(super) struct Guard<'a> {
 }
 
 impl Guard<'_> {
-    /// The deed that meets the label, but with `literal` in the place of the one about `atom`. What the label says of
-    /// tallies is left out.
-    pub fn with_other(&self, atom: &Atom, literal: (Atom, bool)) -> Deed {
+    /// The label without the literal about `atom`, and without what it says of tallies.
+    pub fn without(&self, atom: &Atom) -> Vec<(Atom, bool)> {
         let others = self.label.iter().filter(|(other, _)| *other != atom && other.tallies().next().is_none());
-        let literals = others.map(|(other, truth)| ((*other).clone(), *truth)).chain([literal]).collect();
-        Deed { literals, ..Deed::default() }
+        others.map(|(other, truth)| ((*other).clone(), *truth)).collect()
+    }
+
+    /// The deed that meets [`Self::without`], and `literal` too.
+    pub fn with_other(&self, atom: &Atom, literal: (Atom, bool)) -> Deed {
+        Deed { literals: [self.without(atom), vec![literal]].concat(), ..Deed::default() }
     }
 
     /// The named actions that a commit must have to meet the label.

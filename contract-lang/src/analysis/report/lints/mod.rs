@@ -3,6 +3,7 @@
 mod actions;
 mod all;
 mod approvers;
+mod budgets;
 mod effect;
 mod guards;
 mod paths;

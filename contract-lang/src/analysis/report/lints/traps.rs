@@ -3,10 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::guards::{Guard, guards, span_of};
-use crate::analysis::model::Focus;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
-use crate::analysis::search::{Question, Target};
 use crate::syntax::Atom;
 use crate::{Pattern, Predicate, Version};
 
@@ -91,8 +89,7 @@ impl Analyst {
                         continue;
                     }
                     let deed = guard.with_other(test, (Predicate::StateExists(path.clone()).into(), false));
-                    let question = Question::new(Target::DoneWithFewer(usize::MAX), Focus::on(deed));
-                    let Ok(example) = self.searcher.find(&question) else { continue };
+                    let Some(evidence) = self.an_accepted_commit(deed) else { continue };
                     let message = format!("{} lets a commit through if {path} is not set", rule.name());
                     let help = format!(
                         "a test of a missing value is false; refuse unless the value is as it should be, or also \
@@ -100,7 +97,7 @@ impl Analyst {
                     );
                     let finding =
                         Finding::warning("missing-value", message).with_help(help).at(rule, span_of(rule, test));
-                    return Some(finding.shown_by(example.there.ends_by_accepting(&example.shown[0])));
+                    return Some(finding.shown_by(Some(evidence)));
                 }
             }
         }

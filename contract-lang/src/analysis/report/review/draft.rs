@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::old_rules::disturbed_rules;
 use super::reviewer::{Review, Reviewer};
+use super::timing::rule_that_minds_the_time;
 use crate::analysis::model::FormerKeys;
 use crate::analysis::report::analyst::Analyst;
 use crate::analysis::report::finding::Finding;
@@ -29,6 +30,18 @@ pub fn review_with(before: &Contract, change: &Change, signers: &Signers, settin
     let draft = Draft { change, signers, former_keys };
     if write(before, after, draft, settings, &mut review).is_err() {
         review.certainty = Certainty::Unknown;
+    }
+    review.findings.sort_by_key(|finding| finding.severity);
+    review
+}
+
+/// [`review_with`] for a draft that floats. The review is of `before`, and also warns of what other commits may change
+/// before the draft lands.
+pub fn review_floating(before: &Contract, change: &Change, signers: &Signers, settings: &Settings) -> Review {
+    let mut review = review_with(before, change, signers, settings);
+    match Analyst::with_settings(before, settings) {
+        Ok(analyst) => review.findings.extend(analyst.changes_before_landing(change.rules())),
+        Err(Exhausted) => review.certainty = Certainty::Unknown,
     }
     review.findings.sort_by_key(|finding| finding.severity);
     review
@@ -64,6 +77,11 @@ fn write(
         if !draft.former_keys.is_empty() {
             reviewer.review_new_keys(old_rules, draft.former_keys.clone());
             reviewer.find_new_quorum(before.state(), old_rules, draft.former_keys.clone());
+        }
+        if let Some(rule) = rule_that_minds_the_time(before, draft.change, &draft.signers, &budget.next_task())? {
+            let message = format!("what {rule} remembers of this draft may depend on when it lands");
+            let help = "this review takes it to land at once, so give it a short life with --expires";
+            reviewer.review.findings.push(Finding::warning("timing", message).with_help(help));
         }
         let idle = Change::new(vec![Action::named(&after.baseline().idle_action)]).map_err(|_| Exhausted)?;
         let without = before.assuming(&idle, &draft.signers);

@@ -7,10 +7,12 @@
 mod any_commit;
 mod draft;
 mod first_commit;
+mod floating;
 mod new_quorum;
 mod next_commit;
 mod old_rules;
 mod reviewer;
+mod timing;
 
-pub use draft::{review, review_with};
+pub use draft::{review, review_floating, review_with};
 pub use reviewer::Review;
