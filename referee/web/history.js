@@ -12,7 +12,7 @@ import { KINDS, occupied } from "./board.js";
  * @property {string} kind
  * @property {string} [id]
  * @property {Charter} [charter]
- * @property {{contract: string, parent: string | null, actions: Action[]}} [commit]
+ * @property {{contract: string, parent?: string | null, actions: Action[]}} [commit]
  * @property {Record<string, string>} [signatures]
  * @property {{code: string, rules?: string[]}} [error]
  * @property {Ruling} [ruling]
@@ -30,7 +30,7 @@ import { KINDS, occupied } from "./board.js";
  * @property {string[]} [written_rules]
  */
 /**
- * One commit. Entries that follow each other with the same commit make one card.
+ * One commit. Entries that follow each other with the same commit make one card. A decline has a card of its own.
  * @typedef {object} Card
  * @property {Entry} entry the last of them
  * @property {number} first the index of the first
@@ -71,6 +71,14 @@ function titleOf({ ply = 0, san, fen, reason = "" }) {
 }
 
 /**
+ * @param {Entry} entry
+ * @returns {boolean} whether its one signature is against its commit, and not for it
+ */
+export function isDecline({ error }) {
+  return error?.code === "declined";
+}
+
+/**
  * What makes a step worth jumping to, in a few words each.
  * @param {Step} step
  * @returns {string[]}
@@ -80,9 +88,11 @@ export function incidents({ cards, remarks, ruling }) {
   const told = new Set(remarks.map((remark) => remark.commit));
   const logged = cards
     .filter(({ entry }) => !told.has(entry.id))
-    .map(({ entry: { id, error, commit } }) => {
+    .map(({ entry }) => {
+      const { id, error, commit } = entry;
+      if (isDecline(entry)) return "declined";
       if (error) return !accepted.has(id) && "refused";
-      return commit?.parent && commit.actions.some((action) => action.op === "rule") && "new rule";
+      return commit?.parent !== null && commit?.actions.some((action) => action.op === "rule") && "new rule";
     });
   const all = [...remarks.map((remark) => remark.incident), ...logged, ruling.fen && !ruling.san && "takeback"];
   return [...new Set(all.flatMap((label) => (label ? [label] : [])))];
@@ -162,7 +172,7 @@ export class Timeline {
    */
   #note(entry, step, contract, number) {
     const [keys, last] = [Object.keys(entry.signatures ?? {}), step.cards.at(-1)];
-    if (last && last.entry.id === entry.id) {
+    if (last && last.entry.id === entry.id && !isDecline(entry) && !isDecline(last.entry)) {
       Object.assign(last, { entry, signers: new Set(entry.error ? [...last.signers, ...keys] : keys) });
     } else {
       step.cards.push({ entry, first: entry.index, signers: new Set(keys), roster: contract.roster });

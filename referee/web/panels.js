@@ -2,7 +2,7 @@
 
 import { KINDS, figurine } from "./board.js";
 import { html, svg } from "./dom.js";
-import { incidents } from "./history.js";
+import { incidents, isDecline } from "./history.js";
 
 /** @typedef {import("./history.js").Action} Action */
 /** @typedef {import("./history.js").Card} Card */
@@ -92,6 +92,23 @@ function signatures({ entry, signers, roster }, founder) {
 }
 
 /**
+ * @param {Card} card a decline, whose one signer is against the commit
+ * @param {string} place
+ * @returns {HTMLElement}
+ */
+function declineItem({ entry, signers, roster }, place) {
+  const [key = ""] = signers;
+  const path = [...roster].find(([, held]) => held === key)?.[0];
+  const verdict = html("b", { class: "verdict" }, `declined by ${path ? stem(path) : `${key.slice(0, 8)}…`}`);
+  return html(
+    "li",
+    { class: "card refused" },
+    html("header", {}, verdict, html("span", { class: "count" }, place)),
+    ...deeds(entry.commit?.actions ?? []).map((line) => html("p", {}, line)),
+  );
+}
+
+/**
  * @param {Card} card
  * @param {Timeline} timeline
  * @returns {HTMLElement}
@@ -102,6 +119,7 @@ export function cardItem(card, timeline) {
   const reason = error?.code === "stale_parent" ? "too late" : `refused: ${error?.code.replaceAll("_", " ")}`;
   const verdict = error?.rules ? `refused by ${error.rules.join(", ")}` : error ? reason : "accepted";
   const place = `${commit?.contract}, ${card.first < index ? `entries ${card.first} to ${index}` : `entry ${index}`}`;
+  if (isDecline(card.entry)) return declineItem(card, place);
   const members = new Set(card.roster.values());
   const share =
     members.size > 0 && `${[...card.signers].filter((key) => members.has(key)).length} of ${members.size} signed`;

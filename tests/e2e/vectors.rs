@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use contract_lang::{Action, Change, Contract, Denial, Rule};
+use contract_lang::{Action, Change, Contract, Denial, Version};
 use ledger::tree::Frontier;
-use ledger::{Charter, Envelope, Notary, SecretKey, Verifier};
+use ledger::{Charter, Checkpoint, Envelope, Notary, Receipt, SecretKey, Verifier};
 use serde_json::{Value, json};
 
 use crate::harness::{Shell, root};
@@ -25,20 +25,51 @@ fn key(case: &Value) -> SecretKey {
     SecretKey::from_seed(hex::decode(text(case, "seed")).unwrap().try_into().unwrap())
 }
 
+fn envelope(case: &Value) -> Result<Envelope, ledger::Rejection> {
+    Envelope::parse(text(case, "body").as_bytes())
+}
+
 #[test]
 fn commits() {
-    for case in cases("commits.json", "valid") {
-        let envelope = Envelope::parse(text(&case, "body").as_bytes()).unwrap();
-        assert_eq!(
-            (envelope.commit.signed_bytes(), json!(envelope.commit.id())),
-            (text(&case, "signed").as_bytes(), case["id"].clone())
-        );
-        assert_eq!(envelope.commit.signed_by([&key(&case)]).signatures, envelope.signatures);
+    for (file, version) in [("commits.json", Version::One), ("commits-v2.json", Version::Two)] {
+        for case in cases(file, "valid") {
+            let envelope = envelope(&case).unwrap();
+            assert_eq!(
+                (envelope.commit.signed_bytes(), json!(envelope.commit.id())),
+                (text(&case, "signed").as_bytes(), case["id"].clone())
+            );
+            assert_eq!(envelope.commit.signed_by([&key(&case)]).signatures, envelope.signatures);
+            envelope.commit.check_version(version).unwrap();
+            assert_eq!(envelope.commit.check_version(Version::One).is_ok(), version == Version::One);
+        }
+        for case in cases(file, "invalid") {
+            let checked = envelope(&case).and_then(|envelope| {
+                envelope.commit.check_version(version)?;
+                Verifier::default().verify(envelope)
+            });
+            assert_eq!(checked.unwrap_err().code(), case["code"], "{}", case["name"]);
+        }
     }
-    for case in cases("commits.json", "invalid") {
-        let checked =
-            Envelope::parse(text(&case, "body").as_bytes()).and_then(|envelope| Verifier::default().verify(envelope));
-        assert_eq!(checked.unwrap_err().code(), case["code"], "{}", case["name"]);
+}
+
+#[test]
+fn declines() {
+    for case in cases("commits-v2.json", "declines") {
+        let envelope = envelope(&case).unwrap();
+        assert_eq!(envelope.commit.decline_bytes(), text(&case, "signed").as_bytes());
+        assert_eq!(envelope.commit.declined_by(&key(&case)).signatures, envelope.signatures);
+        Verifier::default().verify_decline(envelope).unwrap();
+    }
+}
+
+#[test]
+fn receipts() {
+    for case in cases("receipts.json", "cases") {
+        let receipt = Receipt::parse(text(&case, "receipt")).unwrap();
+        let leaf = Frontier::default().completed_by(text(&case, "entry").as_bytes())[0];
+        let proved = Checkpoint::open(&receipt.note, &text(&case, "key").parse().unwrap())
+            .and_then(|checkpoint| receipt.proves(&checkpoint, leaf));
+        assert_eq!(proved.is_ok(), case["valid"], "{}", case["name"]);
     }
 }
 
@@ -75,22 +106,30 @@ fn log_ids_and_checkpoints() {
     }
 }
 
+fn run_history(case: &Value, version: Version) {
+    let mut contract = Contract::new(version);
+    for step in case["commits"].as_array().unwrap() {
+        let change = Change::new(serde_json::from_value::<Vec<Action>>(step["actions"].clone()).unwrap()).unwrap();
+        contract.wait_until(step["time"].as_u64().unwrap_or(0));
+        let refusing: Vec<String> =
+            match contract.commit(&change, &serde_json::from_value(step["signers"].clone()).unwrap()) {
+                Err(Denial::Refused(refusals)) => refusals.into_iter().map(|refusal| refusal.name).collect(),
+                other => other.map(|()| Vec::new()).unwrap(),
+            };
+        assert_eq!(json!(BTreeSet::from_iter(refusing)), step["refused_by"], "{}: {step}", case["name"]);
+    }
+}
+
 #[test]
 fn rules() {
-    for case in cases("rules.json", "histories") {
-        let mut contract = Contract::default();
-        for step in case["commits"].as_array().unwrap() {
-            let change = Change::new(serde_json::from_value::<Vec<Action>>(step["actions"].clone()).unwrap()).unwrap();
-            let refusing: BTreeSet<String> =
-                match contract.commit(&change, &serde_json::from_value(step["signers"].clone()).unwrap()) {
-                    Err(Denial::Refused(refusals)) => refusals.into_iter().map(|refusal| refusal.name).collect(),
-                    other => other.map(|()| BTreeSet::new()).unwrap(),
-                };
-            assert_eq!(json!(refusing), step["refused_by"], "{}: {step}", case["name"]);
+    for (file, version) in [("rules.json", Version::One), ("rules-v2.json", Version::Two)] {
+        for case in cases(file, "histories") {
+            run_history(&case, version);
         }
-    }
-    for formula in cases("rules.json", "not_rules") {
-        assert!(Rule::new("r", formula.as_str().unwrap()).is_err(), "{formula}");
+        for formula in cases(file, "not_rules") {
+            let change = Change::new(vec![Action::rule("r", formula.as_str().unwrap())]);
+            assert!(change.and_then(|change| change.check_version(version)).is_err(), "{formula}");
+        }
     }
 }
 

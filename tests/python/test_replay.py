@@ -6,6 +6,7 @@ import subprocess
 import chess
 import chess.pgn
 import pytest
+import rfc8785
 from countersign import Client, post, sign
 from nacl.signing import SigningKey
 from playwright.sync_api import expect
@@ -150,3 +151,18 @@ def test_stockfish_plans_better_than_the_built_in_engine(play):
     game = play(*flags)
     assert (game["result"], game["reason"]) == ("0-1", "checkmate")
     assert play(*flags) == game
+
+
+def test_a_decline_is_not_shown_as_a_signature(url, page):
+    client, ann, bo = Client(url), SigningKey.generate(), SigningKey.generate()
+    ann_key, bo_key = (bytes(key.verify_key).hex() for key in (ann, bo))
+    log = client.create({"nonce": "n", "version": 2, "contracts": {"main": {"founder": ann_key}}})
+    client.submit(sign(client.draft(log, "main", [post("/ann.id", ann_key), post("/bo.id", bo_key)]), [ann]))
+    expires = client.status(log)["time"] + 60_000
+    commit = {"log": log, "contract": "main", "expires": expires, "actions": [post("/amount.num", 900)]}
+    against = bo.sign(b"countersign/decline/v1\n" + rfc8785.dumps(commit)).signature.hex()
+    client.fetch(f"/{log}/declines", {"commit": commit, "signatures": {bo_key: against}})
+    client.submit(sign(commit, [ann]))
+    page.goto(f"{url}/v1/logs/{log}/view")
+    expect(page.locator(".card .verdict")).to_have_text(["declined by bo", "accepted"])
+    expect(page.locator(".seat.signed")).to_have_text(["ann"])

@@ -8,6 +8,11 @@ use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted};
 use crate::contract::Running;
 use crate::syntax::Tally;
 
+/// With up to this many counters, any two may be nested. With more, only two of which one label includes the other.
+const FEW_COUNTERS: usize = 6;
+/// The most counters in which one is taken to be nested.
+const MOST_AROUND: usize = 4;
+
 /// A tally for one name, with what it holds when the analysis begins.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Counter {
@@ -25,6 +30,23 @@ impl Counter {
     pub fn is_met(&self, circuit: &mut Circuit, truths: &[Bit]) -> Bit {
         circuit.all(self.label.iter().map(|(atom, wanted)| truths[*atom].is(*wanted)))
     }
+}
+
+/// Pairs of places in `counters`, such that the first may well count only part of what the second does. They count the
+/// same amounts, and the first has no longer a window. A claim often counts only part of what a rule limits.
+pub fn nested_pairs(counters: &[Counter], budget: &Budget) -> Result<Vec<(usize, usize)>, Exhausted> {
+    let length = |counter: &Counter| counter.window.unwrap_or(u64::MAX);
+    let includes = |one: &Counter, other: &Counter| other.label.iter().all(|literal| one.label.contains(literal));
+    let mut pairs = Vec::new();
+    for (inner, one) in counters.iter().enumerate() {
+        budget.spend(counters.len() * (1 + one.label.len()))?;
+        let is_around = |(outer, other): &(usize, &Counter)| {
+            let are_alike = counters.len() <= FEW_COUNTERS || includes(one, other) || includes(other, one);
+            *outer != inner && are_alike && other.summed == one.summed && length(one) <= length(other)
+        };
+        pairs.extend(counters.iter().enumerate().filter(is_around).take(MOST_AROUND).map(|(outer, _)| (inner, outer)));
+    }
+    Ok(pairs)
 }
 
 /// What the accepted commits have added to a tally, as far as that still counts.

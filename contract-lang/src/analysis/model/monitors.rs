@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::checks::{Checks, checks_of};
-use super::counters::{Counter, Past};
+use super::counters::{Counter, Past, nested_pairs};
 use super::progression::{self, Leftovers};
 use super::slice::Slice;
 use crate::analysis::solver::{Bit, Budget, Circuit, Exhausted, FALSE};
@@ -17,15 +17,14 @@ use crate::eval::remainder::Duties;
 use crate::syntax::{Atom, Tally};
 use crate::{Pattern, Rule};
 
-/// The most pairs of counters that are compared though no atom compares them.
-const MOST_NESTINGS: usize = 48;
-
 pub struct Monitors {
     /// The names that stand for a variable.
     pub names: Vec<String>,
     /// Those with a tally come last. One of those stands here once for each different past that its tallies have.
     pub atoms: Vec<Atom>,
     pub counters: Vec<Counter>,
+    /// What [`nested_pairs`] gives for the counters.
+    pub nested_counters: Vec<(usize, usize)>,
     /// For each atom that tests values, the checks that it comes to.
     pub checks: Vec<Option<Checks>>,
     /// The bits of the instances at the start.
@@ -68,6 +67,7 @@ impl Monitors {
             atoms: Vec::new(),
             start: Vec::new(),
             counters: Vec::new(),
+            nested_counters: Vec::new(),
             checks: Vec::new(),
             deed: Vec::new(),
             rules: Vec::new(),
@@ -86,6 +86,7 @@ impl Monitors {
             let places = monitors.add_atom(slice, atom, deed.counted_by, &mut index, budget)?;
             monitors.deed.push((places, *wanted));
         }
+        monitors.nested_counters = nested_pairs(&monitors.counters, budget)?;
         Ok(monitors)
     }
 
@@ -176,19 +177,6 @@ impl Monitors {
         }
         self.rules.push(MonitoredRule { place, rule: running.rule.clone(), clauses, instances });
         Ok(())
-    }
-
-    /// A few pairs of counters of the same amounts, of which the first has no longer a window than the second. Those of
-    /// the deed come first, since a claim often counts only some of what a rule counts.
-    pub fn nested_counters(&self) -> impl Iterator<Item = (usize, usize)> {
-        let counters = || self.counters.iter().enumerate();
-        let length = |counter: &Counter| counter.window.unwrap_or(u64::MAX);
-        let pairs = counters().rev().take(MOST_NESTINGS).flat_map(move |(inner, one)| {
-            let is_around = move |other: &Counter| other.summed == one.summed && length(one) <= length(other);
-            let around = counters().filter(move |(outer, other)| *outer != inner && is_around(other));
-            around.map(move |(outer, _)| (inner, outer))
-        });
-        pairs.take(MOST_NESTINGS)
     }
 
     /// The state bits of the instances for the names at `names`.

@@ -61,7 +61,7 @@ impl Subjects {
                 subjects.pair(Subject::Counter(place), Subject::Path(path.clone()));
             }
         }
-        for (inner, outer) in monitors.nested_counters() {
+        for &(inner, outer) in &monitors.nested_counters {
             subjects.pair(Subject::Counter(inner), Subject::Counter(outer));
         }
         Ok(subjects)

@@ -154,7 +154,7 @@ impl Check {
         let Some(url) = &self.url else { return Ok(live) };
         let log = self.log.ok_or_else(|| usage("say which log with --log"))?;
         let client = Client::new(url).map_err(usage)?;
-        let status = client.status(log)?;
+        let status = client.log_status(log)?;
         let names = match &self.contract {
             Some(name) => vec![name.clone()],
             // The reverse order puts White before Black.
@@ -162,7 +162,8 @@ impl Check {
         };
         for name in names {
             let head = status.contracts.get(&name).and_then(|found| found.head);
-            let (contract, charter_has_game) = client.replay(log, &name, head)?;
+            let (mut contract, charter_has_game) = client.replay(log, &name, head)?;
+            contract.wait_until(status.time);
             live.is_game = charter_has_game;
             live.by_name.push((name, contract));
         }

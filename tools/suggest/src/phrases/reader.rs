@@ -150,7 +150,7 @@ impl Reader<'_> {
         }
         // Its one group is the size of the team, if the sentence gives that.
         let of_team = format!(
-            r"(?: (?:out )?of (?:the |our |all )?(?:(\d+)|team|us|{MEMBERS}))?(?: {MEMBERS})?(?: (?:to sign|to agree|from the team|of the team))?"
+            r"(?: (?:out )?of (?:the |our |all )?(?:(\d+)|team|us|{MEMBERS}))?(?: {MEMBERS})?(?: (?:vote|to sign|to agree|from the team|of the team))?"
         );
         if let Some(found) = whole(&format!(r"(at least |more than |any )?(\d+){of_team}"), text) {
             let count = number(found[1])?;

@@ -94,7 +94,7 @@ impl Quantities {
             let in_label = counter.label.iter().flat_map(|(atom, _)| monitors.atoms[*atom].patterns());
             open_counters.push(in_label.chain(&counter.summed).any(|path| path.as_str().contains(ANY_NAME_MARK)));
         }
-        let pairs = monitors.nested_counters().zip(next_state..);
+        let pairs = monitors.nested_counters.iter().copied().zip(next_state..);
         let nestings: Vec<Nesting> = pairs.map(|((inner, outer), bit)| Nesting { inner, outer, bit }).collect();
         next_state += nestings.len();
 
