@@ -43,7 +43,7 @@ fn a_rule_that_differs_in_any_term_is_not_confirmed() {
         let fault = club.audit(vec![rules(None, &HOURLY.replace(written, other))], vec![]).unwrap_err();
         assert!(fault.why.contains("its hourly is"), "{fault}");
     }
-    assert_eq!(club.audit(vec![rules(None, &HOURLY.replace("1h", "60m"))], vec![]).unwrap().confirmed.len(), 1);
+    assert_eq!(club.audit(vec![rules(None, &HOURLY.replace("10", "\"10\""))], vec![]).unwrap().confirmed.len(), 1);
 }
 
 #[test]

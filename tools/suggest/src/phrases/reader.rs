@@ -152,7 +152,7 @@ impl Reader<'_> {
         let of_team = format!(
             r"(?: (?:out )?of (?:the |our |all )?(?:(\d+)|team|us|{MEMBERS}))?(?: {MEMBERS})?(?: (?:vote|to sign|to agree|from the team|of the team))?"
         );
-        if let Some(found) = whole(&format!(r"(at least |more than |any )?(\d+){of_team}"), text) {
+        if let Some(found) = whole(&format!(r"(at least |more than |any |a )?(\d+){of_team}"), text) {
             let count = number(found[1])?;
             let needed = if found[0] == "more than " { count + 1 } else { count };
             return self.threshold(needed, found[2]);
