@@ -25,14 +25,14 @@ mod released;
 pub mod store;
 mod tlog;
 
-pub use crypto::{KeyFileError, SecretKey, Verified, VerifiedDecline, Verifier};
+pub use crypto::{KeyFileError, SecretKey, Verified, VerifiedDecline, Verifier, signature_backend};
 pub use format::{
     Body, Charter, Commit, CommitId, Entry, EntryError, Envelope, FORMAT_VERSION, Foul, HexError, LogId, Origin,
     PublicKey, Rejection, Signature, export, json, limits,
 };
 pub use log::{Account, Checked, Declining, Fault, Game, Log, NoGame, Pending, Replay, Verdict};
 pub use released::tree;
-pub use store::sequencer::{Acknowledgement, Proposal, Sequencer};
+pub use store::sequencer::{Acknowledgement, Listing, Proposal, Sequencer};
 pub use tlog::{
     AddCheckpoint, Checkpoint, CheckpointError, Declined, Notary, Prefix, Receipt, Tile, Witness, WitnessKey,
 };

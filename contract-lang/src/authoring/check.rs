@@ -62,6 +62,10 @@ impl Check {
         sources.extend(tests.map(toml_reader::repaired));
         let mut check = Self { sources, ..Self::default() };
         let Some((file, tests)) = check.read_sources() else { return check };
+        if let Err(error) = file.check_version(tests.version) {
+            check.diagnostics.push((RULE_FILE, error));
+            return check;
+        }
         let start = tests.start(&file);
         let mut can_afford = settings.limit_on_scenarios();
         for TimedScenario { scenario, times } in &tests.scenarios {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::eval::rule::{check_length, check_name};
 use crate::syntax::{self, Declaration};
-use crate::{Diagnostic, Rule, Source, Span, limits};
+use crate::{Diagnostic, Rule, Source, Span, Version, limits};
 
 /// The rules of one file.
 #[derive(Clone, Debug)]
@@ -73,6 +73,14 @@ impl RuleFile {
     pub fn allows(&self, rule: Option<&str>, code: &str) -> bool {
         let is_in_place = |allowance: &Allowance| rule.is_none() || rule == allowance.rule.as_deref();
         self.allowances.iter().any(|allowance| allowance.code == code && is_in_place(allowance))
+    }
+
+    /// Checks that a log of `version` can hold every rule.
+    pub fn check_version(&self, version: Version) -> Result<(), Diagnostic> {
+        let check = |rule: &Arc<Rule>| {
+            rule.check_version(version).map_err(|why| Diagnostic::error("limit", rule.tree().span, why))
+        };
+        self.rules.iter().try_for_each(check)
     }
 
     /// The rules, in the file's order.

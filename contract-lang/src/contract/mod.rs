@@ -1,15 +1,16 @@
 //! A state and the rules that guard it.
 
+mod cost;
 pub mod denial;
+mod snapshot;
 pub mod trial;
 #[cfg(feature = "analysis")]
 mod what_if;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 use crate::eval::monitor::{Advance, Items, Monitor};
+use crate::eval::names::Names;
 use crate::eval::state::weight;
 use crate::eval::truth::CommitInState;
 use crate::explain::refusal;
@@ -28,34 +29,24 @@ pub struct RulesAfter {
 
 /// A state, its rules, and what is left of each.
 ///
-/// Its serde form is a snapshot from which the same version of this crate can carry on.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// Cloning it is cheap. Its serde form is a snapshot, from which only the same source of this crate can carry on.
+#[derive(Clone, Debug, Default)]
 pub struct Contract {
-    #[serde(default)]
     version: Version,
     /// No commit is judged at an earlier time than this, in Unix milliseconds.
-    #[serde(default)]
     time: u64,
     state: State,
     rules: Vec<Running>,
+    names: Names,
+    /// About how much memory the rules and their monitors take.
+    rules_footprint: usize,
 }
 
 /// A rule of a contract, with what the commits so far have left of it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Running {
-    #[serde(serialize_with = "save_rule", deserialize_with = "load_rule")]
     pub rule: Arc<Rule>,
-    pub monitor: Monitor,
-}
-
-/// A snapshot holds only the name and the text of a rule, which is compiled again when it is loaded.
-fn save_rule<S: Serializer>(rule: &Arc<Rule>, serializer: S) -> Result<S::Ok, S::Error> {
-    (rule.name(), rule.text()).serialize(serializer)
-}
-
-fn load_rule<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Rule>, D::Error> {
-    let (name, text) = <(String, String)>::deserialize(deserializer)?;
-    Rule::new(&name, &text).map(Arc::new).map_err(serde::de::Error::custom)
+    pub monitor: Arc<Monitor>,
 }
 
 impl Contract {
@@ -74,7 +65,7 @@ impl Contract {
 
     /// As [`Self::founded`], for a contract of `version` whose first commit was made at `time`.
     pub fn founded_at(version: Version, time: u64, state: State, rules: &[Arc<Rule>]) -> Self {
-        let mut contract = Self { version, time, state, rules: Vec::new() };
+        let mut contract = Self { version, time, state, ..Self::default() };
         contract.bind(rules);
         contract
     }
@@ -118,14 +109,14 @@ impl Contract {
             match action {
                 Action::Post { path, value } => {
                     bytes += weight(path, value);
-                    match self.state.get(path.as_str()) {
-                        Some(old) => bytes -= weight(path, old),
+                    match self.state.weight_at(path) {
+                        Some(old) => bytes -= old,
                         None => values += 1,
                     }
                 }
-                Action::Delete { path } if let Some(old) = self.state.get(path.as_str()) => {
+                Action::Delete { path } if let Some(old) = self.state.weight_at(path) => {
                     values -= 1;
-                    bytes -= weight(path, old);
+                    bytes -= old;
                 }
                 Action::Delete { path } => {
                     return Err(Denial::Malformed(format!(
@@ -212,8 +203,9 @@ impl Contract {
             }
         }
         for (Running { rule, monitor }, advance) in self.rules.iter_mut().zip(rules_after.advances) {
-            monitor.apply(rule.program(), advance, &self.state, change, self.time);
+            Arc::make_mut(monitor).apply(rule.program(), advance, &self.state, change, self.time, &mut self.names);
         }
+        self.names.tidy();
     }
 
     /// Judges `change`, and carries it out if it is accepted.
@@ -226,9 +218,10 @@ impl Contract {
     /// Adds `rules`, which bind from the next commit on.
     fn bind(&mut self, rules: &[Arc<Rule>]) {
         for rule in rules {
-            let monitor = Monitor::new(rule.program(), &self.state, self.time);
-            self.rules.push(Running { rule: rule.clone(), monitor });
+            let monitor = Monitor::new(rule.program(), &self.state, self.time, &mut self.names);
+            self.rules.push(Running { rule: rule.clone(), monitor: Arc::new(monitor) });
         }
+        self.measure_rules();
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Contract, RulesAfter, Running};
 use crate::eval::monitor::Monitor;
+use crate::eval::names::Names;
 use crate::eval::truth::CommitInState;
 use crate::{Change, Rule, Signers};
 
@@ -68,9 +69,9 @@ impl Contract {
     pub(crate) fn left_of_rule(&self, place: usize, change: &Change, signers: &Signers, time: u64) -> Option<Monitor> {
         let Running { rule, monitor } = &self.rules[place];
         let advance = monitor.judge(rule.program(), CommitInState::new(&self.state, change, signers, time)).ok()?;
-        let mut left = monitor.clone();
+        let mut left = Monitor::clone(monitor);
         // Only the remainders of the result are right, since the values that group its names are the old ones.
-        left.apply(rule.program(), advance, &self.state, change, time);
+        left.apply(rule.program(), advance, &self.state, change, time, &mut Names::default());
         Some(left)
     }
 

@@ -93,6 +93,11 @@ impl Change {
         Ok(())
     }
 
+    /// Whether it does nothing but delete values.
+    pub fn only_deletes(&self) -> bool {
+        self.actions.iter().all(|action| matches!(action, Action::Delete { .. }))
+    }
+
     /// Whether it does nothing but delete `.id` values.
     pub fn only_removes_keys(&self) -> bool {
         self.actions.iter().all(|action| matches!(action, Action::Delete { path } if path.kind() == Type::Id))

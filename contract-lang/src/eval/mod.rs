@@ -8,14 +8,17 @@ pub mod action;
 pub mod change;
 mod deadlines;
 pub mod monitor;
+pub mod names;
 mod naming;
 pub mod program;
 pub mod remainder;
 pub mod rule;
 pub mod run;
 pub mod state;
+pub mod stored;
 pub mod terms;
 pub mod totals;
+mod touching;
 pub mod truth;
 pub mod verbatim;
 #[cfg(feature = "analysis")]

@@ -77,6 +77,11 @@ impl Remainder {
         *self == Self::default()
     }
 
+    /// The memory that it takes outside itself.
+    pub fn footprint(&self) -> usize {
+        size_of::<Duties>() * self.choices.capacity()
+    }
+
     /// Sets from each of which one duty must be met.
     pub fn clauses(&self) -> impl Iterator<Item = Duties> {
         self.required.iter().map(Duties::one).chain(self.choices.iter().copied())

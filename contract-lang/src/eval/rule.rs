@@ -7,6 +7,11 @@ use crate::syntax::{self, Atom, Formula};
 use crate::{Action, Diagnostic, Predicate, Span, Version, limits};
 use wording::quoted;
 
+/// These three give an estimate of the memory for a rule in all its forms.
+const RULE_OVERHEAD_BYTES: usize = 1024;
+const BYTES_PER_CHARACTER: usize = 32;
+const LITERAL_BYTES: usize = 512;
+
 /// A named formula that commits can break, ready to run.
 #[derive(Debug)]
 pub struct Rule {
@@ -15,7 +20,10 @@ pub struct Rule {
     tree: Formula<Atom>,
     /// What [`Self::formula`] gives, once it has been asked for.
     plain_view: OnceLock<Formula>,
+    /// What [`Self::english`] gives, once it has been asked for.
+    pub(crate) in_english: OnceLock<String>,
     program: Program,
+    footprint: usize,
 }
 
 impl Rule {
@@ -29,7 +37,18 @@ impl Rule {
     /// Validates and compiles `formula`, whose text is `text`. The caller has checked the name and the length.
     pub(crate) fn compile(name: String, text: String, formula: Formula<Atom>) -> Result<Self, Diagnostic> {
         syntax::validate(&formula)?;
-        Ok(Self { name, text, program: Program::new(&formula), tree: formula, plain_view: OnceLock::new() })
+        let footprint =
+            RULE_OVERHEAD_BYTES + BYTES_PER_CHARACTER * text.len() + LITERAL_BYTES * formula.literals().count();
+        let program = Program::new(&formula);
+        Ok(Self {
+            name,
+            text,
+            tree: formula,
+            plain_view: OnceLock::new(),
+            in_english: OnceLock::new(),
+            program,
+            footprint,
+        })
     }
 
     /// Its name.
@@ -83,6 +102,11 @@ impl Rule {
     /// The action that adds it to a contract.
     pub fn action(&self) -> Action {
         Action::rule(&self.name, &self.text)
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn footprint(&self) -> usize {
+        self.footprint
     }
 
     pub(crate) fn program(&self) -> &Program {

@@ -1,34 +1,37 @@
 //! The values of a contract.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
+use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::{Path, Type, Verbatim};
+use super::stored::{Stored, json_bytes};
+use crate::{Path, Type};
 
-/// Values by path, with an index from each key to the paths that hold it.
+/// The memory that a value takes beyond the text of itself and its path.
+pub(crate) const VALUE_OVERHEAD_BYTES: usize = 192;
+/// The further memory that a key takes in the indexes.
+const KEY_OVERHEAD_BYTES: usize = 512;
+
+/// Values by path, with an index from each key to the paths that hold it. Cloning it is cheap.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct State {
-    values: BTreeMap<Path, Value>,
+    values: Arc<BTreeMap<Path, Arc<Stored>>>,
     /// The `.id` values again, so that walking the keys of a folder skips everything else in it.
-    keys: BTreeMap<Path, String>,
+    keys: Arc<BTreeMap<Path, Arc<str>>>,
     /// The paths that hold each key.
-    holders: BTreeMap<String, BTreeSet<Path>>,
+    holders: Arc<HashMap<Arc<str>, BTreeSet<Path>>>,
     /// The sum of the [`weight`] of every value.
     bytes: usize,
+    /// The memory that the indexes of the packed values take.
+    index_bytes: usize,
 }
 
 /// What a value counts towards [`crate::limits::STATE_BYTES`].
 pub(crate) fn weight(path: &Path, value: &Value) -> usize {
-    let needs_escape = |byte: u8| byte < b' ' || byte == b'"' || byte == b'\\';
-    let json_bytes = match value.as_str() {
-        // Most values are plain text, whose JSON is the text and two quotes. That spares writing them out.
-        Some(text) if !text.bytes().any(needs_escape) => text.len() + 2,
-        _ => value.to_string().len(),
-    };
-    path.as_str().len() + json_bytes
+    path.as_str().len() + json_bytes(value)
 }
 
 impl State {
@@ -47,25 +50,63 @@ impl State {
         self.bytes
     }
 
+    /// About how much memory it takes, as long as no array or object has been asked for.
+    pub(crate) fn footprint(&self) -> usize {
+        self.bytes + self.index_bytes + VALUE_OVERHEAD_BYTES * self.values.len() + KEY_OVERHEAD_BYTES * self.keys.len()
+    }
+
     /// The value at `path`.
+    ///
+    /// An array or an object is kept as text until it is asked for here or in [`Self::under`]. From then on it can take
+    /// a hundred times that room. To look at all of a large state, use [`Self::paths_under`] or its serde form.
     pub fn get(&self, path: &str) -> Option<&Value> {
-        self.values.get(path)
+        Some(self.values.get(path)?.value())
+    }
+
+    /// Whether there is a value at `path`.
+    pub fn contains(&self, path: &str) -> bool {
+        self.values.contains_key(path)
+    }
+
+    /// The value at `path` as compact JSON.
+    pub fn json_at(&self, path: &str) -> Option<String> {
+        serde_json::to_string(self.values.get(path)?).ok()
+    }
+
+    /// Whether the value at `path` is an object that has the dotted `member`.
+    pub(crate) fn has_property(&self, path: &str, member: &str) -> bool {
+        self.values.get(path).is_some_and(|stored| stored.has_property(member))
+    }
+
+    /// The [`weight`] of the value at `path`.
+    pub(crate) fn weight_at(&self, path: &Path) -> Option<usize> {
+        Some(path.as_str().len() + self.values.get(path)?.json_bytes())
     }
 
     /// The values under `root`, in the order of their paths.
     pub fn under<'a>(&'a self, root: &str) -> impl Iterator<Item = (&'a Path, &'a Value)> + use<'a> {
-        self.values.range::<str, _>(Below::new(root).bounds())
+        self.values.range::<str, _>(Below::new(root).bounds()).map(|(path, stored)| (path, stored.value()))
+    }
+
+    /// The paths under `root` that have a value, in their order.
+    pub fn paths_under<'a>(&'a self, root: &str) -> impl Iterator<Item = &'a Path> + use<'a> {
+        self.values.range::<str, _>(Below::new(root).bounds()).map(|(path, _)| path)
     }
 
     /// The keys under `root`, in the order of their paths. A key held twice comes twice.
     pub fn keys_under<'a>(&'a self, root: &str) -> impl Iterator<Item = (&'a Path, &'a str)> + use<'a> {
-        self.keys.range::<str, _>(Below::new(root).bounds()).map(|(path, key)| (path, key.as_str()))
+        self.keys.range::<str, _>(Below::new(root).bounds()).map(|(path, key)| (path, &**key))
     }
 
     /// The paths under `root` that hold `key`.
     pub fn paths_of<'a>(&'a self, key: &str, root: &str) -> impl Iterator<Item = &'a Path> + use<'a> {
-        let under_root = self.holders.get(key).map(|paths| paths.range::<str, _>(Below::new(root).bounds()));
-        under_root.into_iter().flatten()
+        let paths = self.holders.get(key);
+        // Most keys have one path, and for those it is quicker to do without the range.
+        let (only, several) = match paths {
+            Some(paths) if paths.len() == 1 => (paths.first().filter(|path| path.is_under(root)), None),
+            _ => (None, paths.map(|paths| paths.range::<str, _>(Below::new(root).bounds()))),
+        };
+        only.into_iter().chain(several.into_iter().flatten())
     }
 
     /// What the holder of `key` is called: the last part of the first path that holds it.
@@ -85,29 +126,46 @@ impl State {
 
     /// Sets a value, which must be of its path's type.
     pub(crate) fn post(&mut self, path: &Path, value: &Value) {
-        if let (Type::Id, Some(key)) = (path.kind(), value.as_str()) {
+        self.insert(path, Stored::new(value));
+    }
+
+    fn insert(&mut self, path: &Path, stored: Stored) {
+        if let Stored::Plain(Value::String(key)) = &stored
+            && path.kind() == Type::Id
+        {
             self.delete(path);
-            self.keys.insert(path.clone(), key.to_owned());
-            self.holders.entry(key.to_owned()).or_default().insert(path.clone());
+            let key = Arc::<str>::from(key.as_str());
+            Arc::make_mut(&mut self.keys).insert(path.clone(), key.clone());
+            Arc::make_mut(&mut self.holders).entry(key).or_default().insert(path.clone());
         }
-        self.bytes += weight(path, value);
-        if let Some(old) = self.values.insert(path.clone(), value.clone()) {
-            self.bytes -= weight(path, &old);
+        self.bytes += path.as_str().len() + stored.json_bytes();
+        self.index_bytes += stored.index_bytes();
+        if let Some(old) = Arc::make_mut(&mut self.values).insert(path.clone(), Arc::new(stored)) {
+            self.discount(path, &old);
         }
     }
 
     pub(crate) fn delete(&mut self, path: &Path) {
-        if let Some(old) = self.values.remove(path) {
-            self.bytes -= weight(path, &old);
+        let Some(old) = Arc::make_mut(&mut self.values).remove(path) else { return };
+        self.discount(path, &old);
+        if path.kind() != Type::Id {
+            return;
         }
-        if let Some(key) = self.keys.remove(path)
-            && let Some(paths) = self.holders.get_mut(&key)
+        let holders = Arc::make_mut(&mut self.holders);
+        if let Some(key) = Arc::make_mut(&mut self.keys).remove(path)
+            && let Some(paths) = holders.get_mut(&key)
         {
             paths.remove(path);
             if paths.is_empty() {
-                self.holders.remove(&key);
+                holders.remove(&key);
             }
         }
+    }
+
+    /// Takes a value that has left out of the sums.
+    fn discount(&mut self, path: &Path, old: &Stored) {
+        self.bytes -= path.as_str().len() + old.json_bytes();
+        self.index_bytes -= old.index_bytes();
     }
 }
 
@@ -146,8 +204,8 @@ impl Serialize for State {
 impl<'de> Deserialize<'de> for State {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut state = Self::default();
-        for (path, Verbatim(value)) in BTreeMap::<Path, Verbatim>::deserialize(deserializer)? {
-            state.post(&path, &value);
+        for (path, stored) in BTreeMap::<Path, Stored>::deserialize(deserializer)? {
+            state.insert(&path, stored);
         }
         Ok(state)
     }

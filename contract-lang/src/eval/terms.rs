@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::stored::has_property;
 use super::totals::Totals;
 use crate::syntax::time::instant_of;
 use crate::syntax::{Atom, Constant, Term};
@@ -97,9 +98,4 @@ impl<'a> Readings<'a> {
     fn posted(self, path: &Pattern, name: &str) -> Option<&'a Value> {
         self.change?.posted(&path.resolve(name))
     }
-}
-
-/// Whether `value` is an object that has the dotted `member`, such as `buyer.name`.
-pub(crate) fn has_property(value: &Value, member: &str) -> bool {
-    member.split('.').try_fold(value, |inner, key| inner.as_object()?.get(key)).is_some()
 }

@@ -4,14 +4,17 @@
 //! window, oldest first, so that a commit only looks at the amounts that have run out since the last one.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
+use super::names::{Name, Names};
 use crate::syntax::Tally;
 
 /// The one name of a tally that does not use the rule's variable. No path can hold it.
 pub const SHARED: &str = "";
+/// The memory for one name of a tally, and for one amount in its window.
+const SHARE_BYTES: usize = 192;
+const AMOUNT_BYTES: usize = 96;
 
 /// One of the different tallies of a rule.
 #[derive(Debug)]
@@ -27,14 +30,14 @@ pub struct RuleTally {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Memory {
     /// With a window, a name is forgotten when its last amount runs out. Without one, it stays.
-    names: BTreeMap<Arc<str>, Share>,
+    names: BTreeMap<Name, Share>,
     /// The time and the name of each amount in the window, oldest first.
-    arrivals: VecDeque<(u64, Arc<str>)>,
+    arrivals: VecDeque<(u64, Name)>,
 }
 
 /// What has been added for one name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Share {
+pub struct Share {
     /// It cannot overflow, for that would take 2^74 commits.
     total: i128,
     /// The time and the size of each amount in the window, oldest first.
@@ -45,7 +48,7 @@ struct Share {
 #[derive(Clone, Debug, Default)]
 pub struct Update {
     /// For each name, the amounts that have left the window.
-    expired: BTreeMap<Arc<str>, Expired>,
+    expired: BTreeMap<Name, Expired>,
     /// For each name, what the commit adds. None of these is 0.
     added: BTreeMap<String, i64>,
 }
@@ -71,7 +74,7 @@ impl Update {
 impl Memory {
     /// What a commit at `time` does to it, if the commit has `added` these amounts.
     pub fn update(&self, tally: &Tally, time: u64, added: BTreeMap<String, i64>) -> Update {
-        let mut expired: BTreeMap<Arc<str>, Expired> = BTreeMap::new();
+        let mut expired: BTreeMap<Name, Expired> = BTreeMap::new();
         let window = tally.window.map_or(u64::MAX, |window| window.milliseconds());
         for (_, name) in self.arrivals.iter().take_while(|(arrived, _)| time.saturating_sub(*arrived) >= window) {
             let oldest = expired.entry(name.clone()).or_default();
@@ -84,7 +87,7 @@ impl Memory {
     }
 
     /// Keeps what [`Self::update`] worked out for a commit at `time`.
-    pub fn apply(&mut self, tally: &Tally, time: u64, update: Update) {
+    pub fn apply(&mut self, tally: &Tally, time: u64, update: Update, names: &mut Names) {
         self.arrivals.drain(..update.expired_count());
         for (name, expired) in update.expired {
             let Some(share) = self.names.get_mut(&name) else { continue };
@@ -98,8 +101,7 @@ impl Memory {
             }
         }
         for (name, amount) in update.added {
-            // All the amounts of a name share one copy of its text.
-            let name = self.names.get_key_value(name.as_str()).map_or_else(|| name.into(), |(known, _)| known.clone());
+            let name = names.share(&name);
             let share = self.names.entry(name.clone()).or_default();
             share.total += i128::from(amount);
             if tally.window.is_some() {
@@ -130,25 +132,33 @@ impl Memory {
         let is_new_item = |name: &&String| tally.window.is_some() || !self.names.contains_key(name.as_str());
         update.added.keys().filter(is_new_item).count()
     }
-}
 
-/// A snapshot holds only the shares. The order of arrival follows from their times.
-impl Serialize for Memory {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.names.serialize(serializer)
+    /// The first time after `time` at which an amount leaves the window.
+    pub fn next_expiry(&self, tally: &Tally, time: u64) -> Option<u64> {
+        let window = tally.window?.milliseconds();
+        let expired = self.arrivals.partition_point(|(arrived, _)| time.saturating_sub(*arrived) >= window);
+        self.arrivals.get(expired).map(|(arrived, _)| arrived.saturating_add(window))
     }
-}
 
-impl<'de> Deserialize<'de> for Memory {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let names = BTreeMap::<Arc<str>, Share>::deserialize(deserializer)?;
+    /// About how much memory it takes, without the text of its names.
+    pub fn footprint(&self) -> usize {
+        SHARE_BYTES * self.names.len() + AMOUNT_BYTES * self.arrivals.len()
+    }
+
+    /// All that a snapshot has to keep of it. The order of arrival follows from the times in the shares.
+    pub fn shares(&self) -> impl Iterator<Item = (&Name, &Share)> {
+        self.names.iter()
+    }
+
+    /// The memory that has these [`Self::shares`].
+    pub fn of_shares(names: BTreeMap<Name, Share>) -> Self {
         let mut arrivals = Vec::new();
         for (name, share) in &names {
             arrivals.extend(share.amounts.iter().map(|(time, _)| (*time, name.clone())));
         }
         // Amounts of one time run out together, so their order among themselves does not matter.
         arrivals.sort_by_key(|(time, _)| *time);
-        Ok(Self { names, arrivals: arrivals.into() })
+        Self { names, arrivals: arrivals.into() }
     }
 }
 

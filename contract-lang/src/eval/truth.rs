@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::terms::{Readings, has_property};
+use super::stored::has_property;
+use super::terms::Readings;
 use super::totals::Totals;
 use crate::syntax::Atom;
 use crate::{Action, Change, Operand, Pattern, Predicate, Signers, State};
@@ -31,7 +32,16 @@ impl<'a> CommitInState<'a> {
 
     /// How many distinct keys under `root` signed.
     pub fn signed_under(&self, root: &str) -> u64 {
-        self.signers.iter().filter(|key| self.state.paths_of(key, root).next().is_some()).count() as u64
+        self.signers_under(root).count() as u64
+    }
+
+    /// Whether at least `needed` did. This looks no further than it must.
+    fn has_signers_under(&self, root: &str, needed: u64) -> bool {
+        (0..needed).zip(self.signers_under(root)).count() as u64 == needed
+    }
+
+    fn signers_under(&self, root: &str) -> impl Iterator<Item = &String> {
+        self.signers.iter().filter(move |key| self.state.paths_of(key, root).next().is_some())
     }
 
     /// Whether `value` is the key of a signer.
@@ -57,12 +67,12 @@ impl Predicate {
         let CommitInState { state, change, signers, .. } = commit;
         match self {
             Self::SignedBy(_) => commit.is_signer(state.get(&path)),
-            Self::AnySigned(_) => commit.signed_under(&path) > 0,
+            Self::AnySigned(_) => commit.has_signers_under(&path, 1),
             Self::AllSigned(_) => {
                 let mut keys = state.keys_under(&path).peekable();
                 keys.peek().is_some() && keys.all(|(_, key)| signers.contains(key))
             }
-            Self::Threshold(needed, _) => commit.signed_under(&path) >= *needed,
+            Self::Threshold(needed, _) => commit.has_signers_under(&path, *needed),
             Self::Modifies(_) => change.paths().any(|changed| changed.is_under(&path)),
             Self::PostsUnder(_) => change.posts().any(|(posted, _)| posted.is_under(&path)),
             Self::Sets(_, text) => change.posted(&path).is_some_and(|value| value == text),
@@ -80,7 +90,8 @@ impl Predicate {
         let value = |pattern: &Pattern| state.get(&pattern.resolve(name));
         let number = |pattern: &Pattern| value(pattern).and_then(Value::as_i64);
         match self {
-            Self::StateExists(path) => state.under(&path.resolve(name)).next().is_some(),
+            Self::StateExists(path) => state.paths_under(&path.resolve(name)).next().is_some(),
+            Self::HasProperty(path, member) => state.has_property(&path.resolve(name), member),
             Self::Num(comparison, path, Operand::Path(other)) => match (number(path), number(other)) {
                 (Some(left), Some(right)) => comparison.holds(left, right),
                 _ => false,

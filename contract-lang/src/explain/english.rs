@@ -9,6 +9,10 @@ use wording::{list, printable};
 impl Rule {
     /// What the rule demands, in one sentence that is safe to print.
     pub fn english(&self) -> String {
+        self.in_english.get_or_init(|| self.narrate()).clone()
+    }
+
+    fn narrate(&self) -> String {
         let patterns = self.tree().literals().flat_map(|literal| literal.predicate.patterns());
         let variable = patterns.flat_map(|pattern| pattern.variables()).next();
         let demand = Narrator::of(self.tree()).whole(self.tree());

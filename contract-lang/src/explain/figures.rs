@@ -107,7 +107,7 @@ impl Figures<'_> {
         atom.inputs().into_iter().find_map(|input| match input {
             Input::Stored(path) => {
                 let path = path.resolve(self.name);
-                self.readings.state.get(&path).is_none().then(|| format!("{path} is not set"))
+                (!self.readings.state.contains(&path)).then(|| format!("{path} is not set"))
             }
             Input::Posted(path) => {
                 let path = path.resolve(self.name);

@@ -83,7 +83,7 @@ fn blame(program: &Program, run: &mut Run<'_>, node: &Node, failed: &mut Vec<Tes
 fn fact(predicate: &Predicate, truth: bool, commit: CommitInState<'_>, name: &str) -> String {
     let path = predicate.path().map(|pattern| pattern.resolve(name)).unwrap_or_default();
     let is = if truth { "is" } else { "is not" };
-    let unset = commit.state.get(&path).is_none();
+    let unset = !commit.state.contains(&path);
     let clause = match (predicate, truth) {
         (Predicate::SignedBy(_), false) if unset => format!("there is no key at {path} to sign"),
         (Predicate::SignedBy(_), false) => format!("the signature of {path} is missing"),

@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -21,14 +22,14 @@ pub struct PathError {
 /// The path of one value, such as `/team/alice.id`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Path(String);
+pub struct Path(Arc<str>);
 
 impl Path {
     /// Checks the segments and the extension.
     pub fn new(text: impl Into<String>) -> Result<Self, PathError> {
         let text = text.into();
         match check(&text, Variables::Forbidden)? {
-            Some(_) => Ok(Self(text)),
+            Some(_) => Ok(Self(text.into())),
             None => Err(PathError {
                 message: format!("the path {} has no type", quoted(&text)),
                 help: "end it with .id, .text, .num, .bool, .date, .datetime, .hash or .json".into(),

@@ -4,19 +4,25 @@
 //! hash of R, A and the message. The strict check asks that s is reduced, that R and A are not of small order, and that
 //! R's bytes are the encoding of `[s]B − [k]A`.
 //!
-//! Three things make it cheaper here, and none weakens it:
+//! Four things make it cheaper here, and none weakens it:
 //!
 //! - With 2^128·A kept, k splits into two halves, which halves the number of doublings.
 //! - R is not decoded. If the encodings are equal, it is the point that was just computed.
+//! - For the same reason, R is of small order exactly if its bytes are one of the eight encodings of such a point.
 //! - Several points are encoded with one field inversion.
 //!
 //! Each equation is still checked by itself. All the arithmetic is curve25519-dalek's.
 
+use std::sync::LazyLock;
+
+use curve25519_dalek::constants::EIGHT_TORSION;
 use curve25519_dalek::scalar::HalfWidthScalar;
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use sha2::{Digest, Sha512};
 
 use crate::format::{PublicKey, Signature};
+
+static SMALL_ORDER_ENCODINGS: LazyLock<[[u8; 32]; 8]> = LazyLock::new(|| EIGHT_TORSION.map(|point| point.compress().0));
 
 /// The multiples of a key A that a check needs. A must not be of small order.
 #[derive(Clone, Copy)]
@@ -38,15 +44,19 @@ impl Prepared {
 
     /// What R has to be, or `None` if no R would do.
     fn expected_r(&self, key: &PublicKey, message: &[u8], signature: &Signature) -> Option<EdwardsPoint> {
-        let r = signature.0.first_chunk::<32>()?;
+        let r = signature.0.first_chunk::<32>().filter(|r| !SMALL_ORDER_ENCODINGS.contains(r))?;
         let s = Scalar::from_canonical_bytes(*signature.0.last_chunk()?).into_option()?;
         let hash = Sha512::new().chain_update(r).chain_update(key.0).chain_update(message).finalize();
         let k = Scalar::from_bytes_mod_order_wide(&hash.into());
         let low = HalfWidthScalar::from_bytes(*k.as_bytes().first_chunk()?);
         let high = HalfWidthScalar::from_bytes(*k.as_bytes().last_chunk()?);
-        let point =
-            EdwardsPoint::vartime_triple_scalar_mul_basepoint(&low, &self.for_low_half, &high, &self.for_high_half, &s);
-        if point.is_small_order() { None } else { Some(point) }
+        Some(EdwardsPoint::vartime_triple_scalar_mul_basepoint(
+            &low,
+            &self.for_low_half,
+            &high,
+            &self.for_high_half,
+            &s,
+        ))
     }
 }
 
@@ -72,7 +82,6 @@ pub fn verify<'a>(
 
 #[cfg(test)]
 mod tests {
-    use curve25519_dalek::constants::EIGHT_TORSION;
     use curve25519_dalek::edwards::CompressedEdwardsY;
     use ed25519_dalek::VerifyingKey;
 

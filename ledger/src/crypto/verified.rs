@@ -17,6 +17,12 @@ impl Verified {
         Self { signers: envelope.signatures.keys().map(PublicKey::to_string).collect(), envelope }
     }
 
+    /// The same, with its commit [packed](Commit::packed).
+    pub(crate) fn packed(mut self) -> Self {
+        self.envelope.commit = self.envelope.commit.packed();
+        self
+    }
+
     /// The envelope.
     pub fn envelope(&self) -> &Envelope {
         &self.envelope

@@ -3,7 +3,7 @@
 //! A commit either names the head that it follows, or *floats*: it names none, and can be accepted on any head, at most
 //! once, until it expires. Only a log of version 2 takes floating commits.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use contract_lang::limits::MAX_INTEGER;
 use contract_lang::{Action, Change, Path, Type, Version};
@@ -20,6 +20,8 @@ const DOMAIN: &[u8] = b"countersign/v1\n";
 const DECLINE_DOMAIN: &[u8] = b"countersign/decline/v1\n";
 /// A value lies in an action, in the list of actions, in the commit, in the envelope.
 const LEVELS_ABOVE_A_VALUE: usize = 4;
+/// A commit whose actions take no more memory than this is not worth packing.
+const LIGHT_BYTES: usize = 32 * 1024;
 
 /// A well-formed commit. Cloning it is cheap.
 #[derive(Clone, Debug)]
@@ -28,13 +30,23 @@ pub struct Commit(Arc<Inner>);
 /// A commit's content, and what is worked out from it once.
 #[derive(Debug)]
 struct Inner {
-    content: Content,
+    header: Header,
+    /// In a packed commit this is empty until it is asked for.
+    change: OnceLock<Change>,
     signed_bytes: Vec<u8>,
     id: CommitId,
 }
 
+#[derive(Serialize)]
+struct Content<'a> {
+    #[serde(flatten)]
+    header: &'a Header,
+    actions: &'a Change,
+}
+
+/// All of a commit's content but its actions.
 #[derive(Clone, Debug, Serialize)]
-struct Content {
+struct Header {
     log: LogId,
     contract: String,
     #[serde(skip_serializing_if = "Parent::is_floating")]
@@ -43,7 +55,6 @@ struct Content {
     expires: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     nonce: Option<String>,
-    actions: Change,
 }
 
 /// What a commit says of the commit before it.
@@ -65,52 +76,47 @@ impl Parent {
 impl Commit {
     /// A commit on the head `parent`. It checks the shape and the limits, and works out the signed bytes and the id.
     pub fn new(log: LogId, contract: &str, parent: Option<CommitId>, actions: Vec<Action>) -> Result<Self, Rejection> {
-        Self::from_content(Content {
-            log,
-            contract: contract.to_owned(),
-            parent: Parent::Head(parent),
-            expires: None,
-            nonce: None,
-            actions: checked_change(actions)?,
-        })
+        let header =
+            Header { log, contract: contract.to_owned(), parent: Parent::Head(parent), expires: None, nonce: None };
+        Self::from_content(header, checked_change(actions)?)
     }
 
     /// A commit that can be accepted on any head, at most once, before the Unix millisecond `expires`.
     pub fn floating(log: LogId, contract: &str, expires: u64, actions: Vec<Action>) -> Result<Self, Rejection> {
-        Self::from_content(Content {
+        let header = Header {
             log,
             contract: contract.to_owned(),
             parent: Parent::Floating,
             expires: Some(expires),
             nonce: None,
-            actions: checked_change(actions)?,
-        })
+        };
+        Self::from_content(header, checked_change(actions)?)
     }
 
     /// A commit like this one that is refused from the Unix millisecond `expires` on. It has another id.
     pub fn with_expiry(&self, expires: u64) -> Result<Self, Rejection> {
-        Self::from_content(Content { expires: Some(expires), ..self.0.content.clone() })
+        Self::from_content(Header { expires: Some(expires), ..self.0.header.clone() }, self.change().clone())
     }
 
     /// A commit like this one, told apart from it by `nonce`. It has another id.
     pub fn with_nonce(&self, nonce: &str) -> Result<Self, Rejection> {
-        Self::from_content(Content { nonce: Some(nonce.to_owned()), ..self.0.content.clone() })
+        Self::from_content(Header { nonce: Some(nonce.to_owned()), ..self.0.header.clone() }, self.change().clone())
     }
 
-    fn from_content(content: Content) -> Result<Self, Rejection> {
-        if content.expires.is_some_and(|expires| expires > MAX_INTEGER.unsigned_abs()) {
+    fn from_content(header: Header, change: Change) -> Result<Self, Rejection> {
+        if header.expires.is_some_and(|expires| expires > MAX_INTEGER.unsigned_abs()) {
             let why = format!("it is above {MAX_INTEGER}; give a time in Unix milliseconds");
             return Err(Rejection::malformed("commit.expires", why));
         }
-        if content.nonce.as_ref().is_some_and(|nonce| nonce.len() > limits::NONCE_BYTES) {
+        if header.nonce.as_ref().is_some_and(|nonce| nonce.len() > limits::NONCE_BYTES) {
             let why = format!("it has more than {} bytes; shorten it", limits::NONCE_BYTES);
             return Err(Rejection::malformed("commit.nonce", why));
         }
         let mut signed_bytes = DOMAIN.to_vec();
-        json::write_canonical(&mut signed_bytes, &content);
+        json::write_canonical(&mut signed_bytes, &Content { header: &header, actions: &change });
         Rejection::unless_within(signed_bytes.len(), limits::SIGNED_BYTES, "signed bytes in a commit")?;
         let id = CommitId(*blake3::hash(&signed_bytes).as_bytes());
-        Ok(Self(Arc::new(Inner { content, signed_bytes, id })))
+        Ok(Self(Arc::new(Inner { header, change: change.into(), signed_bytes, id })))
     }
 
     pub(super) fn from_json(commit: Object) -> Result<Self, Rejection> {
@@ -120,30 +126,30 @@ impl Commit {
         for (index, action) in commit.array("actions")?.into_iter().enumerate() {
             actions.push(action_from_json(index, action)?);
         }
-        Self::from_content(Content {
+        let header = Header {
             log: commit.parsed("log")?,
             contract: commit.text("contract")?,
             parent,
             expires: commit.optional("expires", Object::number)?,
             nonce: commit.optional("nonce", Object::text)?,
-            actions: checked_change(actions)?,
-        })
+        };
+        Self::from_content(header, checked_change(actions)?)
     }
 
     /// The log that it is for.
     pub fn log(&self) -> LogId {
-        self.0.content.log
+        self.0.header.log
     }
 
     /// The contract that it is for.
     pub fn contract(&self) -> &str {
-        &self.0.content.contract
+        &self.0.header.contract
     }
 
     /// The commit that it names as the one before. It is `None` both if it [is first](Self::is_first) and if it
     /// [floats](Self::is_floating).
     pub fn parent(&self) -> Option<CommitId> {
-        match self.0.content.parent {
+        match self.0.header.parent {
             Parent::Head(head) => head,
             Parent::Floating => None,
         }
@@ -151,17 +157,17 @@ impl Commit {
 
     /// Whether it names no head, and so can be accepted on any.
     pub fn is_floating(&self) -> bool {
-        self.0.content.parent.is_floating()
+        self.0.header.parent.is_floating()
     }
 
     /// Whether it is written to be its contract's first commit.
     pub fn is_first(&self) -> bool {
-        self.0.content.parent == Parent::Head(None)
+        self.0.header.parent == Parent::Head(None)
     }
 
     /// The time from which it is refused, in Unix milliseconds. Every floating commit has one.
     pub fn expires(&self) -> Option<u64> {
-        self.0.content.expires
+        self.0.header.expires
     }
 
     /// Whether it has expired at `time`.
@@ -171,7 +177,7 @@ impl Commit {
 
     /// The text that tells it apart from an otherwise equal commit.
     pub fn nonce(&self) -> Option<&str> {
-        self.0.content.nonce.as_deref()
+        self.0.header.nonce.as_deref()
     }
 
     /// Checks that a log of `version` can hold it.
@@ -185,8 +191,29 @@ impl Commit {
     }
 
     /// What it does.
+    #[expect(clippy::expect_used, reason = "the bytes were written from a commit that had passed the same checks")]
     pub fn change(&self) -> &Change {
-        &self.0.content.actions
+        self.0.change.get_or_init(|| {
+            let commit =
+                json::parse_body(self.canonical()).and_then(|value| Self::from_json(Object::new("commit", value)?));
+            commit.expect("a commit's canonical form can be read").change().clone()
+        })
+    }
+
+    /// The same commit in about the room of its text. Parsed actions can take a hundred times as much.
+    ///
+    /// The copy parses its actions again if [`Self::change`] is called, and then keeps them for as long as it lives.
+    pub fn packed(&self) -> Self {
+        let Inner { header, signed_bytes, id, .. } = &*self.0;
+        if json::parsed_bytes(signed_bytes) <= LIGHT_BYTES {
+            return self.clone();
+        }
+        Self(Arc::new(Inner {
+            header: header.clone(),
+            change: OnceLock::new(),
+            signed_bytes: signed_bytes.clone(),
+            id: *id,
+        }))
     }
 
     /// Its id.
@@ -212,7 +239,10 @@ impl Commit {
 
 impl Serialize for Commit {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.content.serialize(serializer)
+        match self.0.change.get() {
+            Some(actions) => Content { header: &self.0.header, actions }.serialize(serializer),
+            None => serde_transcode::transcode(&mut serde_json::Deserializer::from_slice(self.canonical()), serializer),
+        }
     }
 }
 

@@ -111,7 +111,9 @@ impl Rejection {
     }
 
     pub(crate) fn withdrawn(key: PublicKey) -> Self {
-        let detail = format!("{key} has declined this commit; send it without that key's signature");
+        let detail = format!(
+            "{key} has declined this commit; send it without that key's signature, or draft it again with a nonce"
+        );
         Self::with_code("withdrawn", detail, Some(("key", key.to_string().into())))
     }
 

@@ -10,9 +10,10 @@ use super::floated::Floated;
 use crate::crypto::Verified;
 use crate::format::{Commit, CommitId, Envelope, PublicKey, limits};
 
+/// The memory for a commit whose refusal was logged, with a few signers.
+const REFUSAL_BYTES: usize = 1024;
+
 /// One contract of a log.
-///
-/// The names of its fields are stored in snapshots.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Account {
     founder: PublicKey,
@@ -26,9 +27,7 @@ pub struct Account {
     refused_before: BTreeMap<CommitId, BTreeSet<PublicKey>>,
     /// How many refusals each key has had logged since the head moved.
     spent: BTreeMap<PublicKey, u8>,
-    #[serde(default)]
     pub(super) floated: Floated,
-    #[serde(default)]
     pub(super) declines: Declines,
 }
 
@@ -62,10 +61,20 @@ impl Account {
         &self.contract
     }
 
+    /// About how much memory it takes.
+    pub(super) fn footprint(&self) -> usize {
+        let of_refusals = REFUSAL_BYTES * (self.refused.len() + self.refused_before.len());
+        size_of::<Self>()
+            + self.contract.footprint()
+            + of_refusals
+            + self.floated.footprint()
+            + self.declines.footprint()
+    }
+
     /// Whether `key` is one of its keys: an `.id` value of its state, or the founder while there is none.
     pub fn has_key(&self, key: &PublicKey) -> bool {
         let state = self.contract.state();
-        if state.has_keys() { state.has_key(&key.to_string()) } else { *key == self.founder }
+        if state.has_keys() { state.has_key(hex::Buffer::<32>::new().format(&key.0)) } else { *key == self.founder }
     }
 
     /// The keys that have declined `commit`. They are forgotten once it can no longer be accepted.

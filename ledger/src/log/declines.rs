@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::format::{Commit, CommitId, PublicKey, Rejection, limits};
 
-/// The names of its fields are stored in snapshots.
+/// The most memory for one decline, which is when no other key has declined the same commit.
+const DECLINE_BYTES: usize = 1024;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Declines {
     commits: BTreeMap<CommitId, DeclinedCommit>,
@@ -19,6 +21,8 @@ pub struct Declines {
     remembered: BTreeMap<PublicKey, usize>,
     /// How many declines each key has had logged since the head moved.
     logged_on_head: BTreeMap<PublicKey, usize>,
+    /// How many declines it remembers, of all keys together.
+    count: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,6 +33,11 @@ struct DeclinedCommit {
 }
 
 impl Declines {
+    /// About how much memory they take.
+    pub fn footprint(&self) -> usize {
+        DECLINE_BYTES * self.count
+    }
+
     /// The keys that have declined `commit`.
     pub fn keys(&self, commit: CommitId) -> impl Iterator<Item = PublicKey> {
         self.commits.get(&commit).into_iter().flat_map(|declined| declined.entries.keys().copied())
@@ -42,7 +51,11 @@ impl Declines {
     /// Checks that `key` may have one more decline logged at `time`.
     pub fn check_room(&self, key: &PublicKey, time: u64) -> Result<(), Rejection> {
         let logged = self.logged_on_head.get(key).copied().unwrap_or(0);
-        Rejection::unless_within(logged + 1, limits::DECLINES_ON_HEAD, "declines by one key on one head")?;
+        Rejection::unless_within(
+            logged + 1,
+            limits::DECLINES_ON_HEAD,
+            "declines by one key before the contract accepts another commit",
+        )?;
 
         let mut remembered = self.remembered.get(key).copied().unwrap_or(0);
         // A key never has more than the limit, so one decline that has run out makes room.
@@ -68,6 +81,7 @@ impl Declines {
         if !commit.is_floating() {
             self.on_head.insert(commit.id());
         }
+        self.count += 1;
         *self.remembered.entry(key).or_default() += 1;
         *self.logged_on_head.entry(key).or_default() += 1;
     }
@@ -96,6 +110,7 @@ impl Declines {
             self.expiring.remove(&(expires, commit));
         }
         self.on_head.remove(&commit);
+        self.count -= declined.entries.len();
         for key in declined.entries.into_keys() {
             if let Entry::Occupied(mut count) = self.remembered.entry(key) {
                 *count.get_mut() -= 1;

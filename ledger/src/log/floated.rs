@@ -16,6 +16,11 @@ impl Floated {
         self.0.contains(&(expires, id))
     }
 
+    /// About how much memory it takes.
+    pub fn footprint(&self) -> usize {
+        2 * size_of::<(u64, CommitId)>() * self.0.len()
+    }
+
     /// Checks that `commit` can be remembered if it is accepted at `time`.
     ///
     /// A commit that only removes keys always can, so that a member who has filled the memory can still be removed.

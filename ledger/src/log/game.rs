@@ -14,6 +14,10 @@ pub trait Game: Sized + Serialize + DeserializeOwned {
     /// Something that happens in the game, such as a move. It has been judged, and not yet applied.
     type Play;
 
+    /// A snapshot is read only by a game with the tag of the one that wrote it. So the tag must change whenever the serde
+    /// form changes, or its meaning does. A hash of the game's source is best.
+    const SNAPSHOT_TAG: &str = "";
+
     /// The game that `charter` asks for with `options`.
     fn start(options: &Value, charter: &Charter) -> Result<Self, Rejection>;
 
@@ -49,6 +53,11 @@ pub trait Game: Sized + Serialize + DeserializeOwned {
 
     /// Applies a play that was judged in the present state.
     fn apply(&mut self, play: Self::Play, time: u64);
+
+    /// About how many bytes of memory it takes outside itself. This is asked after every entry, so it must be quick.
+    fn footprint(&self) -> usize {
+        0
+    }
 }
 
 /// The game of a ledger that holds only stand-alone contracts.

@@ -10,9 +10,13 @@ use crate::crypto::{Verified, VerifiedDecline};
 use crate::format::{Body, Charter, Commit, Entry, EntryError, Foul, LogId, PublicKey, Rejection, limits};
 use crate::tlog::{Frontier, Record};
 
+/// The memory for a log apart from its contracts and its game.
+const LOG_BYTES: usize = 4096;
+const CHARTER_BYTES_PER_CONTRACT: usize = 1024;
+
 /// Everything that the entries so far add up to.
 ///
-/// Its serde form is what a store keeps as a snapshot, so the names of its fields are part of that format.
+/// Its serde form is what a store keeps as a snapshot.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Log<G> {
     id: LogId,
@@ -72,6 +76,17 @@ impl<G: Game> Log<G> {
     /// A new log, and the record of its first entry.
     pub fn begin(id: LogId, charter: Charter, time: u64) -> Result<(Self, Record), Rejection> {
         let game = charter.game().map(|options| G::start(options, &charter)).transpose()?;
+        Ok(Self::begin_with(id, charter, time, game))
+    }
+
+    /// Takes it back to its first entry.
+    pub(crate) fn rewind(&mut self) {
+        // The game started from this charter before, so it does again.
+        let game = self.charter.game().and_then(|options| G::start(options, &self.charter).ok());
+        (*self, _) = Self::begin_with(self.id, self.charter.clone(), self.created, game);
+    }
+
+    fn begin_with(id: LogId, charter: Charter, time: u64, game: Option<G>) -> (Self, Record) {
         let founders = charter.founders().iter();
         let accounts = founders.map(|(name, key)| (name.clone(), Account::new(*key, charter.version()))).collect();
         let body = Body::Charter(charter.clone());
@@ -79,7 +94,7 @@ impl<G: Game> Log<G> {
             Self { id, charter, created: time, time, founded: None, tree: Frontier::default(), accounts, game };
         let first = log.pending(body, time, Effect::None, None);
         let (_, record) = log.apply(first);
-        Ok((log, record))
+        (log, record)
     }
 
     /// Its id.
@@ -130,6 +145,13 @@ impl<G: Game> Log<G> {
     /// Its game, if it is one.
     pub fn game(&self) -> Option<&G> {
         self.game.as_ref()
+    }
+
+    /// About how many bytes of memory it takes. The estimate errs on the high side.
+    pub fn footprint(&self) -> usize {
+        let of_accounts: usize =
+            self.accounts.values().map(|account| CHARTER_BYTES_PER_CONTRACT + account.footprint()).sum();
+        LOG_BYTES + of_accounts + self.game.as_ref().map_or(0, G::footprint)
     }
 
     /// The time from which [`Self::forfeit`] gives an entry.
@@ -189,22 +211,7 @@ impl<G: Game> Log<G> {
             Err(stale @ Rejection::StaleParent(_)) if account.lost_race(sent) => return Ok(refuse(stale, None)),
             checked => checked?,
         }
-        check_lifetime(commit, time)?;
-        if let Some(key) = sent.envelope().signatures.keys().find(|key| account.has_declined(key, commit.id())) {
-            return Err(Rejection::withdrawn(*key));
-        }
-        if account.head().is_none() && commit.is_floating() {
-            return Err(Rejection::malformed(
-                "commit",
-                "a contract's first commit cannot float; give it a null `parent`",
-            ));
-        }
-        if account.head().is_none() && !sent.envelope().signatures.contains_key(&account.founder()) {
-            return Err(Rejection::NotFounder(account.founder()));
-        }
-        if self.game.is_some() && account.member_signers(sent).next().is_none() {
-            return Err(Rejection::NotAMember);
-        }
+        self.check_form_and_signers(account, sent, time)?;
         account.contract().admit(change)?;
         let judge_by_rules = || account.contract().judge_at(change, sent.signers(), time);
         let play = match self.play_of(commit) {
@@ -224,6 +231,39 @@ impl<G: Game> Log<G> {
             Err(refused @ Rejection::Rules(_)) => Ok(refuse(refused, None)),
             Err(other) => Err(other),
         }
+    }
+
+    /// Checks that `sent` does not expire too late, that it can be first if it has to be, and that those who have to
+    /// sign any commit have done so and have not declined it.
+    fn check_form_and_signers(&self, account: &Account, sent: &Verified, time: u64) -> Result<(), Rejection> {
+        let commit = sent.commit();
+        check_lifetime(commit, time)?;
+        if let Some(key) = sent.envelope().signatures.keys().find(|key| account.has_declined(key, commit.id())) {
+            return Err(Rejection::withdrawn(*key));
+        }
+        if account.head().is_none() && commit.is_floating() {
+            return Err(Rejection::malformed(
+                "commit",
+                "a contract's first commit cannot float; give it a null `parent`",
+            ));
+        }
+        if account.head().is_none() && !sent.envelope().signatures.contains_key(&account.founder()) {
+            return Err(Rejection::NotFounder(account.founder()));
+        }
+        if self.game.is_some() && account.member_signers(sent).next().is_none() {
+            return Err(Rejection::NotAMember);
+        }
+        Ok(())
+    }
+
+    /// Whether the verdict on `sent` at `time` is up to its contract's rules and limits.
+    pub(crate) fn leaves_to_rules(&self, sent: &Verified, time: u64) -> bool {
+        let commit = sent.commit();
+        self.addressee(commit).is_ok_and(|account| {
+            self.check_open(account, commit, time).is_ok()
+                && self.check_form_and_signers(account, sent, time).is_ok()
+                && self.play_of(commit).is_ok()
+        })
     }
 
     /// Checks that `commit` is still open at `time`, whoever signs it: that it is not in the log, that the game goes

@@ -2,6 +2,9 @@
 
 use crate::format::LogId;
 
+/// What the message of [`StoreError::memory_limit`] starts with.
+const MEMORY_LIMIT: &str = "the log has no memory to spare";
+
 /// Why a store did not do what was asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
@@ -23,6 +26,20 @@ impl StoreError {
     pub(crate) fn damaged(log: &LogId, index: u64, why: impl std::fmt::Display) -> Self {
         Self::Damaged(format!(
             "entry {index} of log {log} is damaged in the store: {why}; restore the store from a backup"
+        ))
+    }
+
+    /// Whether it is a log's share of memory that is full, and not a disk. Programs match on every variant, so this
+    /// cannot have one of its own, and is known by its first words.
+    pub fn is_memory_limit(&self) -> bool {
+        matches!(self, Self::Full(message) if message.starts_with(MEMORY_LIMIT))
+    }
+
+    pub(crate) fn memory_limit(bytes: usize) -> Self {
+        Self::Full(format!(
+            "{MEMORY_LIMIT}: this could take it past the {} MiB that the referee gives one log; delete values, or ask \
+             the referee's operator to raise --max-log-memory",
+            bytes >> 20
         ))
     }
 

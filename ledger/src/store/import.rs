@@ -68,7 +68,10 @@ fn diverged(log: &LogId) -> StoreError {
 }
 
 /// Calls `visit` for every log of `store`, in the order of creation.
-fn each_log(store: &dyn Store, mut visit: impl FnMut(LogId) -> Result<(), StoreError>) -> Result<(), StoreError> {
+pub(super) fn each_log(
+    store: &dyn Store,
+    mut visit: impl FnMut(LogId) -> Result<(), StoreError>,
+) -> Result<(), StoreError> {
     let mut start = 0;
     loop {
         let page = store.logs(start, PAGE as usize)?;

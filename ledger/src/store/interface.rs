@@ -76,6 +76,16 @@ pub trait Store: Send + Sync {
     /// Replaces a log's snapshot.
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError>;
 
+    /// What was last saved for showing `log` in a list. A store may lose it, or keep none at all.
+    fn summary(&self, _log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
+        Ok(None)
+    }
+
+    /// Replaces a log's summary.
+    fn save_summary(&self, _log: &LogId, _summary: &[u8]) -> Result<(), StoreError> {
+        Ok(())
+    }
+
     /// The signatures pooled for the commits that name one contract's head. Empty if there are none, or if the store has
     /// lost them, which it may.
     fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError>;
@@ -93,6 +103,12 @@ pub trait Store: Send + Sync {
     /// that the copy does not have, is then held until it is released. Appends still work: the hold is a referee's
     /// to honour.
     fn hold(&self) -> Result<(), StoreError>;
+
+    /// Does [`Self::hold`] and releases `logs`. A store should do that so that a crash cannot leave it held without them.
+    fn hold_all_but(&self, logs: &[LogId]) -> Result<(), StoreError> {
+        self.hold()?;
+        logs.iter().try_for_each(|log| self.release(Some(log)))
+    }
 
     /// Whether `log` is held; with `None`, whether any is.
     fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError>;

@@ -23,6 +23,7 @@ struct Logs {
     records: HashMap<LogId, Vec<Record>>,
     commits: HashMap<(LogId, CommitId), u64>,
     snapshots: HashMap<LogId, Vec<u8>>,
+    summaries: HashMap<LogId, Vec<u8>>,
     pools: HashMap<(LogId, String), Vec<u8>>,
     /// While there is a hold, the logs that are released from it.
     released: Option<HashSet<LogId>>,
@@ -76,6 +77,15 @@ impl Store for MemoryStore {
 
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError> {
         self.logs.write().snapshots.insert(*log, snapshot.to_vec());
+        Ok(())
+    }
+
+    fn summary(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
+        Ok(self.logs.read().summaries.get(log).cloned())
+    }
+
+    fn save_summary(&self, log: &LogId, summary: &[u8]) -> Result<(), StoreError> {
+        self.logs.write().summaries.insert(*log, summary.to_vec());
         Ok(())
     }
 

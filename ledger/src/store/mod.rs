@@ -9,8 +9,8 @@ mod clock_record;
 pub mod embedded;
 mod error;
 mod floating_pools;
-#[cfg(any(feature = "sled", feature = "postgres"))]
 mod group;
+mod handover;
 mod import;
 mod interface;
 mod memory;
@@ -27,6 +27,9 @@ pub use embedded::{DataFolder, SledStore};
 pub use error::StoreError;
 pub use floating_pools::FloatingPools;
 use floating_pools::PoolsInMemory;
+#[doc(hidden)]
+pub use group::Group;
+pub use handover::Handover;
 pub use import::{Import, Imported, copy_floating_pools};
 use interface::continues;
 pub use interface::{Append, Author, Listener, News, Store};

@@ -119,7 +119,8 @@ fn proposals(scene: &Scene<'_>) -> Vec<Value> {
 
 fn described_proposal(scene: &Scene<'_>, game: &GameView, side: Color, proposal: &Proposal) -> Value {
     let envelope = &proposal.envelope;
-    let change = envelope.commit.change();
+    let commit = envelope.commit.packed();
+    let change = commit.change();
     let mut proposed_move = None;
     let mut action = None;
     match Intent::of(change) {

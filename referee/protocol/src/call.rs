@@ -10,7 +10,7 @@ use wire::schema::Hex32;
 pub type Engine = fn(&chess::Board) -> Option<shakmaty::Move>;
 
 /// Where a caller plays.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
     /// At a table, whose log says which game is being played.

@@ -8,7 +8,7 @@ use serde_json::json;
 use shakmaty::san::SanPlus;
 use shakmaty::{ByColor, Color, Move};
 use wire::chess::{FullStatus, GameStatus};
-use wire::{Contract, Status};
+use wire::{Contract, ContractReading, Status};
 
 /// A game as its players see it at one moment.
 #[derive(Clone)]
@@ -54,16 +54,23 @@ pub(crate) fn bad_answer(why: impl std::fmt::Display) -> Rejection {
     Rejection::malformed("the referee's answer", why)
 }
 
-impl GameView {
-    /// The view of a log that is open in this process, or `None` if it is not a game.
-    pub(crate) fn from_log<E>(sequencer: &Sequencer<chess::Game>) -> Result<Option<Self>, E>
+/// A game as it was at one moment, whose proposals have yet to be judged.
+pub(crate) struct GameReading {
+    without_proposals: GameView,
+    sides: ByColor<ContractReading>,
+}
+
+impl GameReading {
+    /// Takes what is needed from a log that is open in this process. It is `None` if the log is not a game.
+    pub fn begin<E>(sequencer: &Sequencer<chess::Game>) -> Result<Option<Self>, E>
     where
         E: From<Rejection> + From<StoreError>,
     {
         let log = sequencer.log();
         let Some(game) = log.game() else { return Ok(None) };
-        let contract_of = |side| Contract::of::<_, E>(sequencer, side_name(side));
-        Ok(Some(Self {
+        let contract_of = |side| log.account(side_name(side)).map(Contract::without_proposals);
+        let reading_of = |side| ContractReading::begin::<_, E>(sequencer, side_name(side));
+        let without_proposals = GameView {
             log: log.id(),
             size: log.size(),
             options: game.options().clone(),
@@ -76,9 +83,17 @@ impl GameView {
             dispute: game.dispute(),
             sides: ByColor { white: contract_of(Color::White)?, black: contract_of(Color::Black)? },
             names: chess::shown_names(log.charter()),
-        }))
+        };
+        let sides = ByColor { white: reading_of(Color::White)?, black: reading_of(Color::Black)? };
+        Ok(Some(Self { without_proposals, sides }))
     }
 
+    pub fn finish(self) -> GameView {
+        GameView { sides: self.sides.map(ContractReading::finish), ..self.without_proposals }
+    }
+}
+
+impl GameView {
     /// The view that a remote referee's documents give. `game` is the one in `status`. The moves are replayed, since
     /// a position alone does not say which piece is which, or what has been repeated.
     pub(crate) fn from_documents(

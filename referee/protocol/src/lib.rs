@@ -26,5 +26,5 @@ pub use released::{Game, Progress, Step};
 pub use scene::Scene;
 pub use table::{Kind, table_charter};
 pub use tools::{LOOP, Tool, VERSION, llms_txt, short_tools, tools};
-pub use verbs::step;
+pub use verbs::{step, step_in};
 pub use wire::Contract;

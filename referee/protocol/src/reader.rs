@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use shakmaty::{ByColor, Color};
 use wire::chess::FullStatus;
-use wire::{Contract, LogSource, Status};
+use wire::{Contract, ContractReading, LogSource, Status};
 
-use crate::game_view::{GameView, bad_answer};
+use crate::game_view::{GameReading, GameView, bad_answer};
 
 /// How often a game is read again because it changed meanwhile. A log may grow without pause, so there is a limit.
 const MOST_REREADINGS: usize = 3;
@@ -95,7 +95,11 @@ impl<S: LogSource<Game = chess::Game>> Reader for S {
     }
 
     fn typed_contract(&self, log: LogId, name: &str) -> Result<Contract, Self::Error> {
-        match self.look_at(log, |sequencer| Contract::of(sequencer, name))? {
+        match self.look_then(
+            log,
+            |open| ContractReading::begin(open, name),
+            |reading| reading.map(ContractReading::finish),
+        )? {
             Some(contract) => contract,
             None => Err(S::no_such_log(log)),
         }
@@ -103,7 +107,7 @@ impl<S: LogSource<Game = chess::Game>> Reader for S {
 
     /// The whole game is read under one lock, so its parts always agree.
     fn game_view(&self, log: LogId) -> Result<Option<GameView>, Self::Error> {
-        match self.look_at(log, GameView::from_log)? {
+        match self.look_then(log, GameReading::begin::<Self::Error>, |reading| Ok(reading?.map(GameReading::finish)))? {
             Some(view) => view,
             None => Ok(None),
         }

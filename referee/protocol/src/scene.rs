@@ -1,5 +1,7 @@
 //! One reading of a place: its table, its game, and the caller's part in them.
 
+use std::collections::BTreeSet;
+
 use ledger::{Envelope, LogId, PublicKey, Rejection};
 use shakmaty::Color;
 
@@ -52,6 +54,26 @@ impl<'a> Scene<'a> {
                 Ok(Self { keys, table: Some(table), pairing, game })
             }
         }
+    }
+
+    /// The same reading, as the holder of other `keys` sees it.
+    pub fn seen_with<'k>(&self, keys: &'k [PublicKey]) -> Scene<'k> {
+        Scene { keys, table: self.table.clone(), pairing: self.pairing.clone(), game: self.game.clone() }
+    }
+
+    /// The keys that have a part in it. No other key changes what a waiting caller is told.
+    pub fn involved_keys(&self) -> BTreeSet<PublicKey> {
+        let chairs = self.table.iter().flat_map(|table| [&table.host, &table.guest]);
+        let sides = self.game.iter().flat_map(|game| game.sides.iter());
+        let mut keys = BTreeSet::new();
+        for contract in chairs.chain(sides) {
+            keys.insert(contract.founder);
+            keys.extend(contract.state.keys_under("/").filter_map(|(_, key)| key.parse::<PublicKey>().ok()));
+            keys.extend(contract.proposals.iter().flat_map(|proposal| proposal.envelope.signatures.keys()));
+        }
+        // The engine's key is in no contract until its side is founded.
+        keys.extend(self.pairing.iter().flat_map(|pairing| pairing.players.iter().flatten()).map(|party| party.key));
+        keys
     }
 
     /// The number of the present game at the table. Without a table there is only one.

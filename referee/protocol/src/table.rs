@@ -75,6 +75,7 @@ pub fn table_charter(nonce: &str, host: PublicKey, invitation: PublicKey) -> Res
 }
 
 /// Someone who plays at a table.
+#[derive(Clone)]
 pub struct Party {
     pub key: PublicKey,
     pub kind: Kind,
@@ -91,6 +92,7 @@ impl Party {
 }
 
 /// Who plays whom in a session, and the charter of their game.
+#[derive(Clone)]
 pub struct Pairing {
     /// Each side's parties, with its founder first.
     pub players: ByColor<Vec<Party>>,
@@ -105,6 +107,7 @@ struct SideChoice {
 }
 
 /// One reading of a table's log.
+#[derive(Clone)]
 pub struct Table {
     pub log: LogId,
     pub size: u64,

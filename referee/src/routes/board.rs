@@ -1,19 +1,27 @@
 //! The routes behind the boards: the next step of the board protocol, its tools, and its guide for agents.
 
+use std::collections::{BTreeSet, HashMap};
+use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
 use axum::Extension;
+use axum::body::Bytes;
 use axum::extract::State;
 use chess::Game;
 use futures_util::future::select_all;
-use protocol::{Call, CallStage, Engine, Instruction, Tool};
+use ledger::{LogId, PublicKey};
+use parking_lot::Mutex;
+use protocol::{Call, CallStage, Engine, Instruction, Place, Scene, Tool};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use service::http::{Answer, Caller, Operation, Payload, Problem, TEXT, json, typed};
+use service::http::{Answer, Caller, JSON, Operation, Payload, Problem, SharedWork, TEXT, json, json_bytes, typed};
 use service::{GameRoutes, Referee};
-use tokio::sync::watch;
+use tokio::sync::{OnceCell, watch};
 use tokio::time::Instant;
+
+/// A place as it is once one of its logs has grown past these sizes.
+type NextScenes = SharedWork<(Place, Vec<(LogId, u64)>), Arc<SharedScene>>;
 
 /// The engine against which a board can be played, if the server has been given one.
 #[derive(Clone, Copy)]
@@ -40,16 +48,59 @@ struct Tools {
 }
 
 /// A log that a call waits on.
+#[derive(Clone)]
 struct Watched {
+    log: LogId,
     size: watch::Receiver<u64>,
     /// The call goes on once the log has more entries than this.
     seen: u64,
 }
 
 /// Whether a call has a step for its caller, or must wait.
+#[derive(Clone)]
 enum Readiness {
-    Ready(NextStep),
-    Waiting { logs: Vec<Watched>, session: u64 },
+    /// This is a [`NextStep`] as JSON.
+    Ready(Bytes),
+    Waiting {
+        logs: Vec<Watched>,
+        session: u64,
+    },
+}
+
+/// One reading of a place for all the calls that waited on it. Calls that are alike share their answer too.
+struct SharedScene {
+    scene: Scene<'static>,
+    involved_keys: BTreeSet<PublicKey>,
+    answers: Mutex<HashMap<Likeness, Arc<OnceCell<Readiness>>>>,
+}
+
+/// All of a waiting call that its answer depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct Likeness {
+    name: String,
+    revision: Option<String>,
+    session: Option<u64>,
+    stage: Discriminant<CallStage>,
+    keys: BTreeSet<PublicKey>,
+}
+
+impl SharedScene {
+    fn read(referee: &Referee<Game>, place: Place) -> Result<Arc<Self>, Problem> {
+        let scene = Scene::read(referee, place, &[])?;
+        Ok(Arc::new(Self { involved_keys: scene.involved_keys(), scene, answers: Mutex::default() }))
+    }
+
+    /// The place for the answer to `call`.
+    fn answer_to(&self, call: &Call) -> Arc<OnceCell<Readiness>> {
+        let likeness = Likeness {
+            name: call.name.clone(),
+            revision: call.input["revision"].as_str().map(str::to_owned),
+            session: call.session,
+            stage: discriminant(&call.progress),
+            keys: call.keys.iter().filter(|key| self.involved_keys.contains(key)).copied().collect(),
+        };
+        self.answers.lock().entry(likeness).or_default().clone()
+    }
 }
 
 pub fn routes() -> GameRoutes<Game> {
@@ -62,11 +113,12 @@ pub fn routes() -> GameRoutes<Game> {
         .post("/v1/board", next_step, of_step)
         .get("/v1/board/tools", || async { json(&Tools { tools: protocol::tools().into() }) }, of_tools)
         .get("/llms.txt", || async { typed(TEXT, protocol::llms_txt()) }, of_guide)
+        .with_extension(NextScenes::default())
 }
 
-fn readiness(referee: &Referee<Game>, call: &Call, engine: Option<Engine>) -> Result<Readiness, Problem> {
+fn readiness(referee: &Referee<Game>, instruction: Instruction) -> Result<Readiness, Problem> {
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let step = match protocol::step(referee, call, engine)? {
+    let step = match instruction {
         Instruction::Answer(answer) => NextStep::Answer(answer),
         Instruction::Create(charter) => NextStep::Create(text(&charter.to_bytes())),
         Instruction::Prepare(commit) => NextStep::Prepare(text(commit.canonical())),
@@ -74,12 +126,12 @@ fn readiness(referee: &Referee<Game>, call: &Call, engine: Option<Engine>) -> Re
         Instruction::Wait(sizes, session) => {
             let mut logs = Vec::new();
             for (log, seen) in sizes {
-                logs.push(Watched { size: referee.watch(log)?, seen });
+                logs.push(Watched { log, size: referee.watch(log)?, seen });
             }
             return Ok(Readiness::Waiting { logs, session });
         }
     };
-    Ok(Readiness::Ready(step))
+    Ok(Readiness::Ready(json_bytes(&step)?))
 }
 
 /// Completes when one of `logs` has grown, with true; or with false if that log has been closed.
@@ -93,6 +145,7 @@ async fn any_grows(logs: Vec<Watched>) -> bool {
 async fn next_step(
     State(referee): State<Arc<Referee<Game>>>,
     engine: Option<Extension<BoardEngine>>,
+    Extension(next_scenes): Extension<NextScenes>,
     caller: Caller,
     body: Payload,
 ) -> Answer {
@@ -102,20 +155,35 @@ async fn next_step(
     let work_on = |call: &Call| {
         let referee = referee.clone();
         let call = call.clone();
-        move || readiness(&referee, &call, engine)
+        move || readiness(&referee, protocol::step(&*referee, &call, engine)?)
     };
-    let mut readiness = caller.work(work_on(&call)).await?;
+    let mut outcome = caller.work(work_on(&call)).await?;
     loop {
-        let (logs, session) = match readiness {
-            Readiness::Ready(step) => return json(&step),
+        let (logs, session) = match outcome {
+            Readiness::Ready(step) => return Ok(typed(JSON, step)),
             Readiness::Waiting { logs, session } => (logs, session),
         };
         call.session.get_or_insert(session);
+        let place = call.place;
+        let ticket = next_scenes.ticket((place, logs.iter().map(|watched| (watched.log, watched.seen)).collect()));
         tokio::select! {
             true = any_grows(logs) => {}
-            () = tokio::time::sleep_until(deadline) => call.progress = CallStage::TimedOut,
+            () = tokio::time::sleep_until(deadline) => {
+                call.progress = CallStage::TimedOut;
+                outcome = caller.resume(work_on(&call)).await?;
+                continue;
+            }
             () = caller.stopped() => return Err(Problem::stopping()),
         }
-        readiness = caller.resume(work_on(&call)).await?;
+        let reader = referee.clone();
+        let shared = ticket.redeem(&caller, move || SharedScene::read(&reader, place)).await?;
+        let answer = shared.answer_to(&call);
+        let work = || {
+            let (referee, call) = (referee.clone(), call.clone());
+            caller.resume(move || {
+                readiness(&referee, protocol::step_in(&shared.scene.seen_with(&call.keys), &call, engine))
+            })
+        };
+        outcome = answer.get_or_try_init(work).await?.clone();
     }
 }

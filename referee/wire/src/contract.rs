@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use contract_lang::{Refusal, State, Verbatim};
 use ledger::store::StoreError;
-use ledger::{Account, CommitId, Envelope, PublicKey, Rejection, Sequencer};
+use ledger::{Account, CommitId, Envelope, Listing, PublicKey, Rejection, Sequencer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
@@ -85,18 +85,42 @@ impl Deref for ListedProposal {
     }
 }
 
+/// A contract as it was at one moment, whose proposals have yet to be judged. That can be slow, and needs no log.
+pub struct ContractReading {
+    without_proposals: Contract,
+    listing: Option<Listing>,
+    decliners: BTreeMap<CommitId, Vec<PublicKey>>,
+}
+
+impl ContractReading {
+    /// Takes what is needed of the contract `name` from an open log.
+    pub fn begin<G: ledger::Game, E>(sequencer: &Sequencer<G>, name: &str) -> Result<Self, E>
+    where
+        E: From<Rejection> + From<StoreError>,
+    {
+        let account = sequencer.log().account(name)?;
+        let listing = sequencer.listing(name)?;
+        let decliners = listing.iter().flat_map(Listing::ids).map(|id| (id, account.decliners(id).collect())).collect();
+        Ok(Self { without_proposals: Contract::without_proposals(account), listing, decliners })
+    }
+
+    /// The contract, with its proposals.
+    pub fn finish(mut self) -> Contract {
+        let proposals = self.listing.into_iter().flat_map(Listing::judge).map(|pooled| ListedProposal {
+            declined: self.decliners.remove(&pooled.id).unwrap_or_default(),
+            proposal: Proposal { id: pooled.id, rules: pooled.rules, envelope: pooled.envelope },
+        });
+        Contract { proposals: proposals.collect(), ..self.without_proposals }
+    }
+}
+
 impl Contract {
     /// The contract `name` of an open log.
     pub fn of<G: ledger::Game, E>(sequencer: &Sequencer<G>, name: &str) -> Result<Self, E>
     where
         E: From<Rejection> + From<StoreError>,
     {
-        let account = sequencer.log().account(name)?;
-        let proposals = sequencer.proposals(name)?.into_iter().map(|pooled| ListedProposal {
-            declined: account.decliners(pooled.id).collect(),
-            proposal: Proposal { id: pooled.id, rules: pooled.rules, envelope: pooled.envelope },
-        });
-        Ok(Self { proposals: proposals.collect(), ..Self::without_proposals(account) })
+        ContractReading::begin(sequencer, name).map(ContractReading::finish)
     }
 
     /// A contract with no proposal listed. This costs the same however many there are.

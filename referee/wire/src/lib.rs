@@ -12,7 +12,7 @@ mod source;
 mod status;
 
 pub use answers::{Acceptance, Created, DeclineReceipt, EntryPage, Health, Identity, Preview};
-pub use contract::{Contract, ListedProposal, Proposal, Rule};
+pub use contract::{Contract, ContractReading, ListedProposal, Proposal, Rule};
 pub use problem::Problem;
 pub use source::LogSource;
 pub use status::{ContractStatus, LogStatus, Logs, Status};

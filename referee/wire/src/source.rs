@@ -16,6 +16,16 @@ pub trait LogSource {
     /// What `look` sees in `log` as it stands, or `None` if there is no such log.
     fn look_at<T>(&self, log: LogId, look: impl FnOnce(&Sequencer<Self::Game>) -> T) -> Result<Option<T>, Self::Error>;
 
+    /// The same, but `finish` then works on what was seen, without keeping the log from taking commits.
+    fn look_then<Seen, T>(
+        &self,
+        log: LogId,
+        look: impl FnOnce(&Sequencer<Self::Game>) -> Seen,
+        finish: impl FnOnce(Seen) -> T,
+    ) -> Result<Option<T>, Self::Error> {
+        Ok(self.look_at(log, look)?.map(finish))
+    }
+
     /// The error for a log that does not exist.
     fn no_such_log(log: LogId) -> Self::Error;
 }

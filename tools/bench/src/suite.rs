@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use crate::figure::{Figure, Target};
 use crate::launcher::Launcher;
 use crate::parts::moves::{Load, Routing};
-use crate::parts::{analysis, audit, budget, growth, latency, marks, memory, moves, simulation, wake, writers};
+use crate::parts::{analysis, audit, budget, crowd, growth, latency, marks, memory, moves, simulation, wake, writers};
 
 /// How many cores the measurements use.
 pub fn cores() -> usize {
@@ -30,7 +30,7 @@ impl<'a> Suite<'a> {
 
     /// Accepted moves a second, at 16 and at 4 signatures, with `games` games at once.
     pub fn moves(&mut self, games: u64, plies: usize) -> Result<()> {
-        for (signatures, target) in [(16, Target::AtLeast(0.75)), (4, Target::AtLeast(0.5))] {
+        for (signatures, target) in [(16, Target::AtLeast(1.1)), (4, Target::AtLeast(0.6))] {
             let load = Load { games, plies, signatures };
             let figure = moves::measure(self.launcher, self.scratch()?.path(), load, target)?;
             (self.report)(figure);
@@ -57,10 +57,17 @@ impl<'a> Suite<'a> {
 
     /// The time for one commit from one client, at 16 and at 4 signatures.
     pub fn latency(&mut self, plies: usize) -> Result<()> {
-        for signatures in [16, 4] {
-            let figure = latency::measure(self.launcher, self.scratch()?.path(), plies, signatures)?;
+        for (signatures, target) in [(16, Target::AtMost(1.5)), (4, Target::AtMost(1.6))] {
+            let figure = latency::measure(self.launcher, self.scratch()?.path(), plies, signatures, target)?;
             (self.report)(figure);
         }
+        Ok(())
+    }
+
+    /// The rate of many writers on one log, against that on a log each. Each writer sends so many `commits`.
+    pub fn crowd(&mut self, commits: usize) -> Result<()> {
+        let figure = crowd::measure(self.launcher, self.scratch()?.path(), commits)?;
+        (self.report)(figure);
         Ok(())
     }
 

@@ -137,7 +137,7 @@ impl Ground<'_> {
         // Paths under /moves are known although they do not exist before a piece's first move.
         let is_known = root.starts_with("/moves")
             || self.sentence.contains(root)
-            || self.contract.state().under(root).next().is_some();
+            || self.contract.state().paths_under(root).next().is_some();
         if pattern.kind().is_some() && !is_known {
             return Err(format!("neither the contract nor the sentence has the path {pattern}"));
         }

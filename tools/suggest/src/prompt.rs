@@ -32,7 +32,7 @@ before(\"2030-01-31\") and after(\"2030-01-31\") test the time of the commit.\n"
 pub fn translation(sentence: &str, contract: &Contract, roster: &Roster) -> Prompt {
     let folder = &roster.folder;
     let keys = listed(roster.paths.iter());
-    let values = listed(contract.state().under("/").map(|(path, _)| path).filter(|path| path.kind() != Type::Id));
+    let values = listed(contract.state().paths_under("/").filter(|path| path.kind() != Type::Id));
     let terms = if contract.version() == Version::One { "" } else { TERMS };
     let system =
         format!("{LANGUAGE}\n{terms}The team is {folder}, with {} keys.\nKeys: {keys}\nValues: {values}", roster.size);

@@ -42,7 +42,7 @@ impl Baseline {
         let members = name_members(contract.state(), &patterns, aliases, budget)?;
 
         let mut used: BTreeSet<&str> = patterns.iter().flat_map(|pattern| pattern.stems()).collect();
-        used.extend(contract.state().under("/").flat_map(|(path, _)| path.segments()));
+        used.extend(contract.state().paths_under("/").flat_map(|path| path.segments()));
         for running in contract.running() {
             budget.spend_on_texts(running.monitor.names().count())?;
             used.extend(running.monitor.names());

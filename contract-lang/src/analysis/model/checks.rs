@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::eval::terms::has_property;
+use crate::eval::stored::has_property;
 use crate::syntax::time::instant_of;
 use crate::syntax::{Atom, Constant, Term};
 use crate::{Comparison, Operand, Pattern, Predicate, TextTest, Type};

@@ -149,7 +149,7 @@ fn known_names(
     }
     let patterns: BTreeSet<&Pattern> = atoms.iter().flat_map(Atom::patterns).collect();
     for pattern in patterns.iter().filter(|pattern| pattern.has_variable()) {
-        for (path, _) in contract.state().under(pattern.root()) {
+        for path in contract.state().paths_under(pattern.root()) {
             budget.spend(4 + path.as_str().len() / 8)?;
             names.extend(pattern.name_in(path));
         }

@@ -153,7 +153,7 @@ fn paths_by_name<'a>(
     if names.is_empty() {
         return Ok(paths);
     }
-    for (path, _) in state.under("/") {
+    for path in state.paths_under("/") {
         for name in path.segments() {
             budget.spend(2)?;
             let Some(of_name) = paths.get_mut(name) else { continue };
@@ -174,8 +174,7 @@ fn content_of<'a>(
     spelled_keys: &BTreeSet<&str>,
     own_keys: &mut Vec<&'a str>,
 ) -> Content {
-    let Some(value) = state.get(path.as_str()) else { return Content::Unread };
-    let key = value.as_str().filter(|_| path.kind() == Type::Id);
+    let key = state.keys_under(path.as_str()).next().map(|(_, key)| key);
     let has_name = |path: &Path| path.segments().any(|segment| segment == name);
     match key {
         Some(key) if let Some(place) = own_keys.iter().position(|own| *own == key) => Content::OwnKey(place),
@@ -184,6 +183,6 @@ fn content_of<'a>(
             Content::OwnKey(own_keys.len() - 1)
         }
         None if !read_types.contains(&path.kind()) => Content::Unread,
-        _ => Content::Value(value.to_string()),
+        _ => state.json_at(path.as_str()).map_or(Content::Unread, Content::Value),
     }
 }

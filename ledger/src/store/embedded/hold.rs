@@ -2,6 +2,7 @@
 //!
 //! On disk it is a subfolder, with an empty file for each log that has been released.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -29,17 +30,18 @@ impl Hold {
         self.held.load(Ordering::Relaxed) && log.is_none_or(|log| !self.path.join(log.to_string()).exists())
     }
 
-    /// Holds every log, including those that were released from an earlier hold.
-    pub fn begin(&self) -> io::Result<()> {
+    /// Holds every log but `released`, including those that were released from an earlier hold.
+    pub fn begin(&self, released: &[LogId]) -> io::Result<()> {
         self.held.store(true, Ordering::Relaxed);
-        fs::create_dir_all(&self.path)?;
-        for file in fs::read_dir(&self.path)? {
-            fs::remove_file(file?.path())?;
+        let folder = files::folder_of(&self.path);
+        if self.path.try_exists()? {
+            return set_releases(&self.path, released);
         }
-        // Some ways of storing a backup drop an empty folder, so this one always has a file.
-        let note = "This data folder is a copy, and may lack entries. See `referee restore --help`.\n";
-        files::replace(&self.path.join("README"), note.as_bytes())?;
-        files::sync_folder(files::folder_of(&self.path))
+        // A new hold begins in one step, so that a crash cannot leave it without its releases.
+        let prepared = tempfile::Builder::new().prefix("read-only-new").tempdir_in(folder)?;
+        set_releases(prepared.path(), released)?;
+        fs::rename(prepared.path(), &self.path)?;
+        files::sync_folder(folder)
     }
 
     /// Ends the hold on `log`; with `None`, on all.
@@ -63,9 +65,32 @@ impl Hold {
                 files::sync_folder(&self.path)
             }
             None => {
-                fs::remove_dir_all(&self.path)?;
+                // The hold ends in one step, so that a crash cannot leave it without its releases.
+                let ended =
+                    tempfile::Builder::new().prefix("read-only-ended").tempdir_in(files::folder_of(&self.path))?;
+                fs::rename(&self.path, ended.path())?;
                 files::sync_folder(files::folder_of(&self.path))
             }
         }
     }
+}
+
+/// Makes `released` the only releases in the subfolder at `path`. They are durable before any other is taken away.
+fn set_releases(path: &Path, released: &[LogId]) -> io::Result<()> {
+    let mut kept: HashSet<PathBuf> = released.iter().map(|log| path.join(log.to_string())).collect();
+    for file in &kept {
+        File::create(file)?;
+    }
+    // Some ways of storing a backup drop an empty folder, so this one always has a file.
+    let note = "This data folder is a copy, and may lack entries. See `referee restore --help`.\n";
+    files::replace(&path.join("README"), note.as_bytes())?;
+    kept.insert(path.join("README"));
+    files::sync_folder(path)?;
+    for file in fs::read_dir(path)? {
+        let file = file?.path();
+        if !kept.contains(&file) {
+            fs::remove_file(file)?;
+        }
+    }
+    files::sync_folder(path)
 }

@@ -12,6 +12,7 @@ use super::mirror::Mirror;
 use super::recovery::Comparison;
 use super::shared::Shared;
 use super::trouble::Trouble;
+use crate::store::StoreError;
 
 /// The catalog is saved whenever the journal has grown by this much, which bounds the work of a start.
 const CATALOG_INTERVAL: u64 = 16 << 20;
@@ -20,6 +21,8 @@ const CATALOG_INTERVAL: u64 = 16 << 20;
 const REOPEN_INTERVAL: u64 = 256 << 20;
 /// How often sled is handed the backlog.
 const TICK: Duration = Duration::from_millis(50);
+/// How often a full disk is tried again.
+const FULL_DISK_TICK: Duration = Duration::from_millis(500);
 
 /// The running thread. Dropping this stops it, and waits until it has saved the catalog.
 pub struct Janitor {
@@ -52,18 +55,23 @@ impl Drop for Janitor {
 }
 
 fn work_until_closing(shared: &Shared, unchecked: Range<u64>, closing: &AtomicBool) {
-    let mut comparison = Comparison::new(shared.folder.path(), unchecked.start, unchecked.end).ok();
+    let mut comparison = Comparison::new(shared.folder.path(), unchecked.start, unchecked.end, unchecked.end).ok();
     // These two are lengths of the journal.
     let mut catalog_saved_at = unchecked.end;
     let mut sled_opened_at = shared.catalog.read().end;
     while !closing.load(Ordering::Relaxed) {
+        if let Err(StoreError::Full(_)) = shared.health() {
+            std::thread::park_timeout(FULL_DISK_TICK);
+            shared.resume_if_there_is_room();
+            continue;
+        }
         comparison = comparison.filter(|comparison| comparison.offset() < unchecked.end);
         match &mut comparison {
             None => std::thread::park_timeout(TICK),
             Some(unfinished) => {
                 if let Err(error) = shared.with_mirror(|mirror| unfinished.compare_next(mirror, unchecked.end)) {
-                    shared.stop_writing(error);
-                    comparison = None;
+                    let may_go_on = matches!(shared.pause_or_stop(error), StoreError::Full(_));
+                    comparison = comparison.filter(|_| may_go_on);
                 }
             }
         }
@@ -88,9 +96,8 @@ fn save_catalog(shared: &Shared) -> u64 {
     let encoded = catalog.encode();
     // Writers must not wait for the syncs below.
     drop(catalog);
-    let mirror = shared.mirror.read();
-    if let Err(trouble) = sync_mirror_then_save(shared, &mirror, &encoded) {
-        tracing::warn!(error = %shared.explain(trouble), "catalog not saved; the next start will take longer");
+    if let Err(error) = shared.with_mirror(|mirror| sync_mirror_then_save(shared, mirror, &encoded)) {
+        tracing::warn!(%error, "catalog not saved; the next start will take longer");
     }
     end
 }

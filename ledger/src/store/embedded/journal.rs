@@ -37,6 +37,13 @@ impl Frames {
         self.offset
     }
 
+    /// Goes on at `offset`, which must not be before the end of the last frame read.
+    pub fn skip_to(&mut self, offset: u64) -> io::Result<()> {
+        self.file.seek_relative((offset - self.offset).cast_signed())?;
+        self.offset = offset;
+        Ok(())
+    }
+
     pub fn next_frame(&mut self) -> io::Result<Option<Frame>> {
         let mut bytes = Vec::new();
         (&mut self.file).take(4).read_to_end(&mut bytes)?;
@@ -93,7 +100,7 @@ impl Journal {
         if let Some(last) = tail.iter().rposition(|byte| *byte != 0) {
             let aside = folder.join(format!("{JOURNAL}.torn-{end}"));
             files::replace(&aside, &tail[..=last])?;
-            tracing::warn!(file = %aside.display(), "set aside the end of the journal, which holds no acknowledged entry");
+            tracing::info!(file = %aside.display(), "set aside a write that the last stop cut short, and that had no answer");
         }
         file.set_len(end)?;
         // After `kill -9`, frames may have been read back from the page cache that never reached the disk.
@@ -114,15 +121,26 @@ impl Journal {
     pub fn append(&mut self, frames: &[Frame]) -> Result<(), AppendError> {
         let bytes = frames.iter().map(|frame| &frame.bytes[..]).collect::<Vec<_>>().concat();
         let end = self.end + bytes.len() as u64;
-        if end > self.allocated {
-            let zeros = vec![0; (end.next_multiple_of(GROWTH_BYTES) - self.allocated) as usize];
-            self.file.write_all_at(&zeros, self.allocated).map_err(AppendError::NoRoom)?;
-            self.allocated += zeros.len() as u64;
-        }
+        self.allocate(end).map_err(AppendError::NoRoom)?;
         self.file.write_all_at(&bytes, self.end).map_err(AppendError::Broken)?;
         self.file.sync_data().map_err(AppendError::Broken)?;
         self.end = end;
         self.write_mark().map_err(AppendError::Broken)?;
+        Ok(())
+    }
+
+    /// Makes sure of room for a few of the largest entries.
+    pub fn reserve(&mut self) -> io::Result<()> {
+        self.allocate(self.end + GROWTH_BYTES)
+    }
+
+    /// Fills the file with zeros up to at least the offset `end`.
+    fn allocate(&mut self, end: u64) -> io::Result<()> {
+        if end > self.allocated {
+            let zeros = vec![0; (end.next_multiple_of(GROWTH_BYTES) - self.allocated) as usize];
+            self.file.write_all_at(&zeros, self.allocated)?;
+            self.allocated += zeros.len() as u64;
+        }
         Ok(())
     }
 

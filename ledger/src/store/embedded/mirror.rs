@@ -20,8 +20,8 @@ use crate::store::checksum;
 use crate::tlog::Record;
 
 pub const SLED: &str = "sled";
-/// sled's own default is 1 GiB.
-const CACHE_BYTES: u64 = 32 << 20;
+/// sled's own default is 1 GiB. Filling a cache costs page faults, and the kernel caches the file anyway.
+const CACHE_BYTES: u64 = 8 << 20;
 /// The file in which sled keeps its data, and which it locks while it is open.
 const DATA_FILE: &str = "db";
 /// sled's lock is waited for during about three seconds.
@@ -30,7 +30,9 @@ const LOCK_RETRIES: ConstantBuilder = ConstantBuilder::new().with_delay(Duration
 // The first byte of a key says what it is for.
 const ENTRY: u8 = b'e';
 const COMMIT: u8 = b'c';
+/// Earlier releases kept snapshots in sled. Those are deleted when it is opened.
 const SNAPSHOT: u8 = b's';
+const SUMMARY: u8 = b'l';
 const POOL: u8 = b'p';
 const FLOATING: u8 = b'f';
 const END: &[u8] = b"z";
@@ -140,7 +142,9 @@ impl Mirror {
         wait_until_unlocked(path);
         let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES).mode(sled::Mode::HighThroughput);
         let db = guarded(|| config.open())?;
-        Ok(Self { db: Some(db), path: path.to_owned() })
+        let mirror = Self { db: Some(db), path: path.to_owned() };
+        mirror.with(|db| db.scan_prefix([SNAPSHOT]).keys().try_for_each(|key| db.remove(key?).map(drop)))?;
+        Ok(mirror)
     }
 
     fn with<T>(&self, call: impl FnOnce(&sled::Db) -> sled::Result<T>) -> Result<T, MirrorError> {
@@ -207,13 +211,13 @@ impl Mirror {
         })
     }
 
-    pub fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, MirrorError> {
-        let checksummed = self.with(|db| db.get(id_key(SNAPSHOT, &log.0)))?;
+    pub fn summary(&self, log: &LogId) -> Result<Option<Vec<u8>>, MirrorError> {
+        let checksummed = self.with(|db| db.get(id_key(SUMMARY, &log.0)))?;
         Ok(checksummed.as_deref().and_then(checksum::without_checksum).map(<[u8]>::to_vec))
     }
 
-    pub fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), MirrorError> {
-        self.with(|db| db.insert(id_key(SNAPSHOT, &log.0), checksum::with_checksum(snapshot)))?;
+    pub fn save_summary(&self, log: &LogId, summary: &[u8]) -> Result<(), MirrorError> {
+        self.with(|db| db.insert(id_key(SUMMARY, &log.0), checksum::with_checksum(summary)))?;
         Ok(())
     }
 

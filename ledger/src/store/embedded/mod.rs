@@ -6,6 +6,7 @@
 //! - The *catalog* has the size of every log.
 //! - The *mirror* is a second copy of the frames, in sled, where they can be looked up.
 //! - The *backlog* holds the frames that the mirror has not been given yet.
+//! - The *caches* are files for what is too large for sled.
 //! - The *janitor* is a thread that empties the backlog and does other chores.
 //!
 //! A group of records is appended to the journal with one `fdatasync`, and only then counted in the catalog. Readers go
@@ -13,6 +14,7 @@
 //! records a moment later, or as soon as anyone reads.
 
 mod backlog;
+mod caches;
 mod catalog;
 mod clock_file;
 mod folder;
@@ -20,7 +22,9 @@ mod frame;
 mod hold;
 mod janitor;
 mod journal;
+mod journal_index;
 mod mirror;
+mod pools;
 mod recovery;
 mod shared;
 mod trouble;
@@ -28,10 +32,12 @@ mod trouble;
 use std::ops::Range;
 use std::sync::Arc;
 
+use caches::CacheFile;
 pub use folder::DataFolder;
 pub use frame::Frame;
 use janitor::Janitor;
 pub use mirror::panic_is_handled;
+use pools::{Pools, missing_if_full};
 use shared::Shared;
 
 use crate::format::{CommitId, LogId};
@@ -43,6 +49,7 @@ pub struct SledStore {
     /// This comes first, so that the janitor has stopped before the rest is dropped.
     _janitor: Janitor,
     shared: Arc<Shared>,
+    pools: Pools,
 }
 
 impl SledStore {
@@ -51,7 +58,7 @@ impl SledStore {
         let (shared, unchecked) = Shared::recover(folder)?;
         let shared = Arc::new(shared);
         let janitor = Janitor::start(shared.clone(), unchecked).map_err(|error| shared.explain(error))?;
-        Ok(Self { _janitor: janitor, shared })
+        Ok(Self { _janitor: janitor, pools: Pools::new(shared.clone()), shared })
     }
 }
 
@@ -77,10 +84,7 @@ impl Store for SledStore {
         if range.end > self.size(log)? {
             return Err(StoreError::damaged(log, range.end - 1, "it is missing"));
         }
-        self.shared.with_mirror(|mirror| {
-            self.shared.backlog.drain(mirror)?;
-            mirror.read(log, range.clone())
-        })
+        self.shared.read(log, range)
     }
 
     /// A frame's checksum shows any accident, and whoever can forge one can also take the private key in the folder.
@@ -90,11 +94,7 @@ impl Store for SledStore {
 
     fn find(&self, log: &LogId, commit: &CommitId) -> Result<Option<u64>, StoreError> {
         let size = self.size(log)?;
-        let found = self.shared.with_mirror(|mirror| {
-            self.shared.backlog.drain(mirror)?;
-            mirror.find(commit)
-        })?;
-        let Some(index) = found.filter(|index| *index < size) else { return Ok(None) };
+        let Some(index) = self.shared.find(commit)?.filter(|index| *index < size) else { return Ok(None) };
         // sled lists commits without their logs and without a checksum, so the record must confirm the index.
         Ok((self.record(log, index)?.commit == Some(*commit)).then_some(index))
     }
@@ -106,28 +106,41 @@ impl Store for SledStore {
     }
 
     fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
-        self.shared.with_mirror(|mirror| mirror.snapshot(log))
+        Ok(CacheFile::of_snapshot(self.shared.folder.path(), log).load())
     }
 
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError> {
-        self.shared.with_mirror(|mirror| mirror.save_snapshot(log, snapshot))
+        CacheFile::of_snapshot(self.shared.folder.path(), log)
+            .save(snapshot)
+            .map_err(|error| self.shared.explain(error))
+    }
+
+    fn summary(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
+        missing_if_full(self.shared.with_mirror(|mirror| mirror.summary(log)))
+    }
+
+    fn save_summary(&self, log: &LogId, summary: &[u8]) -> Result<(), StoreError> {
+        self.shared.with_mirror(|mirror| mirror.save_summary(log, summary))
     }
 
     fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError> {
-        self.shared.with_mirror(|mirror| mirror.pool(log, contract))
+        self.pools.pool_of_head(log, contract)
     }
 
     fn swap_pool(&self, log: &LogId, contract: &str, old: &[u8], new: &[u8]) -> Result<(), StoreError> {
-        let swapped = self.shared.with_mirror(|mirror| mirror.swap_pool(log, contract, old, new))?;
-        if swapped { Ok(()) } else { Err(StoreError::Conflict) }
+        self.pools.swap_pool_of_head(log, contract, old, new)
     }
 
     fn floating_pools(&self) -> Option<&dyn FloatingPools> {
-        Some(self)
+        Some(&self.pools)
     }
 
     fn hold(&self) -> Result<(), StoreError> {
-        self.shared.hold.begin().map_err(|error| self.shared.explain(error))
+        self.hold_all_but(&[])
+    }
+
+    fn hold_all_but(&self, logs: &[LogId]) -> Result<(), StoreError> {
+        self.shared.hold.begin(logs).map_err(|error| self.shared.explain(error))
     }
 
     fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError> {
@@ -152,27 +165,5 @@ impl Store for SledStore {
 
     fn health(&self) -> Result<(), StoreError> {
         self.shared.health()
-    }
-}
-
-impl FloatingPools for SledStore {
-    fn row(&self, log: &LogId, contract: &str, commit: &CommitId) -> Result<Vec<u8>, StoreError> {
-        self.shared.with_mirror(|mirror| mirror.row(log, contract, commit))
-    }
-
-    fn swap_row(
-        &self,
-        log: &LogId,
-        contract: &str,
-        commit: &CommitId,
-        old: &[u8],
-        new: &[u8],
-    ) -> Result<(), StoreError> {
-        let swapped = self.shared.with_mirror(|mirror| mirror.swap_row(log, contract, commit, old, new))?;
-        if swapped { Ok(()) } else { Err(StoreError::Conflict) }
-    }
-
-    fn rows(&self, log: &LogId, contract: &str) -> Result<Vec<(CommitId, Vec<u8>)>, StoreError> {
-        self.shared.with_mirror(|mirror| mirror.rows(log, contract))
     }
 }

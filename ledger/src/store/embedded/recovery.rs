@@ -37,16 +37,23 @@ pub fn recover(folder: &Path) -> Result<Recovered, Trouble> {
     journal::open_file(folder, JOURNAL)?;
     let acknowledged = mark.unwrap_or(0).max(catalog.end);
 
-    let (mirror, compared_from) = match open_and_compare(folder, acknowledged, &mut catalog) {
-        Ok(opened) => opened,
-        Err(Trouble::Mirror(why)) => {
-            let rebuilt = rebuild(folder, &why, acknowledged, |frame| catalog.add(frame))?;
-            (rebuilt, 0)
-        }
-        Err(trouble) => return Err(trouble),
-    };
+    let (mirror, compared_from) = open_or_rebuild(folder, acknowledged, &mut catalog)?;
     let journal = Journal::resume(folder, catalog.end)?;
     Ok(Recovered { journal, mirror, catalog, unchecked: 0..compared_from })
+}
+
+/// Opens sled again after it has failed, and gives it what it lacks of the journal. The old one must be closed.
+pub fn reopen(folder: &Path, acknowledged: u64) -> Result<Mirror, Trouble> {
+    let (mirror, _) = open_or_rebuild(folder, acknowledged, &mut Catalog::load(folder))?;
+    Ok(mirror)
+}
+
+/// Does [`open_and_compare`], and makes sled again if it is damaged.
+fn open_or_rebuild(folder: &Path, acknowledged: u64, catalog: &mut Catalog) -> Result<(Mirror, u64), Trouble> {
+    match open_and_compare(folder, acknowledged, catalog) {
+        Err(Trouble::Mirror(why)) => Ok((rebuild(folder, &why, acknowledged, |frame| catalog.add(frame))?, 0)),
+        other => other,
+    }
 }
 
 /// Opens sled, and brings it and `catalog` up to the end of the journal. It also gives the offset at which it began.
@@ -54,7 +61,7 @@ fn open_and_compare(folder: &Path, acknowledged: u64, catalog: &mut Catalog) -> 
     let mirror = Mirror::open(&folder.join(SLED))?;
     let mirrored = mirror.end()?;
     let start = if acknowledged > CHECKED_AT_START { mirrored.min(catalog.end) } else { 0 };
-    let mut comparison = Comparison::new(folder, start, acknowledged.max(mirrored))?;
+    let mut comparison = Comparison::new(folder, start, acknowledged.max(mirrored), catalog.end)?;
     while let Some(frame) = comparison.compare_next(&mirror, mirrored)? {
         catalog.add(&frame);
     }
@@ -92,12 +99,15 @@ pub struct Comparison<'a> {
     folder: &'a Path,
     frames: Frames,
     acknowledged: u64,
-    restored_to_sled: u64,
+    /// sled was synced when the journal had this length. It is no fault if a crash has cost it anything later.
+    synced: u64,
+    /// The frames that sled lacked, although it had been synced since it was given them.
+    lost_by_sled: u64,
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(folder: &'a Path, start: u64, acknowledged: u64) -> io::Result<Self> {
-        Ok(Self { folder, frames: Frames::open(folder, start)?, acknowledged, restored_to_sled: 0 })
+    pub fn new(folder: &'a Path, start: u64, acknowledged: u64, synced: u64) -> io::Result<Self> {
+        Ok(Self { folder, frames: Frames::open(folder, start)?, acknowledged, synced, lost_by_sled: 0 })
     }
 
     pub fn offset(&self) -> u64 {
@@ -116,7 +126,7 @@ impl<'a> Comparison<'a> {
         let Some(frame) = frame else { return Ok(None) };
         if frame.offset >= mirrored || !mirror.contains(&frame)? {
             mirror.put(&frame)?;
-            self.restored_to_sled += 1;
+            self.lost_by_sled += u64::from(frame.offset < self.synced);
         }
         Ok(Some(frame))
     }
@@ -145,8 +155,8 @@ impl<'a> Comparison<'a> {
 
 impl Drop for Comparison<'_> {
     fn drop(&mut self) {
-        if self.restored_to_sled > 0 {
-            tracing::warn!(entries = self.restored_to_sled, "sled lacked entries; restored them from the journal");
+        if self.lost_by_sled > 0 {
+            tracing::warn!(entries = self.lost_by_sled, "sled lacked entries; restored them from the journal");
         }
     }
 }

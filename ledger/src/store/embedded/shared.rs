@@ -1,9 +1,11 @@
-//! The open store, which the callers' threads and the janitor share: the way of a write, and the repair of sled.
+//! The open store, which the callers' threads and the janitor share: the way of a write, and what is done when sled
+//! is damaged or the disk is full.
 
 use std::collections::HashMap;
+use std::io::Write;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
 
@@ -13,11 +15,17 @@ use super::folder::DataFolder;
 use super::frame::Frame;
 use super::hold::Hold;
 use super::journal::{AppendError, Journal};
+use super::journal_index::JournalIndex;
 use super::mirror::Mirror;
 use super::recovery::{self, Recovered};
 use super::trouble::{Trouble, disk_error};
+use crate::format::{CommitId, LogId};
 use crate::store::group::Group;
 use crate::store::{Append, StoreError, continues};
+use crate::tlog::Record;
+
+/// After a full disk, writing goes on once there is this much room. With less, it would soon stop again.
+const ROOM_TO_RESUME: usize = 4 << 20;
 
 /// The parts of an open store. Locks are taken in the order of these fields.
 pub struct Shared {
@@ -31,6 +39,12 @@ pub struct Shared {
     rebuilds: AtomicU64,
     /// Why no more is written, once writing has stopped.
     stopped: OnceLock<StoreError>,
+    /// Why nothing is written for now, while the disk is full.
+    full: Mutex<Option<StoreError>>,
+    /// Whether the full disk has made a write of sled's fail. It then serves nothing until it is opened again.
+    sled_is_down: AtomicBool,
+    /// What serves the entries meanwhile.
+    journal_index: Mutex<JournalIndex>,
     /// This comes last, so that the folder stays locked until everything in it is closed.
     pub folder: DataFolder,
 }
@@ -49,6 +63,9 @@ impl Shared {
             hold: Hold::of(folder.path()).map_err(|error| disk_error(folder.path(), &error))?,
             rebuilds: AtomicU64::new(0),
             stopped: OnceLock::new(),
+            full: Mutex::new(None),
+            sled_is_down: AtomicBool::new(false),
+            journal_index: Mutex::default(),
             folder,
         };
         Ok((shared, unchecked))
@@ -71,16 +88,86 @@ impl Shared {
         stopped.clone()
     }
 
-    /// Fails if writing has stopped.
+    /// Pauses writing if `cause` is a full disk, and otherwise ends it. It gives the error that writes then get.
+    pub fn pause_or_stop(&self, cause: StoreError) -> StoreError {
+        if !matches!(cause, StoreError::Full(_)) {
+            return self.stop_writing(cause);
+        }
+        if self.full.lock().replace(cause.clone()).is_none() {
+            tracing::error!(error = %cause, "writing has paused until there is room");
+        }
+        cause
+    }
+
+    /// Fails if writing has stopped or paused.
     pub fn health(&self) -> Result<(), StoreError> {
-        match self.stopped.get() {
-            Some(error) => Err(error.clone()),
+        match self.stopped.get().cloned().or_else(|| self.full.lock().clone()) {
+            Some(error) => Err(error),
             None => Ok(()),
         }
     }
 
+    /// Lets writing go on, if it has paused for a full disk and there is room now.
+    pub fn resume_if_there_is_room(&self) {
+        if self.full.lock().is_none() || self.stopped.get().is_some() {
+            return;
+        }
+        match self.try_to_resume().map_err(|trouble| self.explain(trouble)) {
+            Ok(()) => tracing::info!("there is room on the disk again, so writing goes on"),
+            Err(cause) => drop(self.pause_or_stop(cause)),
+        }
+    }
+
+    fn try_to_resume(&self) -> Result<(), Trouble> {
+        tempfile::tempfile_in(self.folder.path())?.write_all(&vec![0; ROOM_TO_RESUME])?;
+        let mut journal = self.journal.lock();
+        journal.reserve()?;
+        let mut mirror = self.mirror.write();
+        if self.sled_is_down.load(Ordering::Relaxed) {
+            mirror.close();
+            *mirror = recovery::reopen(self.folder.path(), journal.end())?;
+            self.sled_is_down.store(false, Ordering::Relaxed);
+            *self.journal_index.lock() = JournalIndex::default();
+        }
+        *self.full.lock() = None;
+        Ok(())
+    }
+
+    /// The records in `range`, which the catalog must have.
+    pub fn read(&self, log: &LogId, range: Range<u64>) -> Result<Vec<Record>, StoreError> {
+        let from_sled = self.with_mirror(|mirror| {
+            self.backlog.drain(mirror)?;
+            mirror.read(log, range.clone())
+        });
+        self.or_from_journal(from_sled, |index| index.read(self.folder.path(), log, range))
+    }
+
+    /// The index of the entry that accepted `commit`, in whichever log.
+    pub fn find(&self, commit: &CommitId) -> Result<Option<u64>, StoreError> {
+        let from_sled = self.with_mirror(|mirror| {
+            self.backlog.drain(mirror)?;
+            mirror.find(commit)
+        });
+        self.or_from_journal(from_sled, |index| Ok(index.find(commit)))
+    }
+
+    /// The answer `from_sled`, unless a full disk has kept it from giving one. The journal is then read instead.
+    fn or_from_journal<T>(
+        &self,
+        from_sled: Result<T, StoreError>,
+        read: impl FnOnce(&JournalIndex) -> Result<T, Trouble>,
+    ) -> Result<T, StoreError> {
+        let Err(StoreError::Full(_)) = from_sled else { return from_sled };
+        let end = self.catalog.read().end;
+        let mut index = self.journal_index.lock();
+        index.extend_to(self.folder.path(), end).and_then(|()| read(&index)).map_err(|trouble| self.explain(trouble))
+    }
+
     /// Writes, with one sync, each append that continues its log, and gives the outcome of each.
     pub fn write(&self, appends: Vec<Append>) -> Vec<Result<(), StoreError>> {
+        if let Err(error) = self.health() {
+            return vec![Err(error); appends.len()];
+        }
         if self.backlog.is_full() {
             // A failure stops all writing, and so shows in `publish`.
             let _ = self.drain_backlog();
@@ -118,7 +205,10 @@ impl Shared {
             return Ok(());
         }
         journal.append(&frames).map_err(|error| match error {
-            AppendError::NoRoom(error) => self.explain(error),
+            AppendError::NoRoom(error) => match self.explain(error) {
+                full @ StoreError::Full(_) => self.pause_or_stop(full),
+                other => other,
+            },
             AppendError::Broken(error) => self.stop_writing(self.explain(error)),
         })?;
         self.backlog.push(frames, |frames| {
@@ -132,11 +222,26 @@ impl Shared {
 
     /// Hands sled the backlog. If that fails, writing stops, since the backlog could only grow.
     pub fn drain_backlog(&self) -> Result<(), StoreError> {
-        self.with_mirror(|mirror| self.backlog.drain(mirror)).map_err(|error| self.stop_writing(error))
+        self.with_mirror(|mirror| self.backlog.drain(mirror)).map_err(|error| self.pause_or_stop(error))
+    }
+
+    /// Runs `task` on sled. It fails with [`StoreError::Full`] while sled is down for a full disk.
+    pub fn with_mirror<T, E: Into<Trouble>>(&self, task: impl FnMut(&Mirror) -> Result<T, E>) -> Result<T, StoreError> {
+        if self.sled_is_down.load(Ordering::Relaxed)
+            && let Some(cause) = self.full.lock().clone()
+        {
+            return Err(cause);
+        }
+        let outcome = self.with_whole_mirror(task);
+        if let Err(cause @ StoreError::Full(_)) = &outcome {
+            self.sled_is_down.store(true, Ordering::Relaxed);
+            self.pause_or_stop(cause.clone());
+        }
+        outcome
     }
 
     /// Runs `task` on sled. If sled turns out to be damaged, it is rebuilt, and `task` is run once more.
-    pub fn with_mirror<T, E: Into<Trouble>>(
+    fn with_whole_mirror<T, E: Into<Trouble>>(
         &self,
         mut task: impl FnMut(&Mirror) -> Result<T, E>,
     ) -> Result<T, StoreError> {
@@ -164,7 +269,7 @@ impl Shared {
         let mut mirror = self.mirror.write();
         mirror.close();
         *mirror = recovery::rebuild(self.folder.path(), why, journal.end(), |_| {})
-            .map_err(|trouble| self.stop_writing(self.explain(trouble)))?;
+            .map_err(|trouble| self.pause_or_stop(self.explain(trouble)))?;
         self.rebuilds.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }

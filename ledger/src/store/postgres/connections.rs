@@ -1,17 +1,17 @@
 //! A store's connections, and the lock by which a migration knows that no referee has one.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use backon::{BlockingRetryable, ConstantBuilder};
 use parking_lot::Mutex;
-use postgres::error::{Severity, SqlState};
-use postgres::types::ToSql;
-use postgres::{Client, Row, Statement};
+use tokio_postgres::Row;
+use tokio_postgres::error::{Severity, SqlState};
 
-use super::Database;
+use super::breaker::Breaker;
+use super::database::{DEADLINE, Database, UNHURRIED_DEADLINE};
+use super::session::{Fault, Parameters, Session};
 use crate::store::StoreError;
 
 /// Connections for queries. Appends are grouped, so they use one at a time.
@@ -21,7 +21,17 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// Every connection in the pool may have died, so a statement is tried again once for each, without a pause.
 const RETRIES: ConstantBuilder = ConstantBuilder::new().with_delay(Duration::ZERO).with_max_times(POOL as usize);
 
-pub type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
+/// A statement's deadline is longer by this for each byte that it moves, which allows for 10 MB a second.
+const TIME_PER_BYTE: Duration = Duration::from_nanos(100);
+
+/// What a statement has to wait for.
+#[derive(Clone, Copy)]
+pub enum Waits {
+    /// For the primary alone.
+    ForPrimary,
+    /// For the synchronous standbys too, since it writes what must survive a failover.
+    ForStandbys,
+}
 
 /// Whether other processes may use the database at the same time.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,23 +42,10 @@ pub enum Access {
     Alone,
 }
 
-/// One connection, with the statements that have been prepared on it.
-pub struct Connection {
-    client: Client,
-    statements: HashMap<&'static str, Statement>,
-    /// The warning that the server gave during the last statement, if it gave one.
-    warning: Arc<Mutex<Option<String>>>,
+/// One connection of the pool.
+struct Connection {
+    session: Session,
     broken: bool,
-}
-
-impl Connection {
-    fn query(&mut self, text: &'static str, parameters: Parameters<'_>) -> Result<Vec<Row>, postgres::Error> {
-        if !self.statements.contains_key(text) {
-            self.statements.insert(text, self.client.prepare(text)?);
-        }
-        *self.warning.lock() = None;
-        self.client.query(&self.statements[text], parameters)
-    }
 }
 
 /// Makes the connections of the pool.
@@ -63,12 +60,12 @@ struct Connector {
 /// If the lock is not to be had, the error is the database's name and `when_taken`.
 fn lock_and_read_hold(
     database: &Database,
-    client: &mut Client,
+    session: &Session,
     try_lock: &str,
     when_taken: &str,
 ) -> Result<bool, StoreError> {
-    let mut ask =
-        |query: &str| client.query_one(query, &[]).map(|row| row.get(0)).map_err(|error| database.explain(&error));
+    let ask =
+        |query: &str| session.row(query, DEADLINE).map(|row| row.get(0)).map_err(|fault| database.explain_fault(fault));
     let is_locked: bool = ask(&format!("SELECT {try_lock}('countersign_entries'::regclass::oid::bigint)"))?;
     if !is_locked {
         return Err(StoreError::Unavailable(format!("{database} {when_taken}")));
@@ -81,11 +78,10 @@ impl r2d2::ManageConnection for Connector {
     type Error = StoreError;
 
     fn connect(&self) -> Result<Connection, StoreError> {
-        let warning = Arc::new(Mutex::new(None));
-        let mut client = self.database.connect_noting(warning.clone())?;
+        let session = self.database.connect()?;
         if self.access == Access::Shared {
             let when_taken = "is being migrated or restored; wait for that to end";
-            let is_held = lock_and_read_hold(&self.database, &mut client, "pg_try_advisory_lock_shared", when_taken)?;
+            let is_held = lock_and_read_hold(&self.database, &session, "pg_try_advisory_lock_shared", when_taken)?;
             let hold_was_expected = self.may_be_held.fetch_and(is_held, Ordering::Relaxed);
             // A hold that has begun behind this referee's back cannot simply be honoured from now on: a commit that
             // was let through before the hold was known may be waiting for this very connection.
@@ -94,11 +90,11 @@ impl r2d2::ManageConnection for Connector {
                 return Err(StoreError::Unavailable(format!("{} {why}", self.database)));
             }
         }
-        Ok(Connection { client, statements: HashMap::new(), warning, broken: false })
+        Ok(Connection { session, broken: false })
     }
 
     fn is_valid(&self, connection: &mut Connection) -> Result<(), StoreError> {
-        connection.client.is_valid(PATIENCE).map_err(|error| self.database.explain(&error))
+        connection.session.execute("", PATIENCE).map_err(|fault| self.database.explain_fault(fault))
     }
 
     fn has_broken(&self, connection: &mut Connection) -> bool {
@@ -111,20 +107,20 @@ pub struct Connections {
     pub database: Database,
     /// False once the store is known to have no hold. One can begin only while nobody else is connected.
     pub may_be_held: Arc<AtomicBool>,
-    /// `None` only while they are dropped.
-    open: Option<OpenConnections>,
-}
-
-struct OpenConnections {
+    deadline: Duration,
+    primary: Breaker,
+    standbys: Breaker,
     pool: r2d2::Pool<Connector>,
     /// With [`Access::Alone`], the connection whose lock keeps others out. The mutex only makes it `Sync`.
-    _lock_holder: Option<Mutex<Client>>,
+    _lock_holder: Option<Mutex<Session>>,
 }
 
 /// How one try of a statement failed.
 enum Failure {
     /// The connection is of no more use, and another may do better.
     BrokenConnection(StoreError),
+    /// No answer came in time, or no connection.
+    Silence(StoreError),
     /// Another try would not help.
     Final(StoreError),
 }
@@ -134,10 +130,10 @@ impl Connections {
         let may_be_held = Arc::new(AtomicBool::new(true));
         let connector = Connector { database: database.clone(), access, may_be_held: may_be_held.clone() };
         // The first connection is made here to learn why it fails, if it does. The pool would only report a timeout.
-        let mut first = r2d2::ManageConnection::connect(&connector)?.client;
+        let first = r2d2::ManageConnection::connect(&connector)?.session;
         if access == Access::Alone {
             let when_taken = "is in use; stop every referee that serves it";
-            lock_and_read_hold(&database, &mut first, "pg_try_advisory_lock", when_taken)?;
+            lock_and_read_hold(&database, &first, "pg_try_advisory_lock", when_taken)?;
         }
         let pool = r2d2::Pool::builder()
             .max_size(POOL)
@@ -146,45 +142,79 @@ impl Connections {
             .test_on_check_out(false)
             .error_handler(Box::new(r2d2::NopErrorHandler))
             .build_unchecked(connector);
-        let lock_holder = (access == Access::Alone).then(|| Mutex::new(first));
-        Ok(Self { database, may_be_held, open: Some(OpenConnections { pool, _lock_holder: lock_holder }) })
+        let is_alone = access == Access::Alone;
+        Ok(Self {
+            database,
+            may_be_held,
+            deadline: if is_alone { UNHURRIED_DEADLINE } else { DEADLINE },
+            primary: Breaker::default(),
+            standbys: Breaker::default(),
+            pool,
+            _lock_holder: is_alone.then(|| Mutex::new(first)),
+        })
     }
 
-    /// Runs one statement, again if its connection had died. So every statement must be safe to run twice.
+    /// [`Self::run`] for a statement that moves little data, and writes nothing that a standby must have.
+    pub fn query(&self, text: &'static str, parameters: Parameters<'_>) -> Result<Vec<Row>, StoreError> {
+        self.run(text, parameters, Waits::ForPrimary, 0)
+    }
+
+    /// Runs one statement that moves about so many `bytes`. It runs again if its connection had died, so every
+    /// statement must be safe to run twice.
     ///
     /// If it succeeds, what it wrote is on the synchronous standbys. If it fails, it may have been committed anyway.
-    pub fn query(&self, text: &'static str, parameters: Parameters<'_>) -> Result<Vec<Row>, StoreError> {
-        let attempt = || self.query_once(text, parameters);
+    pub fn run(
+        &self,
+        text: &'static str,
+        parameters: Parameters<'_>,
+        waits: Waits,
+        bytes: usize,
+    ) -> Result<Vec<Row>, StoreError> {
+        let deadline = self.deadline + TIME_PER_BYTE * u32::try_from(bytes).unwrap_or(u32::MAX);
+        let breaker = match waits {
+            Waits::ForPrimary => &self.primary,
+            Waits::ForStandbys => &self.standbys,
+        };
+        breaker.admit(deadline)?;
+        let attempt = || self.run_once(text, parameters, deadline);
         let outcome = attempt.retry(RETRIES).when(|failure| matches!(failure, Failure::BrokenConnection(_))).call();
-        outcome.map_err(|(Failure::BrokenConnection(error) | Failure::Final(error))| error)
+        match &outcome {
+            Err(Failure::Silence(error)) => breaker.note_silence(error),
+            _ => breaker.note_answer(),
+        }
+        outcome.map_err(|(Failure::BrokenConnection(error) | Failure::Silence(error) | Failure::Final(error))| error)
     }
 
-    fn query_once(&self, text: &'static str, parameters: Parameters<'_>) -> Result<Vec<Row>, Failure> {
-        let mut connection = self.take_connection().map_err(Failure::Final)?;
-        match connection.query(text, parameters) {
+    fn run_once(
+        &self,
+        text: &'static str,
+        parameters: Parameters<'_>,
+        deadline: Duration,
+    ) -> Result<Vec<Row>, Failure> {
+        let unreachable = |why| StoreError::Unavailable(format!("no connection to {}: {why}", self.database));
+        let mut connection = self.pool.get().map_err(|why| Failure::Silence(unreachable(why)))?;
+        match connection.session.query(text, parameters, deadline) {
             Ok(rows) => {
                 self.check_no_warning(&connection).map_err(Failure::Final)?;
                 Ok(rows)
             }
-            Err(error) if is_conflict(&error) => Err(Failure::Final(StoreError::Conflict)),
-            Err(error) if breaks_connection(&error) => {
+            Err(Fault::Driver(error)) if is_conflict(&error) => Err(Failure::Final(StoreError::Conflict)),
+            Err(Fault::Driver(error)) if breaks_connection(&error) => {
                 connection.broken = true;
                 Err(Failure::BrokenConnection(self.database.explain(&error)))
             }
-            Err(error) => Err(Failure::Final(self.database.explain(&error))),
+            Err(late @ Fault::Late(_)) => {
+                connection.broken = true;
+                Err(Failure::Silence(self.database.explain_fault(late)))
+            }
+            Err(fault) => Err(Failure::Final(self.database.explain_fault(fault))),
         }
-    }
-
-    fn take_connection(&self) -> Result<r2d2::PooledConnection<Connector>, StoreError> {
-        let unreachable = |why: String| StoreError::Unavailable(format!("no connection to {}: {why}", self.database));
-        let open = self.open.as_ref().ok_or_else(|| unreachable("it is closed".into()))?;
-        open.pool.get().map_err(|error| unreachable(error.to_string()))
     }
 
     /// When its wait for the standbys is cancelled, a commit reports success, and only a warning says otherwise. That
     /// warning has no code of its own and its text is translated, so every warning counts as a failure.
     fn check_no_warning(&self, connection: &Connection) -> Result<(), StoreError> {
-        match connection.warning.lock().take() {
+        match connection.session.take_warning() {
             None => Ok(()),
             Some(warning) => Err(StoreError::Unavailable(format!(
                 "{} gave a warning ({warning}), so a commit may not have reached its synchronous standbys; check \
@@ -196,25 +226,15 @@ impl Connections {
 }
 
 /// Whether `error` means that another writer was appending at the same place.
-fn is_conflict(error: &postgres::Error) -> bool {
+fn is_conflict(error: &tokio_postgres::Error) -> bool {
     matches!(error.code(), Some(&SqlState::UNIQUE_VIOLATION | &SqlState::T_R_DEADLOCK_DETECTED))
 }
 
 /// Whether the connection that gave `error` must be replaced.
-fn breaks_connection(error: &postgres::Error) -> bool {
+fn breaks_connection(error: &tokio_postgres::Error) -> bool {
     // An error that does not come from the server is one of the network or of the driver.
     let Some(reported) = error.as_db_error() else { return true };
     let ends_session = reported.parsed_severity() != Some(Severity::Error);
     // A primary that has become a standby refuses writes, and a new connection may find the new primary.
     ends_session || *reported.code() == SqlState::READ_ONLY_SQL_TRANSACTION
-}
-
-impl Drop for Connections {
-    /// Closing a connection blocks, which the thread of an async runtime may not do. So another thread closes them.
-    fn drop(&mut self) {
-        let open = self.open.take();
-        if let Ok(closer) = std::thread::Builder::new().spawn(move || drop(open)) {
-            let _ = closer.join();
-        }
-    }
 }

@@ -2,20 +2,23 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
-use postgres::config::{Host, SslMode};
-use postgres::error::{Severity, SqlState};
-use postgres::{Client, Config, GenericClient, NoTls, Row};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_postgres::config::Host;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::{Config, Row};
 
+use super::session::{Fault, Session};
+use super::tls::{Tls, TlsParameters};
 use crate::format::{Origin, PublicKey};
 use crate::store::StoreError;
 
 const SCHEMA_VERSION: i32 = 1;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// The longest wait for the answer to a statement that moves little data.
+pub const DEADLINE: Duration = Duration::from_secs(4);
+/// The same where no request is waiting, as in a migration or while the tables are made.
+pub const UNHURRIED_DEADLINE: Duration = Duration::from_secs(60);
 /// How long a server that has vanished without a word is waited for.
 const SILENCE: Duration = Duration::from_secs(10);
 
@@ -23,20 +26,19 @@ const SILENCE: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Database {
     config: Config,
-    tls: Option<MakeRustlsConnect>,
+    tls: Tls,
 }
 
 impl FromStr for Database {
     type Err = String;
 
-    /// Reads a `postgres://` URL. `PGPASSWORD` stands in for a password that it lacks.
+    /// Reads a `postgres://` URL. libpq's variables for the password and for TLS stand in for what it lacks.
     fn from_str(url: &str) -> Result<Self, String> {
         let wrong = |why: &str| format!("{why}; expected postgres://USER:PASSWORD@HOST:PORT/DATABASE");
         if !Self::is_url(url) {
             return Err(wrong("this is not a PostgreSQL URL"));
         }
-        // Whenever TLS is used the certificate and the name are checked, so these modes are one.
-        let url = url.replace("sslmode=verify-full", "sslmode=require").replace("sslmode=verify-ca", "sslmode=require");
+        let (url, tls_parameters) = TlsParameters::take_from(url);
         let mut config: Config = url.parse().map_err(|error| wrong(&cause(&error)))?;
         if config.get_hosts().is_empty() {
             config.host("localhost");
@@ -51,26 +53,10 @@ impl FromStr for Database {
         if config.get_application_name().is_none() {
             config.application_name("countersign");
         }
-        let tls = if config.get_ssl_mode() == SslMode::Require { Some(verifying_tls()?) } else { None };
-        Ok(Self { config, tls })
+        let is_local =
+            config.get_hostaddrs().is_empty() && config.get_hosts().iter().all(|host| matches!(host, Host::Unix(_)));
+        Ok(Self { config, tls: tls_parameters.resolve(is_local)? })
     }
-}
-
-/// TLS that checks the server's certificate and name against the system's authorities.
-fn verifying_tls() -> Result<MakeRustlsConnect, String> {
-    let mut roots = rustls::RootCertStore::empty();
-    let (added, _ignored) = roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    if added == 0 {
-        return Err("there is no certificate authority to trust; name a PEM file in SSL_CERT_FILE".into());
-    }
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but the other provider takes minutes to build"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
-    let builder = rustls::ClientConfig::builder_with_provider(Arc::new(provider));
-    let builder = builder.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
-    Ok(MakeRustlsConnect::new(builder.with_root_certificates(roots).with_no_client_auth()))
 }
 
 impl fmt::Display for Database {
@@ -87,7 +73,7 @@ impl fmt::Display for Database {
 }
 
 /// The reason for `error`. The driver's own text says only what kind of error it is.
-fn cause(error: &postgres::Error) -> String {
+fn cause(error: &tokio_postgres::Error) -> String {
     match (error.as_db_error(), std::error::Error::source(error)) {
         (Some(reported), _) => reported.message().to_owned(),
         (None, Some(source)) => format!("{error}: {source}"),
@@ -121,7 +107,7 @@ impl Database {
         text.starts_with("postgres://") || text.starts_with("postgresql://")
     }
 
-    pub(super) fn explain(&self, error: &postgres::Error) -> StoreError {
+    pub(super) fn explain(&self, error: &tokio_postgres::Error) -> StoreError {
         let cause = cause(error);
         match error.code() {
             Some(&SqlState::DISK_FULL) => {
@@ -133,38 +119,46 @@ impl Database {
         }
     }
 
-    /// A new connection, on which a commit waits for the disk and for the synchronous standbys.
-    pub(super) fn connect(&self) -> Result<Client, StoreError> {
-        self.connect_noting(Arc::default())
+    pub(super) fn explain_fault(&self, fault: Fault) -> StoreError {
+        match fault {
+            Fault::Driver(error) => self.explain(&error),
+            Fault::System(error) => StoreError::Unavailable(format!("cannot connect to {self} ({error})")),
+            Fault::Late(deadline) => StoreError::Unavailable(format!(
+                "{self} did not answer within {} s; check the server, and its synchronous standbys if it has any",
+                deadline.as_secs()
+            )),
+        }
     }
 
-    /// Connects as [`Self::connect`] does, and puts each warning that the server gives on the connection in `warning`.
-    pub(super) fn connect_noting(&self, warning: Arc<Mutex<Option<String>>>) -> Result<Client, StoreError> {
-        let mut config = self.config.clone();
-        config.notice_callback(move |notice| {
-            if notice.parsed_severity() == Some(Severity::Warning) {
-                *warning.lock() = Some(notice.message().to_owned());
-            }
-        });
-        let connected = match &self.tls {
-            Some(tls) => config.connect(tls.clone()),
-            None => config.connect(NoTls),
-        };
-        let mut client = connected.map_err(|error| self.explain(&error))?;
-        let row = client.query_one(include_str!("session.sql"), &[]).map_err(|error| self.explain(&error))?;
+    /// Connects with TLS or without, as the settings ask. If no way works, the fault is that of the first.
+    fn reach(&self) -> Result<Session, Fault> {
+        let for_each_host = self.config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+        let deadline = for_each_host.saturating_mul(self.config.get_hosts().len() as u32);
+        let attempt = |mode| Session::connect(self.config.clone().ssl_mode(mode), self.tls.connector.clone(), deadline);
+        match (attempt(self.tls.first_try), self.tls.second_try) {
+            (Err(fault @ Fault::Driver(_)), Some(mode)) => attempt(mode).or(Err(fault)),
+            (outcome, _) => outcome,
+        }
+    }
+
+    /// A new connection, on which a commit waits for the disk and for the synchronous standbys.
+    pub(super) fn connect(&self) -> Result<Session, StoreError> {
+        let failed = |fault| self.explain_fault(fault);
+        let session = self.reach().map_err(failed)?;
+        let row = session.row(include_str!("session.sql"), DEADLINE).map_err(failed)?;
         match durability_fault(&row) {
             Some(fault) => Err(StoreError::Unavailable(format!("{self} {fault}"))),
-            None => Ok(client),
+            None => Ok(session),
         }
     }
 
     /// The origin and key of the referee whose logs it holds, or `None` if no referee has used it.
     pub fn identity(&self) -> Result<Option<(Origin, PublicKey)>, StoreError> {
-        self.read_identity(&mut self.connect()?)
+        self.read_identity(&self.connect()?)
     }
 
-    fn read_identity(&self, client: &mut impl GenericClient) -> Result<Option<(Origin, PublicKey)>, StoreError> {
-        let mut ask = |query: &str| client.query_one(query, &[]).map_err(|error| self.explain(&error));
+    fn read_identity(&self, session: &Session) -> Result<Option<(Origin, PublicKey)>, StoreError> {
+        let ask = |query: &str| session.row(query, DEADLINE).map_err(|fault| self.explain_fault(fault));
         let has_no_tables: bool = ask("SELECT to_regclass('countersign_referee') IS NULL")?.get(0);
         if has_no_tables {
             return Ok(None);
@@ -186,31 +180,29 @@ impl Database {
 
     /// Makes the tables for this referee, unless another was first. It returns whose they are.
     pub fn claim(&self, origin: &Origin, key: &PublicKey) -> Result<(Origin, PublicKey), StoreError> {
-        let mut client = self.connect()?;
-        let failed = |error| self.explain(&error);
+        let mut session = self.connect()?;
+        let failed = |fault| self.explain_fault(fault);
         // The lock ends with the connection. It is taken before the transaction, which must see the winner's tables.
-        client.batch_execute("SELECT pg_advisory_lock(hashtext('countersign'), 0)").map_err(failed)?;
-        let mut transaction = client.transaction().map_err(failed)?;
-        if let Some(earlier) = self.read_identity(&mut transaction)? {
+        session.execute("SELECT pg_advisory_lock(hashtext('countersign'), 0)", UNHURRIED_DEADLINE).map_err(failed)?;
+        if let Some(earlier) = self.read_identity(&session)? {
             return Ok(earlier);
         }
-        transaction.batch_execute(include_str!("schema.sql")).map_err(failed)?;
+        session.execute(concat!("BEGIN;", include_str!("schema.sql")), UNHURRIED_DEADLINE).map_err(failed)?;
         let insert = "INSERT INTO countersign_referee (version, origin, public_key) VALUES ($1, $2, $3)";
-        transaction.execute(insert, &[&SCHEMA_VERSION, &origin.to_string(), &key.to_string()]).map_err(failed)?;
-        transaction.commit().map_err(failed)?;
+        session.query(insert, &[&SCHEMA_VERSION, &origin.to_string(), &key.to_string()], DEADLINE).map_err(failed)?;
+        session.execute("COMMIT", UNHURRIED_DEADLINE).map_err(failed)?;
         Ok((origin.clone(), *key))
     }
 
     /// Drops the tables that [`Self::claim`] made, with every log in them, if they are those of `key`.
     pub fn erase(&self, key: &PublicKey) -> Result<(), StoreError> {
-        let mut client = self.connect()?;
-        if self.read_identity(&mut client)?.is_none_or(|(_, owner)| owner != *key) {
+        let session = self.connect()?;
+        if self.read_identity(&session)?.is_none_or(|(_, owner)| owner != *key) {
             return Ok(());
         }
         let tables = ["referee", "entries", "logs", "released", "snapshots", "pools", "clock"]
             .map(|name| format!("countersign_{name}"));
-        client
-            .batch_execute(&format!("DROP TABLE IF EXISTS {}", tables.join(", ")))
-            .map_err(|error| self.explain(&error))
+        let drop_all = format!("DROP TABLE IF EXISTS {}", tables.join(", "));
+        session.execute(&drop_all, UNHURRIED_DEADLINE).map_err(|fault| self.explain_fault(fault))
     }
 }

@@ -10,9 +10,9 @@
 use std::collections::HashMap;
 
 use parking_lot::Mutex;
-use postgres::Row;
+use tokio_postgres::Row;
 
-use super::connections::Connections;
+use super::connections::{Connections, Waits};
 use crate::format::LogId;
 use crate::store::StoreError;
 use crate::store::group::Group;
@@ -43,14 +43,27 @@ impl DurableSizes {
         let has_standbys: bool = row.try_get(1).map_err(|_| no_size())?;
         let mut size = size_in(row)?;
         if has_standbys && size > known {
-            let confirmed = self.waits.run(*log, |logs| wait_for_standbys(connections, &logs));
-            size = confirmed.unwrap_or_else(|| Err(no_size()))?;
+            size = self.confirmed(connections, log)?;
         }
         if size < known {
             return Err(StoreError::lost_entries(log, size));
         }
         self.note(log, size);
         Ok(size)
+    }
+
+    /// Fails unless the primary answers, and its synchronous standbys too if it has any.
+    pub fn check_servers(&self, connections: &Connections) -> Result<(), StoreError> {
+        let rows = connections.query("SELECT WHERE current_setting('synchronous_standby_names') <> ''", &[])?;
+        if !rows.is_empty() {
+            // Asking for the size of any log waits for them, even if there is no such log.
+            self.confirmed(connections, &LogId([0; 32]))?;
+        }
+        Ok(())
+    }
+
+    fn confirmed(&self, connections: &Connections, log: &LogId) -> Result<u64, StoreError> {
+        self.waits.run(*log, |logs| wait_for_standbys(connections, &logs)).unwrap_or_else(|| Err(no_size()))
     }
 
     /// Whether the log has at least `size` durable entries. The database is asked only if that is not known yet.
@@ -80,7 +93,7 @@ impl DurableSizes {
 /// The size of each of `logs`, once the standbys have that much of it.
 fn wait_for_standbys(connections: &Connections, logs: &[LogId]) -> Vec<Result<u64, StoreError>> {
     let ids: Vec<&[u8]> = logs.iter().map(|log| &log.0[..]).collect();
-    match connections.query(include_str!("confirm.sql"), &[&ids]) {
+    match connections.run(include_str!("confirm.sql"), &[&ids], Waits::ForStandbys, 0) {
         Ok(rows) => rows.iter().map(size_in).collect(),
         Err(failure) => vec![Err(failure); logs.len()],
     }

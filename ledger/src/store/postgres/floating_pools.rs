@@ -53,7 +53,7 @@ impl FloatingPools for Connections {
         let query = "SELECT contract, pool FROM countersign_pools WHERE log = $1 AND contract BETWEEN $2 AND $3";
         let lowest = row_key(contract, &CommitId([0; 32]));
         let highest = row_key(contract, &CommitId([0xff; 32]));
-        let decode = |row: &postgres::Row| {
+        let decode = |row: &tokio_postgres::Row| {
             let key: &[u8] = row.try_get(0).ok()?;
             Some((CommitId(*key.last_chunk()?), row.try_get(1).ok()?))
         };

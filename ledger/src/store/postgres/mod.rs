@@ -1,5 +1,7 @@
 //! The store that several processes can share: a PostgreSQL database.
 
+mod breaker;
+mod certificates;
 mod clock;
 mod connections;
 mod database;
@@ -7,16 +9,19 @@ mod durable;
 mod floating_pools;
 mod news;
 mod rows;
+mod session;
+mod tls;
 
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use connections::{Access, Connections, Parameters};
+use connections::{Access, Connections, Waits};
 pub use database::Database;
 use durable::DurableSizes;
-use postgres::types::FromSqlOwned;
+use session::Parameters;
+use tokio_postgres::types::FromSqlOwned;
 
 use crate::format::{CommitId, LogId};
 use crate::store::group::Group;
@@ -24,6 +29,10 @@ use crate::store::{
     Append, Author, ClockRecord, FloatingPools, Listener, SealKey, Store, StoreError, checksum, continues,
 };
 use crate::tlog::Record;
+
+/// A log's summary is a row of `countersign_pools` with this as its `contract`. No name can be this, since UTF-8 never
+/// uses the byte.
+const SUMMARY_KEY: &[u8] = &[0xfe];
 
 /// The logs in a database that has been [claimed](Database::claim).
 pub struct PostgresStore {
@@ -57,8 +66,8 @@ impl PostgresStore {
         }
     }
 
-    fn run(&self, statement: &'static str, parameters: Parameters<'_>) -> Result<(), StoreError> {
-        self.connections.query(statement, parameters)?;
+    fn run_durably(&self, statement: &'static str, parameters: Parameters<'_>) -> Result<(), StoreError> {
+        self.connections.run(statement, parameters, Waits::ForStandbys, 0)?;
         Ok(())
     }
 
@@ -118,7 +127,8 @@ impl PostgresStore {
             }
         }
         let columns: Parameters<'_> = &[&logs, &first_indexes, &indexes, &commits, &hashes, &entries];
-        let grown = self.connections.query(include_str!("append.sql"), columns)?;
+        let bytes = entries.iter().map(|entry| entry.len()).sum();
+        let grown = self.connections.run(include_str!("append.sql"), columns, Waits::ForStandbys, bytes)?;
         Ok(grown.iter().filter_map(|row| row.try_get(0).ok()).collect())
     }
 }
@@ -190,23 +200,39 @@ impl Store for PostgresStore {
     }
 
     fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
-        let stored: Option<Vec<u8>> =
-            self.value("SELECT snapshot FROM countersign_snapshots WHERE log = $1", &[&&log.0[..]])?;
-        let Some(stored) = stored else { return Ok(None) };
+        let of_length = "SELECT octet_length(snapshot) FROM countersign_snapshots WHERE log = $1";
+        let Some(bytes) = self.value::<i32>(of_length, &[&&log.0[..]])? else { return Ok(None) };
+        let query = "SELECT snapshot FROM countersign_snapshots WHERE log = $1";
+        let rows = self.connections.run(query, &[&&log.0[..]], Waits::ForPrimary, bytes.unsigned_abs() as usize)?;
+        let Some(stored) = rows.first().and_then(|row| row.try_get::<_, &[u8]>(0).ok()) else { return Ok(None) };
         let snapshot = match self.seal_key.get() {
-            Some(key) => key.unseal_snapshot(&stored),
-            None => checksum::without_checksum(&stored),
+            Some(key) => key.unseal_snapshot(stored),
+            None => checksum::without_checksum(stored),
         };
         Ok(snapshot.map(<[u8]>::to_vec))
     }
 
     fn save_snapshot(&self, log: &LogId, snapshot: &[u8]) -> Result<(), StoreError> {
-        let save = "INSERT INTO countersign_snapshots VALUES ($1, $2) ON CONFLICT (log) DO UPDATE SET snapshot = $2";
+        // A snapshot may be lost, so it does not wait for the standbys.
+        let save = "INSERT INTO countersign_snapshots VALUES ($1, $2) ON CONFLICT (log) DO UPDATE SET snapshot = $2 \
+                    RETURNING set_config('synchronous_commit', 'local', true)";
         let stored = match self.seal_key.get() {
             Some(key) => key.seal_snapshot(snapshot),
             None => checksum::with_checksum(snapshot),
         };
-        self.run(save, &[&&log.0[..], &stored])
+        self.connections.run(save, &[&&log.0[..], &stored], Waits::ForPrimary, stored.len())?;
+        Ok(())
+    }
+
+    fn summary(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
+        self.value("SELECT pool FROM countersign_pools WHERE log = $1 AND contract = $2", &[&&log.0[..], &SUMMARY_KEY])
+    }
+
+    fn save_summary(&self, log: &LogId, summary: &[u8]) -> Result<(), StoreError> {
+        let save =
+            "INSERT INTO countersign_pools VALUES ($1, $2, $3) ON CONFLICT (log, contract) DO UPDATE SET pool = $3";
+        self.connections.query(save, &[&&log.0[..], &SUMMARY_KEY, &summary])?;
+        Ok(())
     }
 
     fn pool(&self, log: &LogId, contract: &str) -> Result<Vec<u8>, StoreError> {
@@ -226,8 +252,15 @@ impl Store for PostgresStore {
     }
 
     fn hold(&self) -> Result<(), StoreError> {
+        self.hold_all_but(&[])
+    }
+
+    fn hold_all_but(&self, logs: &[LogId]) -> Result<(), StoreError> {
         self.connections.may_be_held.store(true, Ordering::Relaxed);
-        self.run("WITH cleared AS (DELETE FROM countersign_released) UPDATE countersign_referee SET held = true", &[])
+        let hold = "WITH cleared AS (DELETE FROM countersign_released WHERE log <> ALL ($1)), \
+                    kept AS (INSERT INTO countersign_released SELECT unnest($1::bytea[]) ON CONFLICT DO NOTHING) \
+                    UPDATE countersign_referee SET held = true";
+        self.run_durably(hold, &[&logs.iter().map(|log| &log.0[..]).collect::<Vec<_>>()])
     }
 
     fn is_held(&self, log: Option<&LogId>) -> Result<bool, StoreError> {
@@ -247,9 +280,9 @@ impl Store for PostgresStore {
     fn release(&self, log: Option<&LogId>) -> Result<(), StoreError> {
         match log {
             Some(log) => {
-                self.run("INSERT INTO countersign_released VALUES ($1) ON CONFLICT DO NOTHING", &[&&log.0[..]])
+                self.run_durably("INSERT INTO countersign_released VALUES ($1) ON CONFLICT DO NOTHING", &[&&log.0[..]])
             }
-            None => self.run("UPDATE countersign_referee SET held = false", &[]),
+            None => self.run_durably("UPDATE countersign_referee SET held = false", &[]),
         }
     }
 
@@ -275,6 +308,6 @@ impl Store for PostgresStore {
     }
 
     fn health(&self) -> Result<(), StoreError> {
-        self.run("SELECT", &[])
+        self.durable.check_servers(&self.connections)
     }
 }

@@ -4,10 +4,9 @@ use std::sync::Weak;
 use std::time::Duration;
 
 use backon::{BlockingRetryable, ConstantBuilder};
-use postgres::Client;
-use postgres::fallible_iterator::FallibleIterator;
 
-use super::Database;
+use super::database::{DEADLINE, Database};
+use super::session::{Fault, Session};
 use crate::store::{Listener, News};
 
 /// The pause before connecting again, and the longest wait before looking whether the store is still open.
@@ -27,9 +26,9 @@ fn follow_on_one_connection(database: &Database, alive: &Weak<()>, listener: &Li
     if !is_open(alive) {
         return Ok(());
     }
-    let client = database.connect().map_err(|_| Disconnected)?;
-    if let Err(error) = pass_on_notifications(client, alive, listener) {
-        tracing::warn!(error = %database.explain(&error), "not hearing of other referees' commits");
+    let session = database.connect().map_err(|_| Disconnected)?;
+    if let Err(fault) = pass_on_notifications(session, alive, listener) {
+        tracing::warn!(error = %database.explain_fault(fault), "not hearing of other referees' commits");
     }
     if is_open(alive) { Err(Disconnected) } else { Ok(()) }
 }
@@ -38,14 +37,12 @@ fn is_open(alive: &Weak<()>) -> bool {
     alive.strong_count() > 0
 }
 
-fn pass_on_notifications(mut client: Client, alive: &Weak<()>, listener: &Listener) -> Result<(), postgres::Error> {
-    client.batch_execute("LISTEN countersign")?;
+fn pass_on_notifications(mut session: Session, alive: &Weak<()>, listener: &Listener) -> Result<(), Fault> {
+    session.execute("LISTEN countersign", DEADLINE)?;
     // Whatever was appended before this connection listened has gone unheard.
     listener(News::Missed);
-    while is_open(alive) && !client.is_closed() {
-        if let Some(notification) = client.notifications().timeout_iter(PAUSE).next()?
-            && let Some(news) = parse_payload(notification.payload())
-        {
+    while is_open(alive) && !session.is_closed() {
+        if let Some(news) = session.next_payload(PAUSE).and_then(|payload| parse_payload(&payload)) {
             listener(news);
         }
     }

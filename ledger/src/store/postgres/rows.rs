@@ -3,7 +3,7 @@
 //! The column `hashes` has the record's hashes and then, if the writer had the referee's key, a seal. A seal is shorter
 //! than a hash, so the length tells whether there is one, and a release that knows nothing of seals passes over it.
 
-use postgres::Row;
+use tokio_postgres::Row;
 
 use crate::format::{CommitId, LogId};
 use crate::store::{Author, SealKey, StoreError};

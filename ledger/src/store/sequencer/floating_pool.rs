@@ -144,21 +144,20 @@ impl<G: Game> FloatingPool<'_, G> {
         if row == found.stored { Ok(()) } else { self.replace(commit.id(), &found.stored, &row) }
     }
 
-    /// Every commit that is still open, with its usable signatures, oldest first.
-    pub fn all(&self) -> Result<Vec<Verified>, StoreError> {
-        let live = self.live_rows(self.log.time())?;
-        Ok(live.into_iter().filter_map(|(_, row)| self.known.usable(row.envelope, self.account)).collect())
+    /// What `pick` makes of every commit that is still open, with its usable signatures, oldest first.
+    pub fn all<T>(&self, pick: impl Fn(Verified) -> Option<T>) -> Result<Vec<T>, StoreError> {
+        let live = self.live_rows(self.log.time(), |envelope| pick(self.known.usable(envelope, self.account)?))?;
+        Ok(live.into_iter().filter_map(|(_, picked)| picked).collect())
     }
 
     fn tidy(&self, now: u64) -> Result<(), StoreError> {
-        let live = self.live_rows(now)?;
-        let mut occupants = Vec::with_capacity(live.len());
-        for (_, Row { envelope, .. }) in &live {
-            let signers = envelope.signatures.keys().copied().collect();
-            occupants.push(Occupant { places: places_of(&envelope.commit), signers });
-        }
+        let occupant = |Envelope { commit, signatures }| Occupant {
+            places: places_of(&commit),
+            signers: signatures.into_keys().collect(),
+        };
+        let (rows, occupants): (Vec<Stored>, Vec<Occupant>) = self.live_rows(now, occupant)?.into_iter().unzip();
         for index in evicted(&occupants, PLACES) {
-            let (stored, _) = &live[index];
+            let stored = &rows[index];
             self.replace(stored.id, &stored.bytes, &[])?;
         }
         let kept_places = occupants.iter().map(|occupant| occupant.places).sum::<usize>().min(PLACES);
@@ -166,9 +165,11 @@ impl<G: Game> FloatingPool<'_, G> {
         Ok(())
     }
 
-    /// The rows that are still of use at `time`, oldest first, each with only the signatures by keys that may still
-    /// pool. The others are deleted.
-    fn live_rows(&self, time: u64) -> Result<Vec<(Stored, Row)>, StoreError> {
+    /// The rows that are still of use at `time`, oldest first. The others are deleted.
+    ///
+    /// Each comes with what `digest` makes of its envelope, which has only the signatures by keys that may still pool.
+    /// The envelopes themselves are not kept, since a whole pool of parsed commits can take much memory.
+    fn live_rows<T>(&self, time: u64, digest: impl Fn(Envelope) -> T) -> Result<Vec<(Stored, T)>, StoreError> {
         let mut live = Vec::new();
         for (id, bytes) in self.pools().rows(&self.log.id(), self.contract)? {
             if let Some(mut row) = Row::decode(id, &bytes) {
@@ -178,7 +179,7 @@ impl<G: Game> FloatingPool<'_, G> {
                     row.envelope.signatures.retain(|key, _| self.account.may_pool(id, key));
                 }
                 if !row.envelope.signatures.is_empty() && (is_ahead || self.is_open(&row.envelope.commit, time)) {
-                    live.push((Stored { id, bytes }, row));
+                    live.push((row.arrival, Stored { id, bytes }, digest(row.envelope)));
                     continue;
                 }
             }
@@ -187,8 +188,8 @@ impl<G: Game> FloatingPool<'_, G> {
                 tracing::debug!(log = %self.log.id(), commit = %id, %error, "pooled commit not deleted");
             }
         }
-        live.sort_by_key(|(stored, row)| (row.arrival, stored.id));
-        Ok(live)
+        live.sort_by_key(|(arrival, stored, _)| (*arrival, stored.id));
+        Ok(live.into_iter().map(|(_, stored, digested)| (stored, digested)).collect())
     }
 
     /// Whether `commit` belongs here, has been neither accepted nor outlived, and is still allowed by the game. Only a

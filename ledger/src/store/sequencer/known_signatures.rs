@@ -61,6 +61,12 @@ impl KnownSignatures {
         (!pooled.signatures.is_empty()).then(|| Verified::trusting(pooled))
     }
 
+    /// About how much memory they take.
+    pub fn footprint(&self) -> usize {
+        let of_contract = |known: &OfContract| known.on_head.capacity() + 2 * known.floating.capacity();
+        size_of::<blake3::Hash>() * self.0.lock().values().map(of_contract).sum::<usize>()
+    }
+
     /// Notes every signature of `signed`.
     pub fn remember_all(&self, signed: &Verified) {
         if signed.commit().is_floating() {

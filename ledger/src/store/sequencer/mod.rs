@@ -7,33 +7,31 @@ mod acknowledgement;
 mod eviction;
 mod floating_pool;
 mod known_signatures;
+mod listing;
+mod loading;
 mod pool;
 mod pooling;
+mod runs;
 mod snapshot;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 pub use acknowledgement::Acknowledgement;
 use floating_pool::Upkeep;
 use known_signatures::KnownSignatures;
+use listing::Judgements;
+pub use listing::Listing;
 pub use pool::Proposal;
 use pooling::{Pooling, RefusedSignatures};
-use rayon::prelude::*;
 use serde_json::Value;
 use snapshot::Snapshots;
 
-use crate::crypto::{Verified, VerifiedDecline, Verifier};
-use crate::format::{Body, Commit, LogId, Rejection};
+use crate::crypto::{Verified, VerifiedDecline};
+use crate::format::{Commit, Entry, LogId, Rejection};
 use crate::log::{Checked, Declining, Game, Log, Pending, Replay, Verdict};
-use crate::store::{Author, Store, StoreError};
-use crate::tlog::Record;
-
-/// After this many entries of an unknown author a snapshot is saved at once, so that they are not verified again.
-const SNAPSHOT_UNKNOWN_ENTRIES: usize = 16;
-/// Entries read from the store at once.
-const PAGE: u64 = 256;
-/// How far the clock of another process may be ahead, in milliseconds.
-const CLOCK_ALLOWANCE: u64 = 60_000;
+use crate::store::{Store, StoreError};
+use crate::tlog::{Frontier, Record};
 
 /// Gives the time in Unix milliseconds.
 type Clock = Arc<dyn Fn() -> u64 + Send + Sync>;
@@ -41,13 +39,20 @@ type Clock = Arc<dyn Fn() -> u64 + Send + Sync>;
 /// One log, open for commits. Its state never shows anything that is not durable.
 pub struct Sequencer<G> {
     log: Log<G>,
+    /// While the log is not loaded, the durable tree that it had reached. That is empty if it has never been loaded.
+    reached: Option<Frontier>,
     store: Arc<dyn Store>,
     known_signatures: KnownSignatures,
+    judgements: Arc<Judgements>,
     upkeep: Upkeep,
     snapshots: Snapshots,
     clock: Option<Clock>,
     /// The time that it was last given.
     present: u64,
+    /// Until the log has this size, it does not get ahead of the store.
+    careful_until: u64,
+    /// The bytes of memory beyond which no commit may take the log.
+    memory_limit: usize,
 }
 
 impl<G: Game> Sequencer<G> {
@@ -59,32 +64,34 @@ impl<G: Game> Sequencer<G> {
 
     /// Opens a log from its last snapshot and the entries after it, which are checked as in [`Self::catch_up`].
     pub fn open(store: Arc<dyn Store>, id: LogId) -> Result<Option<Self>, StoreError> {
-        let size = store.size(&id)?;
-        if size == 0 {
+        let Some(mut sequencer) = Self::unloaded(store, id)? else { return Ok(None) };
+        sequencer.load()?;
+        Ok(Some(sequencer))
+    }
+
+    /// Opens a log, but reads only its first entry until it is [loaded](Self::load).
+    pub fn unloaded(store: Arc<dyn Store>, id: LogId) -> Result<Option<Self>, StoreError> {
+        if store.size(&id)? == 0 {
             return Ok(None);
         }
-        let log = match snapshot::restore(&*store, id, size)? {
-            Some(log) => log,
-            None => {
-                let first = Checked::trusting(store.record(&id, 0)?.entry);
-                let (replay, ..) = Replay::begin(id, first).map_err(|fault| StoreError::damaged(&id, 0, fault.why))?;
-                replay.into_log()
-            }
-        };
-        let mut sequencer = Self::over(store, log);
-        sequencer.catch_up()?;
-        Ok(Some(sequencer))
+        let first = Checked::trusting(store.record(&id, 0)?.entry);
+        let (replay, ..) = Replay::begin(id, first).map_err(|fault| StoreError::damaged(&id, 0, fault.why))?;
+        Ok(Some(Self { reached: Some(Frontier::default()), ..Self::over(store, replay.into_log()) }))
     }
 
     fn over(store: Arc<dyn Store>, log: Log<G>) -> Self {
         Self {
-            snapshots: Snapshots::starting_at(log.size()),
             log,
+            reached: None,
             store,
             known_signatures: KnownSignatures::default(),
+            judgements: Arc::default(),
             upkeep: Upkeep::default(),
+            snapshots: Snapshots::default(),
             clock: None,
             present: 0,
+            careful_until: 0,
+            memory_limit: usize::MAX,
         }
     }
 
@@ -94,11 +101,32 @@ impl<G: Game> Sequencer<G> {
         Self { clock: Some(clock), ..self }
     }
 
-    /// Whether `checked` is a forfeit whose deadline has not come by this sequencer's clock.
-    fn is_early_forfeit(&self, checked: &Checked) -> bool {
-        let Some(clock) = &self.clock else { return false };
-        let is_forfeit = checked.entry().is_some_and(|entry| matches!(entry.body, Body::Ruling));
-        is_forfeit && self.log.deadline().is_some_and(|deadline| deadline > clock().saturating_add(CLOCK_ALLOWANCE))
+    /// From now on, a commit or a decline that could take the log past so many `bytes` of memory is not judged, and
+    /// fails with [`StoreError::Full`]. A commit that only deletes is judged all the same.
+    pub fn with_memory_limit(self, bytes: usize) -> Self {
+        Self { memory_limit: bytes, ..self }
+    }
+
+    /// About how many bytes of memory it takes.
+    pub fn footprint(&self) -> usize {
+        self.log.footprint() + self.judgements.footprint() + self.known_signatures.footprint()
+    }
+
+    fn has_memory_for(&self, sent: &Verified, now: u64) -> bool {
+        let change = sent.commit().change();
+        let Ok(account) = self.log.account(sent.commit().contract()) else { return true };
+        change.only_deletes()
+            || self.log.footprint() + account.contract().most_growth(change, sent.signers(), now) <= self.memory_limit
+    }
+
+    /// The answer to `commit` when there is no memory to judge it. It may have been accepted before.
+    fn without_memory(&self, commit: &Commit) -> Result<Acknowledgement, StoreError> {
+        self.pooling().check_up_to_date()?;
+        Acknowledgement::find_earlier(&*self.store, &self.log, commit)?.ok_or_else(|| self.out_of_memory())
+    }
+
+    fn out_of_memory(&self) -> StoreError {
+        StoreError::memory_limit(self.memory_limit)
     }
 
     /// The log as it stands.
@@ -117,44 +145,11 @@ impl<G: Game> Sequencer<G> {
         self.present = now;
     }
 
-    /// Applies the entries that the store has and this sequencer has not seen.
-    ///
-    /// Each is judged again. Its signatures are verified too, unless the store knows that the referee wrote it.
-    pub fn catch_up(&mut self) -> Result<(), StoreError> {
-        let id = self.log.id();
-        let size = self.store.size(&id)?;
-        if size < self.log.size() {
-            return Err(StoreError::lost_entries(&id, size));
-        }
-        let verifier = Verifier::default();
-        let mut unknown_entries = 0;
-        while self.log.size() < size {
-            let page = self.store.read_with_authors(&id, self.log.size()..size.min(self.log.size() + PAGE))?;
-            unknown_entries += page.iter().filter(|(_, author)| *author != Author::Referee).count();
-            for (stored, author, checked) in check_page(page, &verifier) {
-                if author != Author::Referee && self.is_early_forfeit(&checked) {
-                    return Err(StoreError::damaged(&id, stored.index, "it is a forfeit that is not due yet"));
-                }
-                // This comes first, since an entry that has been applied cannot be taken back.
-                if self.log.tree().completed_by(&stored.entry) != stored.hashes {
-                    let why = "its hashes are not those of the log before it";
-                    return Err(StoreError::damaged(&id, stored.index, why));
-                }
-                checked.append_to(&mut self.log).map_err(|fault| StoreError::damaged(&id, stored.index, fault.why))?;
-            }
-        }
-        if unknown_entries >= SNAPSHOT_UNKNOWN_ENTRIES {
-            self.snapshots.make_due();
-        }
-        self.snapshots.save_if_due(&*self.store, &self.log);
-        Ok(())
-    }
-
     /// Enters the forfeit, if one is due at `now`.
     pub fn tick(&mut self, now: u64) -> Result<(), StoreError> {
         self.set_time(now);
         self.catching_up_on_conflict(|this| match this.log.forfeit(now) {
-            Some(forfeit) => this.enter(forfeit),
+            Some(forfeit) => this.enter(forfeit, Duration::ZERO),
             None => Ok(()),
         })
     }
@@ -169,11 +164,17 @@ impl<G: Game> Sequencer<G> {
 
     fn submit_once(&mut self, sent: &Verified, now: u64) -> Result<Result<Acknowledgement, Rejection>, StoreError> {
         self.tick(now)?;
-        let (rejection, refusal_entry) = match self.pooling().judge(sent, now, RefusedSignatures::Keep)? {
+        if !self.has_memory_for(sent, now) {
+            return self.without_memory(sent.commit()).map(Ok);
+        }
+        let started = Instant::now();
+        let verdict = self.pooling().judge(sent, now, RefusedSignatures::Keep)?;
+        let took = started.elapsed();
+        let (rejection, refusal_entry) = match verdict {
             Verdict::Accepted(pending) => {
                 self.store.append(&self.log.id(), std::slice::from_ref(&pending.record))?;
                 let signatures = pending.entry.envelope().map_or(0, |passed| passed.signatures.len());
-                let acknowledgement = self.acknowledge(sent.commit(), pending);
+                let acknowledgement = self.acknowledge(sent.commit(), pending, took);
                 // A commit that passed as sent is seldom in the pool, so it is not worth a read. Tidying will find it.
                 if signatures > sent.signers().len() {
                     self.pooling().prune(sent.commit());
@@ -187,7 +188,7 @@ impl<G: Game> Sequencer<G> {
             return Ok(Ok(earlier));
         }
         if let Some(pending) = refusal_entry {
-            self.enter(pending)?;
+            self.enter(pending, took)?;
         }
         Ok(Err(rejection))
     }
@@ -215,9 +216,10 @@ impl<G: Game> Sequencer<G> {
         }
         self.tick(now)?;
         let earlier_index = match self.log.judge_decline(decline, now) {
+            Ok(Declining::Logged(_)) if self.log.footprint() > self.memory_limit => return Err(self.out_of_memory()),
             Ok(Declining::Logged(pending)) => {
                 self.store.append(&self.log.id(), std::slice::from_ref(&pending.record))?;
-                let acknowledgement = self.acknowledge(commit, *pending);
+                let acknowledgement = self.acknowledge(commit, *pending, Duration::ZERO);
                 self.pooling().prune(commit);
                 return Ok(Ok(acknowledgement));
             }
@@ -235,61 +237,47 @@ impl<G: Game> Sequencer<G> {
         }
     }
 
-    /// Enters each commit that passes as it was sent, with one sync for them all. The others are `None`, and are left
-    /// for [`Self::submit`]. All the logs must be over one store.
-    pub fn accept_all(commits: Vec<(&mut Self, &Verified)>, now: u64) -> Vec<Option<Acknowledgement>> {
-        let Some((first, _)) = commits.first() else { return Vec::new() };
-        let mut entries = Vec::with_capacity(commits.len());
-        let mut appends = Vec::with_capacity(commits.len());
-        for (sequencer, sent) in &commits {
-            let entry = sequencer.entry_if_accepted_as_sent(sent, now);
-            if let Some(pending) = &entry {
-                appends.push((sequencer.log.id(), vec![pending.record.clone()]));
-            }
-            entries.push(entry);
-        }
-        // There is one outcome for each commit that has an entry, in the same order.
-        let mut outcomes = first.store.append_all(appends).into_iter();
-        let mut acknowledgements = Vec::with_capacity(commits.len());
-        for ((sequencer, sent), entry) in commits.into_iter().zip(entries) {
-            let Some(pending) = entry else {
-                acknowledgements.push(None);
-                continue;
-            };
-            let is_durable = outcomes.next() == Some(Ok(()));
-            acknowledgements.push(is_durable.then(|| sequencer.acknowledge(sent.commit(), pending)));
-        }
-        acknowledgements
-    }
-
-    /// The entry that accepts `sent`, if no forfeit must come first and it needs no pooled signature.
-    fn entry_if_accepted_as_sent(&self, sent: &Verified, now: u64) -> Option<Pending<G>> {
-        if self.log.forfeit(now).is_some() {
-            return None;
-        }
-        match self.log.judge(sent, now) {
-            Verdict::Accepted(pending) => Some(pending),
-            Verdict::Logged(..) | Verdict::Dropped(_) => None,
-        }
-    }
-
     /// The verdict that `sent` would get, as the ruling if it would be accepted. Nothing is kept.
     pub fn check(&mut self, sent: &Verified, now: u64) -> Result<Result<Option<Value>, Rejection>, StoreError> {
-        self.catching_up_on_conflict(|this| match this.pooling().judge(sent, now, RefusedSignatures::Forget)? {
+        self.catching_up_on_conflict(|this| this.check_once(sent, now))
+    }
+
+    fn check_once(&self, sent: &Verified, now: u64) -> Result<Result<Option<Value>, Rejection>, StoreError> {
+        if !self.has_memory_for(sent, now) {
+            return Ok(Ok(self.without_memory(sent.commit())?.ruling));
+        }
+        match self.pooling().judge(sent, now, RefusedSignatures::Forget)? {
             Verdict::Accepted(pending) => Ok(Ok(pending.entry.ruling)),
             Verdict::Logged(rejection, _) | Verdict::Dropped(rejection) => {
-                match Acknowledgement::find_earlier(&*this.store, &this.log, sent.commit())? {
+                match Acknowledgement::find_earlier(&*self.store, &self.log, sent.commit())? {
                     Some(earlier) => Ok(Ok(earlier.ruling)),
                     None => Ok(Err(rejection)),
                 }
             }
-        })
+        }
     }
 
     /// The commits on `contract` that lack nothing at [`Self::time`] but its rules' consent. The floating ones come
     /// first and then those that name the head, each kind oldest first.
     pub fn proposals(&self, contract: &str) -> Result<Vec<Proposal>, StoreError> {
-        self.pooling().proposals(contract, self.time())
+        Ok(self.listing(contract)?.map(Listing::judge).unwrap_or_default())
+    }
+
+    /// The part of [`Self::proposals`] that needs the log. The rest can be slow, and can be done once the log's lock
+    /// has been given up. It is `None` if nothing is pooled.
+    pub fn listing(&self, contract: &str) -> Result<Option<Listing>, StoreError> {
+        let Ok(account) = self.log.account(contract) else { return Ok(None) };
+        let time = self.time();
+        let pooled = self.pooling().open_commits(contract, account, time)?;
+        Ok((!pooled.is_empty()).then(|| Listing {
+            name: contract.to_owned(),
+            head: account.head(),
+            contract: account.contract().clone(),
+            time,
+            pooled,
+            spare_memory: self.memory_limit.saturating_sub(self.log.footprint()),
+            judgements: self.judgements.clone(),
+        }))
     }
 
     fn pooling(&self) -> Pooling<'_, G> {
@@ -301,6 +289,7 @@ impl<G: Game> Sequencer<G> {
         &mut self,
         attempt: impl Fn(&mut Self) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
+        self.load()?;
         loop {
             let size = self.log.size();
             match attempt(self) {
@@ -314,20 +303,33 @@ impl<G: Game> Sequencer<G> {
         }
     }
 
-    /// Makes an entry durable, and then applies it.
-    fn enter(&mut self, pending: Pending<G>) -> Result<(), StoreError> {
+    /// Makes an entry durable, and then applies it. Judging it `took` so long.
+    fn enter(&mut self, pending: Pending<G>, took: Duration) -> Result<(), StoreError> {
         self.store.append(&self.log.id(), std::slice::from_ref(&pending.record))?;
-        self.log.apply(pending);
+        self.apply(pending, took);
         self.snapshots.save_if_due(&*self.store, &self.log);
         Ok(())
     }
 
     /// Applies the entry that accepts or declines `commit`. It must be durable already.
-    fn acknowledge(&mut self, commit: &Commit, pending: Pending<G>) -> Acknowledgement {
+    fn acknowledge(&mut self, commit: &Commit, pending: Pending<G>, took: Duration) -> Acknowledgement {
+        let acknowledgement = self.apply_accepted(commit, pending, took);
+        self.snapshots.save_if_due(&*self.store, &self.log);
+        acknowledgement
+    }
+
+    fn apply(&mut self, pending: Pending<G>, took: Duration) -> Entry {
+        let started = Instant::now();
+        let (entry, record) = self.log.apply(pending);
+        self.snapshots.note_entry(record.entry.len(), took + started.elapsed());
+        entry
+    }
+
+    /// Applies the entry that accepts or declines `commit`, and gives the answer that is due once it is durable.
+    fn apply_accepted(&mut self, commit: &Commit, pending: Pending<G>, took: Duration) -> Acknowledgement {
         // The edge of the tree before a leaf is added is that leaf's inclusion proof.
         let proof = self.log.tree().edge().collect();
-        let (entry, _) = self.log.apply(pending);
-        self.snapshots.save_if_due(&*self.store, &self.log);
+        let entry = self.apply(pending, took);
         Acknowledgement {
             id: commit.id(),
             index: entry.index,
@@ -337,22 +339,5 @@ impl<G: Game> Sequencer<G> {
             root: self.log.tree().root(),
             proof,
         }
-    }
-}
-
-/// Each record with its entry parsed, and with its signatures verified unless the referee wrote it.
-fn check_page(page: Vec<(Record, Author)>, verifier: &Verifier) -> Vec<(Record, Author, Checked)> {
-    let check = |(record, author): (Record, Author)| {
-        let checked = match author {
-            Author::Referee => Checked::trusting(record.entry.clone()),
-            Author::Unknown => Checked::new(record.entry.clone(), verifier),
-        };
-        (record, author, checked)
-    };
-    // Only signatures take long enough to be worth waking other threads for.
-    if page.iter().all(|(_, author)| *author == Author::Referee) {
-        page.into_iter().map(check).collect()
-    } else {
-        page.into_par_iter().map(check).collect()
     }
 }

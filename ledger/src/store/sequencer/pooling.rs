@@ -4,7 +4,7 @@ use contract_lang::{Refusal, Version};
 
 use super::floating_pool::{FloatingPool, Upkeep};
 use super::known_signatures::KnownSignatures;
-use super::pool::{Pool, Proposal};
+use super::pool::Pool;
 use crate::crypto::Verified;
 use crate::format::{Commit, Rejection};
 use crate::log::{Account, Game, Log, Verdict};
@@ -181,27 +181,17 @@ impl<G: Game> Pooling<'_, G> {
         FloatingPool { log, contract, account, store, known: known_signatures, upkeep }
     }
 
-    /// The commits in the pools of `contract` that lack nothing at `now` but its rules' consent. The floating ones come
-    /// first and then those that name the head, each kind oldest first.
-    pub fn proposals(&self, contract: &str, now: u64) -> Result<Vec<Proposal>, StoreError> {
-        let Ok(account) = self.log.account(contract) else { return Ok(Vec::new()) };
-        let floating = if self.log.version() == Version::One {
-            Vec::new()
-        } else {
-            self.floating_pool(contract, account).all()?
-        };
-        let stored = self.store.pool(&self.log.id(), contract)?;
-        let on_head = Pool::decode(&stored, account, self.known_signatures);
-        let mut proposals = Vec::new();
-        for kept in floating.into_iter().chain(on_head.all()) {
-            let rules = match self.log.judge(&kept, now) {
-                Verdict::Accepted(_) => Vec::new(),
-                Verdict::Logged(Rejection::Rules(rules), _) | Verdict::Dropped(Rejection::Rules(rules)) => rules,
-                _ => continue,
-            };
-            proposals.push(Proposal { id: kept.commit().id(), envelope: kept.envelope().clone(), rules });
+    /// The commits in the pools of `contract` whose verdict at `time` is up to its rules, each packed. The floating ones
+    /// come first and then those that name the head, each kind oldest first.
+    pub fn open_commits(&self, contract: &str, account: &Account, time: u64) -> Result<Vec<Verified>, StoreError> {
+        let if_open = |signed: Verified| self.log.leaves_to_rules(&signed, time).then(|| signed.packed());
+        let mut commits = Vec::new();
+        if self.log.version() != Version::One {
+            commits = self.floating_pool(contract, account).all(if_open)?;
         }
-        Ok(proposals)
+        let stored = self.store.pool(&self.log.id(), contract)?;
+        commits.extend(Pool::decode(&stored, account, self.known_signatures).all().filter_map(if_open));
+        Ok(commits)
     }
 
     /// Fails with [`StoreError::Conflict`] if the store's log is not of the size of the one that is judged against.

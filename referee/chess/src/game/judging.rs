@@ -21,6 +21,13 @@ use crate::sides::side_name;
 impl ledger::Game for Game {
     type Play = Play;
 
+    const SNAPSHOT_TAG: &str = env!("SOURCE_HASH");
+
+    fn footprint(&self) -> usize {
+        // A board has up to 150 earlier positions, since a game ends after 75 moves with no capture or pawn move.
+        size_of_val(self.moves()) + self.moves().len().min(150) * size_of::<shakmaty::Chess>()
+    }
+
     fn start(options: &Value, charter: &Charter) -> Result<Self, Rejection> {
         let options = Options::from_json(options)?;
         if !charter.founders().keys().eq(["black", "white"]) {

@@ -20,15 +20,19 @@ use crate::table::{self, Kind};
 /// What the caller must do next for `call`. `engine` is needed only for `engine_move`.
 pub fn step<R: Reader>(reader: &R, call: &Call, engine: Option<Engine>) -> Result<Instruction, R::Error> {
     Rejection::unless_within(call.keys.len(), ledger::limits::SIGNATURES, "keys in a call")?;
-    let scene = Scene::read(reader, call.place, &call.keys)?;
+    Ok(step_in(&Scene::read(reader, call.place, &call.keys)?, call, engine))
+}
+
+/// [`step`] for a call whose place has been read already, with the call's keys.
+pub fn step_in(scene: &Scene<'_>, call: &Call, engine: Option<Engine>) -> Instruction {
     let outcome = match &call.progress {
         CallStage::Refused(problem) => Err(Reply::refused(problem)),
-        CallStage::Accepted => after_acceptance(&scene, call),
-        CallStage::Begun | CallStage::TimedOut | CallStage::Busy => run_verb(&scene, call, engine),
+        CallStage::Accepted => after_acceptance(scene, call),
+        CallStage::Begun | CallStage::TimedOut | CallStage::Busy => run_verb(scene, call, engine),
     };
     match outcome {
-        Ok(Outcome::Instruct(instruction)) => Ok(instruction),
-        Ok(Outcome::Reply(reply)) | Err(reply) => Ok(Instruction::Answer(answer(&scene, &reply))),
+        Ok(Outcome::Instruct(instruction)) => instruction,
+        Ok(Outcome::Reply(reply)) | Err(reply) => Instruction::Answer(answer(scene, &reply)),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{SyncSender, sync_channel};
 
-use ledger::{Checked, Verifier};
+use ledger::{Checked, Verifier, json};
 
 use super::failure::Failure;
 
@@ -10,6 +10,8 @@ use super::failure::Failure;
 const BATCH_BYTES: usize = 1 << 20;
 /// A shorter entry counts as this many bytes, so that a batch of very short ones is not endless.
 const LEAST_ENTRY_BYTES: usize = 512;
+/// An entry that grows more than this many times when it is parsed counts for more than its bytes.
+const USUAL_GROWTH: usize = 8;
 
 /// An entry's bytes, and a tag that its reader wants back with it.
 pub type Tagged<T> = Result<(T, Vec<u8>), Failure>;
@@ -45,7 +47,7 @@ fn send_batches<T>(source: impl Iterator<Item = Tagged<T>>, sender: &SyncSender<
         while bytes < BATCH_BYTES && failure.is_none() {
             match source.next() {
                 Some(Ok((tag, entry))) => {
-                    bytes += entry.len().max(LEAST_ENTRY_BYTES);
+                    bytes += entry.len().max(LEAST_ENTRY_BYTES).max(json::parsed_bytes(&entry) / USUAL_GROWTH);
                     tags.push(tag);
                     entries.push(entry);
                 }

@@ -1,6 +1,6 @@
 //! Backup and migration.
 
-use ledger::store::{DataFolder, Import, Imported, Store, StoreError, copy_floating_pools};
+use ledger::store::{DataFolder, Handover, Import, Imported, Store, StoreError, copy_floating_pools};
 
 /// Why a store cannot take a copy.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +20,7 @@ pub enum CopyError {
 pub struct Migration {
     /// What the destination has now.
     pub imported: Imported,
-    /// Whether the source was itself a held copy. If so, the destination stays held too.
+    /// Whether the source was itself a held copy. If so, the destination holds the same logs.
     pub was_held: bool,
 }
 
@@ -29,6 +29,7 @@ pub struct Migration {
 /// Each method calls `on_entry` for every entry that it reads.
 pub struct Destination<'a> {
     store: &'a dyn Store,
+    handover: Handover<'a>,
 }
 
 impl<'a> Destination<'a> {
@@ -37,8 +38,7 @@ impl<'a> Destination<'a> {
         if !store.is_held(None)? && !store.logs(0, 1)?.is_empty() {
             return Err(CopyError::InUse);
         }
-        store.hold()?;
-        Ok(Self { store })
+        Ok(Self { store, handover: Handover::begin(store)? })
     }
 
     /// Copies every log of `source`, which other processes may be serving meanwhile.
@@ -59,16 +59,12 @@ impl<'a> Destination<'a> {
         import.finish()
     }
 
-    /// Copies every log of `source`, which no referee may be serving, and takes its place.
-    pub fn migrate(&self, source: &dyn Store, on_entry: &dyn Fn()) -> Result<Migration, StoreError> {
+    /// Copies every log of `source`, which no referee may be serving, and takes its place. If that is cut short, it can
+    /// be done again with the same `name` for the destination.
+    pub fn migrate(&self, source: &dyn Store, name: &str, on_entry: &dyn Fn()) -> Result<Migration, StoreError> {
         let imported = self.back_up(source, on_entry)?;
         copy_floating_pools(source, self.store)?;
-        // The source is held before the destination is released, so at no moment do both take commits.
-        let was_held = source.is_held(None)?;
-        source.hold()?;
-        if !was_held {
-            self.store.release(None)?;
-        }
-        Ok(Migration { imported, was_held })
+        self.handover.finish(source, name)?;
+        Ok(Migration { imported, was_held: self.store.is_held(None)? })
     }
 }

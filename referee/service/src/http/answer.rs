@@ -11,6 +11,8 @@ use tokio::sync::watch;
 use super::admission::Caller;
 use super::problem::Problem;
 
+/// The content type of JSON.
+pub const JSON: &str = "application/json";
 /// The content type of plain text.
 pub const TEXT: &str = "text/plain; charset=utf-8";
 /// A stream of events sends this when it has had nothing to say for a while. Proxies drop a silent connection.
@@ -27,11 +29,15 @@ pub fn typed(content_type: &'static str, body: impl IntoResponse) -> Response {
 
 /// A response with a JSON document.
 pub fn json(document: &impl Serialize) -> Answer {
-    let body = serde_json::to_vec(document).map_err(|error| Problem::internal(&error))?;
-    Ok(typed("application/json", body))
+    Ok(typed(JSON, json_bytes(document)?))
 }
 
-/// The same, with the status 201 if the request made something new, and 200 if that was there already.
+/// A JSON document as bytes, which many responses can share.
+pub fn json_bytes(document: &impl Serialize) -> Result<Bytes, Problem> {
+    serde_json::to_vec(document).map(Bytes::from).map_err(|error| Problem::internal(&error))
+}
+
+/// A response with a JSON document. It has the status 201 if the request made something new, and 200 if that was there already.
 pub fn json_with_status(is_new: bool, document: &impl Serialize) -> Answer {
     let status = if is_new { StatusCode::CREATED } else { StatusCode::OK };
     Ok((status, json(document)?).into_response())

@@ -7,14 +7,16 @@ mod limits;
 mod openapi;
 mod problem;
 mod request;
+mod shared_work;
 
 pub use access::Access;
 pub use admission::Caller;
 pub(crate) use answer::json_with_status;
-pub use answer::{Answer, KEEP_ALIVE_COMMENT, TEXT, json, next_size, typed};
+pub use answer::{Answer, JSON, KEEP_ALIVE_COMMENT, TEXT, json, json_bytes, next_size, typed};
 pub use limits::Limits;
 pub(crate) use limits::WORKERS;
 pub use openapi::{Operation, Routes};
 pub use problem::Problem;
 pub use request::{LogPath, Payload, Query};
 pub(crate) use request::{Page, integer};
+pub use shared_work::{SharedWork, Ticket};

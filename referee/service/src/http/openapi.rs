@@ -11,10 +11,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 use wire::schema::Hex32;
 
-use super::answer::typed;
+use super::answer::{JSON, typed};
 use super::problem::Problem;
-
-const JSON: &str = "application/json";
 
 /// Gives the schema of one type, and has the generator keep those that it refers to.
 type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
@@ -124,11 +122,13 @@ struct Described {
 pub struct Routes<S> {
     router: Router<S>,
     described: Vec<Described>,
+    /// What is done with the state before the first request.
+    preparations: Vec<fn(&S)>,
 }
 
 impl<S: Clone + Send + Sync + 'static> Default for Routes<S> {
     fn default() -> Self {
-        Self { router: Router::new(), described: Vec::new() }
+        Self { router: Router::new(), described: Vec::new(), preparations: Vec::new() }
     }
 }
 
@@ -152,7 +152,14 @@ impl<S: Clone + Send + Sync + 'static> Routes<S> {
     /// Adds all of `other`.
     pub fn merge(mut self, other: Self) -> Self {
         self.described.extend(other.described);
+        self.preparations.extend(other.preparations);
         Self { router: self.router.merge(other.router), ..self }
+    }
+
+    /// Has `prepare` called with the state before the first request.
+    pub(crate) fn on_start(mut self, prepare: fn(&S)) -> Self {
+        self.preparations.push(prepare);
+        self
     }
 
     /// Adds routes that are no part of the interface for programs, such as web pages.
@@ -167,6 +174,7 @@ impl<S: Clone + Send + Sync + 'static> Routes<S> {
 
     /// The router that serves these and `/openapi.json`, and answers anything else with a problem document.
     pub(crate) fn into_router(mut self, state: S) -> Router {
+        self.preparations.iter().for_each(|prepare| prepare(&state));
         let path = "/openapi.json";
         let operation = Operation::new("getOpenapi", "This document").answers::<Map<String, Value>>(200, "OpenAPI 3.1");
         self.described.push(Described { path, method: "get", operation });

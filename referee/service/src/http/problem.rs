@@ -9,7 +9,7 @@ use serde_json::{Map, json};
 use crate::logs::{Error, is_clock_doubt};
 
 /// A failed request's answer.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct Problem(wire::Problem);
 
@@ -96,6 +96,9 @@ impl From<StoreError> for Problem {
         // A doubt names no file, and the log has been told of it once already.
         if is_clock_doubt(&error) {
             return Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", error).with("clock", "doubted");
+        }
+        if error.is_memory_limit() {
+            return Self::new(StatusCode::SERVICE_UNAVAILABLE, "busy", error).with("memory", "full");
         }
         tracing::error!(%error, "the store failed");
         let cause = match error {

@@ -107,7 +107,7 @@ impl<S: Send + Sync> FromRequest<S> for Payload {
         let read = async {
             let room = caller.wait_for_room(expected_bytes).await?;
             match Limited::new(body, BODY_BYTES).collect().await {
-                Ok(body) => Ok(Self(room.fill(body.to_bytes()))),
+                Ok(body) => caller.with_room_for_parsing(room.fill(body.to_bytes())).map(Self),
                 Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
                 Err(error) => Err(Rejection::malformed("body", error).into()),
             }

@@ -26,7 +26,7 @@ impl<G: Game> Referee<G> {
         envelope.decliner()?;
         let open_log = self.open(log)?;
         let verified = self.verifier.verify_decline(envelope);
-        self.with_lock(&open_log, |sequencer| {
+        self.with_lock(open_log.lock(), |sequencer| {
             sequencer.log().addressee_of_decline(&commit)?;
             let verified = verified?;
             self.check_hold(log, sequencer.log().tree())?;

@@ -17,6 +17,7 @@ pub struct Metrics {
     pub signatures: Counter,
     pub logs_created: Counter,
     pub open_logs: Gauge,
+    pub open_log_bytes: Gauge,
     pub writable: Gauge,
     pub read_only: Gauge,
     pub clock_doubted: Gauge,
@@ -34,6 +35,7 @@ impl Default for Metrics {
             signatures: Counter::default(),
             logs_created: Counter::default(),
             open_logs: Gauge::default(),
+            open_log_bytes: Gauge::default(),
             writable: Gauge::default(),
             read_only: Gauge::default(),
             clock_doubted: Gauge::default(),
@@ -47,6 +49,7 @@ impl Default for Metrics {
         registry.register("signatures", "Signatures on envelopes that verified", metrics.signatures.clone());
         registry.register("logs_created", "Logs created", metrics.logs_created.clone());
         registry.register("open_logs", "Logs held in memory", metrics.open_logs.clone());
+        registry.register("open_log_bytes", "About how much memory they take", metrics.open_log_bytes.clone());
         registry.register("writable", "1 while the store takes writes", metrics.writable.clone());
         registry.register("read_only", "1 while the store is a copy whose logs are held", metrics.read_only.clone());
         registry.register("clock_doubted", "1 while the clock is in doubt", metrics.clock_doubted.clone());

@@ -6,8 +6,10 @@ mod declines;
 mod error;
 mod metrics;
 mod open;
+mod open_log;
 mod referee;
 mod submissions;
+mod summaries;
 mod witnesses;
 
 pub use clock::{Clock, ClockLimits, system_time, time_text};

@@ -1,7 +1,7 @@
 //! Creating logs, reading them, and keeping them in memory. Every call blocks, and runs to its end even if nobody waits
 //! for it any more.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ledger::store::{News, Store, StoreError};
 use ledger::tree::Frontier;
@@ -11,8 +11,15 @@ use tokio::sync::watch;
 use super::clock::{Clock, ClockLimits, RefereeClock, is_clock_doubt};
 use super::error::Error;
 use super::metrics::Metrics;
-use super::open::{OpenLog, OpenLogs};
+use super::open::{Capacity, OpenLogs};
+use super::open_log::{LockedLog, OpenLog};
 use super::witnesses::{RemoteWitness, Witnesses};
+
+/// When a log that takes more bytes than this has been loaded, room is made at once, and not by the next sweep.
+const LARGE_LOG_BYTES: usize = 4 << 20;
+
+/// Says where a game stands, in brief.
+pub type DescribeGame<G> = fn(&G) -> serde_json::Value;
 
 /// Judges and keeps logs. Each is a game of `G`, or holds stand-alone contracts.
 pub struct Referee<G> {
@@ -22,9 +29,12 @@ pub struct Referee<G> {
     pub(super) verifier: Verifier,
     pub(super) witnesses: Witnesses,
     pub(crate) metrics: Metrics,
-    open_logs: Arc<OpenLogs<G>>,
-    /// How many logs may stay in memory while nobody uses or watches them.
-    idle_capacity: usize,
+    pub(super) open_logs: Arc<OpenLogs<G>>,
+    /// Summaries are kept only once this is known.
+    pub(super) describe_game: OnceLock<DescribeGame<G>>,
+    capacity: Capacity,
+    /// The bytes beyond which no commit may take one log.
+    log_memory: usize,
 }
 
 impl<G: Game + Send + 'static> Referee<G> {
@@ -46,7 +56,9 @@ impl<G: Game + Send + 'static> Referee<G> {
             witnesses: Witnesses::new(Vec::new()),
             metrics: Metrics::default(),
             open_logs,
-            idle_capacity: Self::OPEN_LOGS,
+            describe_game: OnceLock::new(),
+            capacity: Capacity { idle_logs: Self::OPEN_LOGS, bytes: Self::OPEN_MEMORY },
+            log_memory: Self::LOG_MEMORY,
         }
     }
 }
@@ -54,6 +66,10 @@ impl<G: Game + Send + 'static> Referee<G> {
 impl<G: Game> Referee<G> {
     /// How many idle logs stay in memory, unless [`Self::with_open_logs`] says otherwise.
     pub const OPEN_LOGS: usize = 2000;
+    /// The bytes of memory for all open logs, unless [`Self::with_open_memory`] says otherwise.
+    pub const OPEN_MEMORY: usize = 1024 << 20;
+    /// The bytes of memory for one log, unless [`Self::with_log_memory`] says otherwise.
+    pub const LOG_MEMORY: usize = 512 << 20;
 
     /// The same referee on another clock, which is believed however it leaps.
     pub fn with_clock(self, clock: Clock) -> Self {
@@ -87,7 +103,17 @@ impl<G: Game> Referee<G> {
 
     /// The same referee, keeping at most `capacity` idle logs in memory.
     pub fn with_open_logs(self, capacity: usize) -> Self {
-        Self { idle_capacity: capacity, ..self }
+        Self { capacity: Capacity { idle_logs: capacity, ..self.capacity }, ..self }
+    }
+
+    /// The same referee, which lets the least recently used logs leave memory while all take more than `bytes`.
+    pub fn with_open_memory(self, bytes: usize) -> Self {
+        Self { capacity: Capacity { bytes, ..self.capacity }, ..self }
+    }
+
+    /// The same referee, which judges no commit that could take its log past so many `bytes` of memory.
+    pub fn with_log_memory(self, bytes: usize) -> Self {
+        Self { log_memory: bytes, ..self }
     }
 
     /// The same referee, with its checkpoints cosigned by `witnesses`.
@@ -132,7 +158,25 @@ impl<G: Game> Referee<G> {
     /// Looks at a log as it stands, after entering any forfeit that is due.
     pub fn read<T>(&self, log: LogId, look: impl FnOnce(&Sequencer<G>) -> T) -> Result<T, Error> {
         let open_log = self.open(log)?;
-        self.with_lock(&open_log, |sequencer| {
+        self.read_open(&open_log, look)
+    }
+
+    /// Does [`Self::read`], and then has `finish` work on what was seen while the log goes on taking commits. One such
+    /// reader works on a log at a time.
+    pub fn read_then<Seen, T>(
+        &self,
+        log: LogId,
+        look: impl FnOnce(&Sequencer<G>) -> Seen,
+        finish: impl FnOnce(Seen) -> T,
+    ) -> Result<T, Error> {
+        let open_log = self.open(log)?;
+        let _only_copy = open_log.copy.lock();
+        self.read_open(&open_log, look).map(finish)
+    }
+
+    fn read_open<T>(&self, open_log: &OpenLog<G>, look: impl FnOnce(&Sequencer<G>) -> T) -> Result<T, Error> {
+        self.with_lock(open_log.lock(), |sequencer| {
+            let log = sequencer.log().id();
             open_log.catch_up(sequencer)?;
             // A log can be read while the clock is doubted or the store takes no writes. A forfeit then waits, and
             // readers are not told a doubted time, since they would draft their commits by it.
@@ -169,36 +213,53 @@ impl<G: Game> Referee<G> {
                 break;
             }
         }
-        self.open_logs.evict(self.idle_capacity);
+        self.make_room();
+    }
+
+    fn make_room(&self) {
+        for open_log in self.open_logs.evict(self.capacity) {
+            self.save_summary_if_due(&open_log);
+        }
     }
 
     /// Its counters, in the OpenMetrics text format.
     pub fn metrics(&self) -> String {
         self.metrics.open_logs.set(self.open_logs.len() as i64);
+        self.metrics.open_log_bytes.set(self.open_logs.footprint() as i64);
         self.metrics.writable.set(self.store.health().is_ok().into());
         self.metrics.read_only.set(self.store.is_held(None).unwrap_or(false).into());
         self.metrics.clock_doubted.set(self.clock.now().is_err_and(|error| is_clock_doubt(&error)).into());
         self.metrics.encode()
     }
 
-    /// Does `work` under the log's lock. If the log grows, the witnesses are told later.
-    pub(super) fn with_lock<T>(&self, open_log: &OpenLog<G>, work: impl FnOnce(&mut Sequencer<G>) -> T) -> T {
-        let mut locked = open_log.lock();
+    /// Does `work` on a locked log, which is loaded first if it has to be. So however many requests wait for a log, it
+    /// is loaded once. If the log grows, the witnesses are told later.
+    pub(super) fn with_lock<T>(
+        &self,
+        mut locked: LockedLog<'_, G>,
+        work: impl FnOnce(&mut Sequencer<G>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let was_loaded = locked.sequencer.is_loaded();
+        locked.sequencer.load()?;
         let size_before = locked.sequencer.log().size();
         let result = work(&mut locked.sequencer);
         let log = locked.sequencer.log();
         if log.size() > size_before {
             self.witnesses.note_growth(log.id());
         }
+        if !was_loaded && locked.sequencer.footprint() > LARGE_LOG_BYTES {
+            drop(locked);
+            self.make_room();
+        }
         result
     }
 
-    /// The log in memory. It is read from the store if it is not there yet.
+    /// The open log. If it was not open, only its first entry is read.
     pub(super) fn open(&self, log: LogId) -> Result<Arc<OpenLog<G>>, Error> {
         if let Some(open_log) = self.open_logs.get(&log) {
             return Ok(open_log);
         }
-        let sequencer = Sequencer::open(self.store.clone(), log)?.ok_or(Error::NoLog(log))?;
+        let sequencer = Sequencer::unloaded(self.store.clone(), log)?.ok_or(Error::NoLog(log))?;
         // A charter has no signature. What vouches for it is the log's id, which is its hash.
         if sequencer.log().charter().log_id(self.notary.origin()) != log {
             return Err(Error::Store(StoreError::Damaged(format!(
@@ -210,7 +271,7 @@ impl<G: Game> Referee<G> {
     }
 
     fn keep_open(&self, sequencer: Sequencer<G>) -> Arc<OpenLog<G>> {
-        self.open_logs.insert(sequencer.with_clock(self.clock.unchecked().clone()))
+        self.open_logs.insert(sequencer.with_clock(self.clock.unchecked().clone()).with_memory_limit(self.log_memory))
     }
 }
 
@@ -224,6 +285,18 @@ impl<G: Game> wire::LogSource for Referee<G> {
 
     fn look_at<T>(&self, log: LogId, look: impl FnOnce(&Sequencer<G>) -> T) -> Result<Option<T>, Error> {
         match self.read(log, look) {
+            Err(Error::NoLog(_)) => Ok(None),
+            seen => seen.map(Some),
+        }
+    }
+
+    fn look_then<Seen, T>(
+        &self,
+        log: LogId,
+        look: impl FnOnce(&Sequencer<G>) -> Seen,
+        finish: impl FnOnce(Seen) -> T,
+    ) -> Result<Option<T>, Error> {
+        match self.read_then(log, look, finish) {
             Err(Error::NoLog(_)) => Ok(None),
             seen => seen.map(Some),
         }

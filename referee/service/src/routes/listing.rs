@@ -7,7 +7,8 @@ use axum::http::{HeaderMap, header};
 use axum::response::IntoResponse;
 use ledger::store::{Store, StoreError};
 use ledger::{Charter, LogId};
-use wire::{Created, Logs, Status, schema};
+use serde_json::Value;
+use wire::{Created, Logs, schema};
 
 use crate::http::{Answer, Caller, Operation, Page, Payload, Query, json, json_with_status};
 use crate::logs::Referee;
@@ -24,7 +25,14 @@ pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
         .may_need_token()
         .answers::<Created>(201, "Created")
         .answers::<Created>(200, "It existed");
-    GameRoutes::default().get("/v1/logs", list::<P>, listing).post("/v1/logs", create::<P>, creating)
+    GameRoutes::<P::Game>::default()
+        .get("/v1/logs", list::<P>, listing)
+        .post("/v1/logs", create::<P>, creating)
+        .on_start(|referee| referee.keep_summaries(describe::<P>))
+}
+
+fn describe<P: Plug>(game: &P::Game) -> Value {
+    serde_json::json!(P::summary(game))
 }
 
 async fn create<P: Plug>(
@@ -49,7 +57,7 @@ async fn list<P: Plug>(State(referee): State<Arc<Referee<P::Game>>>, caller: Cal
         };
         let mut logs = Vec::new();
         for log in page.ids {
-            logs.push(referee.read(log, |open| Status::of(open.log(), P::summary))?);
+            logs.push(referee.summary(log, describe::<P>)?);
         }
         json(&Logs { logs, next: page.next })
     };

@@ -2,13 +2,18 @@
 
 use std::sync::Arc;
 
+use axum::Extension;
+use axum::body::Bytes;
 use axum::extract::State;
-use ledger::Sequencer;
-use wire::{Contract, LogStatus};
+use ledger::{LogId, Sequencer};
+use wire::{Contract, ContractReading, LogStatus};
 
-use crate::http::{Answer, Caller, LogPath, Operation, Query, json};
+use crate::http::{Answer, Caller, JSON, LogPath, Operation, Query, SharedWork, json, json_bytes, typed};
 use crate::logs::{Error, Referee};
 use crate::plug::{GameRoutes, Plug};
+
+/// The status that a log has once it has grown past a size.
+type NextStatuses = SharedWork<(LogId, u64), Bytes>;
 
 pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
     let of_log = Operation::new("getStatus", "Where a log stands")
@@ -18,11 +23,10 @@ pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
         .path_parameter("name", "The contract")
         .query("proposals", 0, "With 0, list no proposal, so that a full pool does not slow the answer")
         .answers::<Contract>(200, "The contract");
-    GameRoutes::default().get("/v1/logs/{log}", status::<P>, of_log).get(
-        "/v1/logs/{log}/contracts/{name}",
-        contract::<P>,
-        of_contract,
-    )
+    GameRoutes::default()
+        .get("/v1/logs/{log}", status::<P>, of_log)
+        .get("/v1/logs/{log}/contracts/{name}", contract::<P>, of_contract)
+        .with_extension(NextStatuses::default())
 }
 
 fn status_of<P: Plug>(open: &Sequencer<P::Game>) -> LogStatus<P::Status> {
@@ -31,22 +35,25 @@ fn status_of<P: Plug>(open: &Sequencer<P::Game>) -> LogStatus<P::Status> {
 
 async fn status<P: Plug>(
     State(referee): State<Arc<Referee<P::Game>>>,
+    Extension(next_statuses): Extension<NextStatuses>,
     caller: Caller,
     LogPath { log, .. }: LogPath,
     query: Query,
 ) -> Answer {
     let answer = {
         let referee = referee.clone();
-        move || json(&referee.read(log, status_of::<P>)?)
+        move || json_bytes(&referee.read(log, status_of::<P>)?)
     };
-    let Some(seen) = query.integer("wait")? else { return caller.work(answer).await };
+    let Some(seen) = query.integer("wait")? else { return Ok(typed(JSON, caller.work(answer).await?)) };
     let mut size = caller.work(move || Ok(referee.watch(log)?)).await?;
-    tokio::select! {
-        _ = size.wait_for(|size| *size > seen) => {}
-        () = tokio::time::sleep(caller.limits().long_poll) => {}
-        () = caller.stopped() => {}
-    }
-    caller.resume(answer).await
+    let ticket = next_statuses.ticket((log, seen));
+    let has_grown = tokio::select! {
+        grown = size.wait_for(|size| *size > seen) => grown.is_ok(),
+        () = tokio::time::sleep(caller.limits().long_poll) => false,
+        () = caller.stopped() => false,
+    };
+    let status = if has_grown { ticket.redeem(&caller, answer).await? } else { caller.resume(answer).await? };
+    Ok(typed(JSON, status))
 }
 
 async fn contract<P: Plug>(
@@ -56,12 +63,12 @@ async fn contract<P: Plug>(
     query: Query,
 ) -> Answer {
     let lists_proposals = query.integer("proposals")? != Some(0);
-    let look = move |open: &Sequencer<P::Game>| -> Result<Contract, Error> {
-        if lists_proposals {
-            Contract::of(open, &name)
-        } else {
-            Ok(Contract::without_proposals(open.log().account(&name)?))
+    let work = move || {
+        if !lists_proposals {
+            return json(&referee.read(log, |open| open.log().account(&name).map(Contract::without_proposals))??);
         }
+        let look = |open: &Sequencer<P::Game>| ContractReading::begin::<_, Error>(open, &name);
+        json(&referee.read_then(log, look, |reading| reading.map(ContractReading::finish))??)
     };
-    caller.work(move || json(&referee.read(log, look)??)).await
+    caller.work(work).await
 }

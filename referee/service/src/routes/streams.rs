@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::Extension;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::HeaderMap;
@@ -11,12 +12,18 @@ use ledger::limits::ENTRY_BYTES;
 use ledger::store::Record;
 
 use super::entries::BATCH_ENTRIES;
-use crate::http::{Answer, Caller, KEEP_ALIVE_COMMENT, LogPath, Operation, Problem, Query, integer, next_size, typed};
+use crate::http::{
+    Answer, Caller, KEEP_ALIVE_COMMENT, LogPath, Operation, Problem, Query, SharedWork, Ticket, integer, next_size,
+    typed,
+};
 use crate::logs::Referee;
 use crate::plug::{GameRoutes, Plug};
 
 const EVENTS: &str = "text/event-stream";
 const JSON_LINES: &str = "application/jsonl";
+
+/// The events of a log from an index on, and how many they are.
+type NextEvents = SharedWork<(LogId, u64), (Bytes, u64)>;
 
 pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
     let of_events = Operation::new("streamEntries", "Every entry as a server-sent event, without end")
@@ -25,11 +32,10 @@ pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
         .answers_with(EVENTS, "Events whose id is the entry's index");
     let of_export = Operation::new("exportLog", "A whole log, for an audit")
         .answers_with(JSON_LINES, "An entry on each line, then the checkpoint");
-    GameRoutes::default().get("/v1/logs/{log}/events", events::<P>, of_events).get(
-        "/v1/logs/{log}/export",
-        export::<P>,
-        of_export,
-    )
+    GameRoutes::default()
+        .get("/v1/logs/{log}/events", events::<P>, of_events)
+        .get("/v1/logs/{log}/export", export::<P>, of_export)
+        .with_extension(NextEvents::default())
 }
 
 /// How far a stream has come in a log.
@@ -53,6 +59,32 @@ impl<P: Plug> Cursor<P> {
         let records = self.caller.resume(move || Ok(referee.store().read(&log, batch)?)).await?;
         let written: Vec<Vec<u8>> = records.into_iter().map(write).collect();
         Ok(room.fill(written.concat().into()))
+    }
+
+    /// Does [`Self::advance`] for a stream of events that has been waiting, together with all that have. They take no
+    /// more bytes than one entry can have, and so need no room.
+    async fn advance_with_others(
+        &mut self,
+        end: u64,
+        ticket: Ticket<(LogId, u64), (Bytes, u64)>,
+    ) -> Result<Bytes, Problem> {
+        let (referee, log) = (self.referee.clone(), self.log);
+        let batch = self.next..end.min(self.next + BATCH_ENTRIES);
+        let read = move || {
+            let mut events = Vec::new();
+            let mut count = 0;
+            for event in referee.store().read(&log, batch)?.into_iter().map(as_event) {
+                if count > 0 && events.len() + event.len() > ENTRY_BYTES {
+                    break;
+                }
+                events.extend(event);
+                count += 1;
+            }
+            Ok((events.into(), count))
+        };
+        let (events, count) = ticket.redeem(&self.caller, read).await?;
+        self.next += count;
+        Ok(events)
     }
 }
 
@@ -93,6 +125,7 @@ fn first_index(query: &Query, headers: &HeaderMap) -> Result<u64, Problem> {
 
 async fn events<P: Plug>(
     State(referee): State<Arc<Referee<P::Game>>>,
+    Extension(next_events): Extension<NextEvents>,
     caller: Caller,
     LogPath { log, .. }: LogPath,
     query: Query,
@@ -101,13 +134,18 @@ async fn events<P: Plug>(
     let next = first_index(&query, &headers)?;
     let cursor = Cursor::<P> { referee: referee.clone(), caller: caller.clone(), log, next };
     let sizes = caller.work(move || Ok(referee.watch(log)?)).await?;
-    let events = stream::try_unfold((cursor, sizes), |(mut cursor, mut sizes)| async move {
-        let events = match next_size(&cursor.caller, &mut sizes, cursor.next).await {
-            None => return Ok::<_, Problem>(None),
-            Some(size) if size > cursor.next => cursor.advance(size, as_event).await?,
-            Some(_) => KEEP_ALIVE_COMMENT,
-        };
-        Ok(Some((events, (cursor, sizes))))
+    let events = stream::try_unfold((cursor, sizes), move |(mut cursor, mut sizes)| {
+        let keeps_up = *sizes.borrow() <= cursor.next;
+        let ticket = keeps_up.then(|| next_events.ticket((log, cursor.next)));
+        async move {
+            let events = match (next_size(&cursor.caller, &mut sizes, cursor.next).await, ticket) {
+                (None, _) => return Ok::<_, Problem>(None),
+                (Some(size), _) if size <= cursor.next => KEEP_ALIVE_COMMENT,
+                (Some(size), Some(ticket)) => cursor.advance_with_others(size, ticket).await?,
+                (Some(size), None) => cursor.advance(size, as_event).await?,
+            };
+            Ok(Some((events, (cursor, sizes))))
+        }
     });
     Ok(typed(EVENTS, Body::from_stream(events)))
 }

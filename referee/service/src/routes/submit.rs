@@ -91,7 +91,7 @@ fn judge_batch<P: Plug>(referee: &Arc<Referee<P::Game>>, batch: Vec<Queued>) {
         match Envelope::parse(&body) {
             Ok(envelope) => {
                 commits.push(referee.receive(log, envelope));
-                senders.push((admitted, reply));
+                senders.push((body, admitted, reply));
             }
             Err(malformed) => {
                 let _ = reply.send(BatchOutcome::Answered(Err(malformed.into())));
@@ -101,12 +101,15 @@ fn judge_batch<P: Plug>(referee: &Arc<Referee<P::Game>>, batch: Vec<Queued>) {
 
     let acknowledgements = referee.accept_all(&commits);
     let mut replies = Vec::new();
-    for ((acknowledgement, commit), (admitted, reply)) in acknowledgements.into_iter().zip(commits).zip(senders) {
+    for ((acknowledgement, commit), (body, admitted, reply)) in acknowledgements.into_iter().zip(commits).zip(senders) {
         let outcome = match acknowledgement {
             Some(acknowledgement) => BatchOutcome::Answered(accepted(referee.notary(), acknowledgement)),
             None => {
                 let referee = referee.clone();
-                let finish = move || accepted(referee.notary(), referee.finish(commit)?);
+                let finish = move || {
+                    let _holds_room_for_the_commit = body;
+                    accepted(referee.notary(), referee.finish(commit)?)
+                };
                 BatchOutcome::Unfinished(Box::new(finish), admitted)
             }
         };

@@ -26,6 +26,7 @@ use crate::plug::GameRoutes;
 /// So many connections may wait to be accepted.
 const BACKLOG: u32 = 4096;
 const SWEEP_INTERVAL: Duration = Duration::from_millis(100);
+const SUMMARY_INTERVAL: Duration = Duration::from_secs(2);
 const CLOCK_INTERVAL: Duration = Duration::from_secs(1);
 const WITNESS_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a stop waits for answers that are on their way.
@@ -104,6 +105,7 @@ impl Server {
         let router = routes.into_router(referee.clone()).layer(middleware::from_fn_with_state(state, guard));
         self.start(router, &limits, referee.metrics.connections.clone());
         self.spawn(repeat(referee.clone(), SWEEP_INTERVAL, Referee::sweep));
+        self.spawn(repeat(referee.clone(), SUMMARY_INTERVAL, Referee::save_summaries));
         // A doubt is logged where it is found, and a store that is away is reported by the requests that need it.
         self.spawn(repeat(referee.clone(), CLOCK_INTERVAL, |referee| drop(referee.check_clock())));
         self.spawn(repeat(referee, WITNESS_INTERVAL, Referee::tell_witnesses));

@@ -36,7 +36,7 @@ pub fn measure(launcher: &dyn Launcher, folder: &Path, entries: u64) -> Result<F
         unit: "a second",
         reference: ceiling_before.max(ceiling_after),
         against: "verify_strict alone".into(),
-        target: Some(Target::AtLeast(0.9)),
+        target: Some(Target::AtLeast(1.7)),
     })
 }
 

@@ -17,7 +17,13 @@ const GAMES: u64 = 10;
 
 /// The reference is the work that no referee can avoid: checking a commit's signatures, and one sync. It is timed after
 /// each game, so that other work on the machine slows the referee and the reference alike.
-pub fn measure(launcher: &dyn Launcher, folder: &Path, plies: usize, signatures: usize) -> Result<Figure> {
+pub fn measure(
+    launcher: &dyn Launcher,
+    folder: &Path,
+    plies: usize,
+    signatures: usize,
+    target: Target,
+) -> Result<Figure> {
     let referee = launcher.start_referee(&folder.join("data"))?;
     let scratch = File::create(folder.join("synced"))?;
     let origin = referee.client().identity()?.origin;
@@ -43,7 +49,7 @@ pub fn measure(launcher: &dyn Launcher, folder: &Path, plies: usize, signatures:
         unit: "µs",
         reference: median(check_times) + median(sync_times),
         against: "its signatures and one fdatasync".into(),
-        target: Some(Target::AtMost(1.5)),
+        target: Some(target),
     })
 }
 

@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod audit;
 pub mod budget;
+pub mod crowd;
 pub mod growth;
 pub mod latency;
 pub mod marks;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use contract_lang::{Denial, Refusal, Rule};
+use contract_lang::{Denial, Refusal, Rule, Version};
 use referee::Chess;
 use serde_json::{Value, json};
 use service::audit::{Failure, TrialReport, WouldBeRefused, try_rules};
@@ -19,7 +19,9 @@ use crate::{describe, input};
 pub fn run(files: &[PathBuf], export: &Path, only: Option<&str>, json: bool) -> Outcome {
     let mut rules: Vec<Arc<Rule>> = Vec::new();
     for path in files {
-        for rule in input::rule_file(path)?.rules() {
+        let file = input::rule_file(path)?;
+        file.check_version(Version::LATEST).map_err(|error| usage(format!("{}: {}", path.display(), error.message)))?;
+        for rule in file.rules() {
             if rules.iter().any(|earlier| earlier.name() == rule.name()) {
                 return Err(usage(format!("two files have a rule named {}; rename one", rule.name())));
             }

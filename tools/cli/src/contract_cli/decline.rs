@@ -70,12 +70,18 @@ impl Decline {
     /// The argument as the start of an id, if it looks like one and names no file.
     fn id_prefix(&self) -> Option<String> {
         let text = self.draft.to_str()?;
-        let is_id = text.len() >= SHORTEST_ID && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_id = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         (is_id && !self.draft.exists()).then(|| text.to_ascii_lowercase())
     }
 
     /// The one open proposal whose id starts with `prefix`.
     fn proposal(&self, client: &Client, prefix: &str) -> Result<Commit> {
+        if prefix.len() < SHORTEST_ID {
+            return Err(usage(format!(
+                "there is no file {}; for an id, give at least {SHORTEST_ID} digits",
+                quoted(prefix)
+            )));
+        }
         let log = self.log.ok_or_else(|| usage("say which log with --log"))?;
         let mut found = Vec::new();
         for name in client.status(log)?.contracts.keys() {

@@ -55,6 +55,9 @@ impl Sign {
         if commit.expires().is_some() || commit.nonce().is_some() {
             tell(describe::lifetime(&commit));
         }
+        if commit.has_expired(service::system_time()) {
+            note!("by this machine's clock the draft has expired, so a referee will refuse it; draft it again");
+        }
 
         let review = self.review(&envelope)?;
         if let Some(review) = &review {

@@ -96,8 +96,8 @@ fn show_contract(client: &Client, log: LogId, name: &str, json: bool) -> Result<
         return Ok(());
     }
     print_contract(name, &view);
-    for (path, value) in view.state.under("/") {
-        say!("  {path} = {}", printable(&value.to_string()));
+    for path in view.state.paths_under("/") {
+        say!("  {path} = {}", printable(&view.state.json_at(path.as_str()).unwrap_or_default()));
     }
     Ok(())
 }

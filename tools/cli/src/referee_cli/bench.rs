@@ -9,6 +9,7 @@ use clap::{Args, ValueEnum};
 use client::Client;
 use ledger::PublicKey;
 use ledger::store::postgres::Database;
+use wording::count;
 
 use super::child::{self, ChildReferee};
 use super::place;
@@ -39,6 +40,9 @@ pub struct Bench {
     /// A folder on the disk to measure; what is written there is removed
     #[arg(long, value_name = "DIR", default_value = ".")]
     dir: PathBuf,
+    /// Another `referee` program, such as an earlier release. The parts moves, audit, latency and crowd measure it too
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -51,6 +55,8 @@ enum Part {
     Audit,
     /// One client, one commit at a time
     Latency,
+    /// 32 writers on one log, against 32 logs
+    Crowd,
     /// The memory that many open games take
     Memory,
     /// A long log: the cost of a commit, of a restart, and the memory of the referee and the audit
@@ -74,22 +80,33 @@ impl Bench {
         if cfg!(debug_assertions) {
             note!("this is a debug build, so the figures mean little; build with --release");
         }
+        let backend = ledger::signature_backend();
+        if !json {
+            say!("{}; signatures are checked with the {backend} back end", count(bench::cores(), "core"));
+        }
+        let this_program = Program(std::env::current_exe()?);
+        let other_program = self.against.clone().map(Program);
         let mut figures = Vec::new();
-        let mut report = |figure: Figure| {
-            if !json {
-                print(&figure);
-            }
-            figures.push(figure);
-        };
-        let mut suite = Suite::new(&ThisProgram, &self.dir, &mut report);
         // The parts run once each and in a fixed order, however they were typed.
-        for part in Part::value_variants() {
-            if self.parts.is_empty() || self.parts.contains(part) {
-                self.measure(*part, &mut suite)?;
+        for part in Part::value_variants().iter().filter(|part| self.parts.is_empty() || self.parts.contains(part)) {
+            let mut keep = |figure: Figure| {
+                if !json {
+                    print(&figure);
+                }
+                figures.push(figure);
+            };
+            self.measure(*part, &mut Suite::new(&this_program, &self.dir, &mut keep))?;
+            if let (Some(other), Part::Moves | Part::Audit | Part::Latency | Part::Crowd) = (&other_program, part) {
+                let mut keep_marked = |mut figure: Figure| {
+                    figure.work = format!("{}, by {}", figure.work, other.0.display());
+                    figure.target = None;
+                    keep(figure);
+                };
+                self.measure(*part, &mut Suite::new(other, &self.dir, &mut keep_marked))?;
             }
         }
         if json {
-            terminal::json(&serde_json::json!({"cores": bench::cores(), "figures": figures}));
+            terminal::json(&serde_json::json!({"cores": bench::cores(), "backend": backend, "figures": figures}));
         }
         Ok(true)
     }
@@ -106,6 +123,7 @@ impl Bench {
             }
             Part::Audit => suite.audit(games * u64::from(self.plies))?,
             Part::Latency => suite.latency(plies)?,
+            Part::Crowd => suite.crowd(plies)?,
             Part::Memory => suite.memory(self.open_games)?,
             Part::Growth => suite.growth(self.entries)?,
             Part::Budget => suite.budget(self.entries)?,
@@ -130,20 +148,20 @@ fn print(figure: &Figure) {
     say!("    {ratio:.2} of {} ({:.0}){verdict}", figure.against, figure.reference);
 }
 
-/// Starts referees and audits by running this same program again.
-struct ThisProgram;
+/// Starts referees and audits by running the `referee` program at this path.
+struct Program(PathBuf);
 
-impl Launcher for ThisProgram {
+impl Launcher for Program {
     fn start_referee(&self, data: &Path) -> Result<Box<dyn RunningReferee>> {
-        Ok(Box::new(ChildReferee::start(data)?))
+        Ok(Box::new(ChildReferee::start(&self.0, data, None)?))
     }
 
     fn start_referee_on_database(&self, data: &Path, url: &str) -> Result<Box<dyn RunningReferee>> {
-        Ok(Box::new(ChildReferee::start_on(data, Some(url))?))
+        Ok(Box::new(ChildReferee::start(&self.0, data, Some(url))?))
     }
 
     fn audit_command(&self, export: &Path, key: &PublicKey) -> Result<Command> {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(&self.0);
         command.args(["audit", "--json", "--key", &key.to_string()]).arg(export);
         Ok(command)
     }

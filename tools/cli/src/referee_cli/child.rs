@@ -6,7 +6,20 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
 use client::Client;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpid, kill_process};
+
+/// This variable tells a referee that its standard input is a pipe from the process that needs it.
+const IS_CHILD: &str = "COUNTERSIGN_STOP_WITH_PARENT";
+
+/// If this process is a [`ChildReferee`], has it stop when its parent has ended. However that ends, the pipe closes.
+pub fn stop_with_parent() {
+    if std::env::var_os(IS_CHILD).is_some() {
+        std::thread::spawn(|| {
+            let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+            kill_process(getpid(), Signal::TERM)
+        });
+    }
+}
 
 /// A running `referee serve`. Dropping it stops it.
 pub struct ChildReferee {
@@ -15,14 +28,10 @@ pub struct ChildReferee {
 }
 
 impl ChildReferee {
-    /// Starts this same program on `data` and a free port, and waits until it is ready.
-    pub fn start(data: &Path) -> Result<Self> {
-        Self::start_on(data, None)
-    }
-
-    /// The same, with its logs in the database at `store` if there is one.
-    pub fn start_on(data: &Path, store: Option<&str>) -> Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?);
+    /// Starts `program` on `data` and a free port, and waits until it is ready. Its logs are in the database at `store`
+    /// if there is one.
+    pub fn start(program: &Path, data: &Path, store: Option<&str>) -> Result<Self> {
+        let mut command = Command::new(program);
         match store {
             Some(url) => command.env("COUNTERSIGN_STORE", url),
             None => command.env_remove("COUNTERSIGN_STORE"),
@@ -30,8 +39,12 @@ impl ChildReferee {
         command
             .args(["serve", "--listen", "127.0.0.1:0", "--log-level", "warn", "--log-format", "text", "--data"])
             .arg(data);
-        let mut process =
-            command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("cannot start a referee")?;
+        let mut process = command
+            .env(IS_CHILD, "1")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .with_context(|| format!("cannot start {}", program.display()))?;
         let Some(client) = connect_when_ready(&mut process) else {
             if process.kill().is_ok() {
                 let _ = process.wait();

@@ -107,13 +107,15 @@ impl Migrate {
         let old = from.open_alone(&notary)?;
         let new = to.open_alone(&notary)?;
         let destination = destination(&*new, &to)?;
-        let migration = with_spinner(|on_entry| destination.migrate(&*old, on_entry))?;
+        let migration = with_spinner(|on_entry| destination.migrate(&*old, &to.to_string(), on_entry))?;
         let key = match &from {
             Place::Folder(path) => path.join(DataFolder::KEY_FILE),
             Place::Database(_) => self.ends.key,
         };
         let advice = match &to {
-            _ if migration.was_held => format!("{from} was read-only, so {to} is too; see `referee restore --help`"),
+            _ if migration.was_held => format!(
+                "{from} was read-only, so {to} is too, but for the logs that were released; see `referee restore --help`"
+            ),
             Place::Folder(_) => format!("{from} is now read-only; go on with `referee serve --data {to}`"),
             Place::Database(_) => {
                 format!("{from} is now read-only; go on with `referee serve --store URL --key {}`", key.display())

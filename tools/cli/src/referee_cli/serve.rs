@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
 use ledger::store::postgres::{Database, PostgresStore};
 use ledger::store::{DataFolder, SledStore, Store};
 use ledger::{Notary, Origin};
@@ -16,7 +17,7 @@ use referee::{ClockLimits, Referee, RemoteWitness};
 use serde_json::json;
 
 use super::daemon::{self, Door, Logging};
-use super::place;
+use super::{child, place};
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
 
@@ -76,6 +77,16 @@ struct Load {
     /// Idle logs kept in memory
     #[arg(long, value_name = "N", default_value_t = Referee::OPEN_LOGS)]
     max_open_logs: usize,
+    /// Memory for all open logs; beyond it, the least recently used leave
+    #[arg(long, value_name = "MIB", default_value_t = Referee::OPEN_MEMORY as u64 >> 20, value_parser = mebibytes())]
+    max_open_memory: u64,
+    /// Memory for one log; a commit that could take it further gets 503
+    #[arg(long, value_name = "MIB", default_value_t = Referee::LOG_MEMORY as u64 >> 20, value_parser = mebibytes())]
+    max_log_memory: u64,
+}
+
+fn mebibytes() -> RangedU64ValueParser {
+    clap::value_parser!(u64).range(1..=usize::MAX as u64 >> 20)
 }
 
 impl Load {
@@ -102,11 +113,14 @@ impl Serve {
         let referee = Referee::new(notary.clone(), store)
             .with_system_clock(ClockLimits::SERVER)
             .with_witnesses(witnesses)
-            .with_open_logs(self.load.max_open_logs);
+            .with_open_logs(self.load.max_open_logs)
+            .with_open_memory((self.load.max_open_memory << 20) as usize)
+            .with_log_memory((self.load.max_log_memory << 20) as usize);
         // A doubt is logged before the URL is printed. It does not stop the start, because reads still work.
         let _ = referee.check_clock();
         let limits = self.load.limits();
         server.catch_signals()?;
+        child::stop_with_parent();
         server.serve(Arc::new(referee), access, limits);
 
         let url = server.url();

@@ -13,7 +13,7 @@ impl Quantities {
     /// slot.
     pub fn bits_of(&self, state: &State, counters: &[Counter], time: u64) -> Vec<bool> {
         let mut occupied = vec![false; self.places.list.len()];
-        for (path, _) in state.under("/") {
+        for path in state.paths_under("/") {
             occupied[self.places.of_path(path.as_str())] = true;
         }
         let mut bits = Vec::new();

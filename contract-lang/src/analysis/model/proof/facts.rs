@@ -10,6 +10,9 @@ use crate::analysis::model::subjects::{Subject, Subjects};
 use crate::analysis::solver::{Budget, Exhausted};
 use crate::{State, TextTest, Type};
 
+/// The facts that tell the sign of a number. Every total and every amount has them.
+pub const SIGNS: [Fact; 2] = [Fact::AtLeast(0), Fact::AtLeast(1)];
+
 /// The most facts that a subject takes over from those with which it is compared.
 const SHARED_FACTS: usize = 24;
 

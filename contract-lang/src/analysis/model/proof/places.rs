@@ -8,8 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::axioms::Signal;
-use super::facts::{Profile, facts_to_keep};
-use super::tallies::SIGNS;
+use super::facts::{Profile, SIGNS, facts_to_keep};
 use crate::analysis::model::checks::Fact;
 use crate::analysis::model::machine::range_under;
 use crate::analysis::model::monitors::Monitors;

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::axioms::{Axioms, Literal, Signal};
-use super::facts::Profile;
+use super::facts::{Profile, SIGNS};
 use super::places::Place;
 use crate::analysis::model::checks::Fact;
 use crate::analysis::model::counters::{Counter, Past};
@@ -49,9 +49,6 @@ pub fn bounds_to_keep(counter: &Counter, mut asked: BTreeSet<Fact>) -> Vec<Fact>
     asked.extend(SIGNS);
     asked.into_iter().collect()
 }
-
-/// The facts that tell the sign of a number. Every total and every amount has them.
-pub const SIGNS: [Fact; 2] = [Fact::AtLeast(0), Fact::AtLeast(1)];
 
 /// Whether `past` has a negative amount, or adds up to less than 0.
 pub fn has_negative(past: &Past) -> bool {

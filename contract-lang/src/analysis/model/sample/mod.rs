@@ -2,6 +2,7 @@
 //!
 //! It cannot make every commit, so that it finds nothing proves nothing.
 
+mod digits;
 mod layout;
 mod machine;
 mod time;

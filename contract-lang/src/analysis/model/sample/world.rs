@@ -199,7 +199,7 @@ fn stored_paths(slice: &Slice, atoms: &[Atom], budget: &Budget) -> Result<Vec<St
     for atom in atoms {
         if let Atom::Plain(Predicate::StateExists(root)) = atom {
             let before = paths.len();
-            paths.extend(state.under(root.as_str()).map(|(path, _)| path));
+            paths.extend(state.paths_under(root.as_str()));
             budget.spend_on_texts(1 + 4 * (paths.len() - before))?;
         }
     }
@@ -208,7 +208,7 @@ fn stored_paths(slice: &Slice, atoms: &[Atom], budget: &Budget) -> Result<Vec<St
     if atoms.iter().any(tells_deletes_apart) {
         budget.spend(4 * state.len())?;
         let mut offered: BTreeMap<&str, usize> = BTreeMap::new();
-        for (path, _) in state.under("/") {
+        for path in state.paths_under("/") {
             let in_folder = offered.entry(path.folder()).or_default();
             *in_folder += 1;
             if *in_folder <= DELETABLE_PER_FOLDER {

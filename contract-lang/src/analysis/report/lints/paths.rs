@@ -37,7 +37,7 @@ fn did_you_mean(pattern: &Pattern, near: &str) -> String {
 
 impl Analyst {
     pub(super) fn known_paths(&self) -> KnownPaths<'_> {
-        let stored = self.contract().state().under("/").map(|(path, _)| path);
+        let stored = self.contract().state().paths_under("/");
         let mut in_use = BTreeSet::new();
         for path in stored.chain(&self.settings.options.paths).map(Path::as_str) {
             in_use.extend(path.match_indices('/').skip(1).map(|(end, _)| &path[..end]).chain([path]));

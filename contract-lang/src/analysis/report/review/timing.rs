@@ -9,7 +9,7 @@ use crate::analysis::solver::{Budget, Exhausted};
 use crate::contract::Running;
 use crate::syntax::time::instant_of;
 use crate::syntax::{Atom, Constant, Term};
-use crate::{Change, Contract, Signers, Type};
+use crate::{Change, Contract, Path, Signers, Type};
 
 /// The name of a rule that may remember something else of `draft` if that lands later.
 pub fn rule_that_minds_the_time<'a>(
@@ -58,9 +58,11 @@ fn turning_points(
         }
         _ => None,
     });
-    let values = contract.state().under("/").chain(draft.posts());
-    let in_values = values.filter(|(path, _)| matches!(path.kind(), Type::Date | Type::Datetime));
-    let dates = in_rule.chain(in_values.filter_map(|(_, value)| value.as_str()));
+    let is_time = |path: &Path| matches!(path.kind(), Type::Date | Type::Datetime);
+    let state = contract.state();
+    let stored = state.paths_under("/").filter(|path| is_time(path)).filter_map(|path| state.get(path.as_str()));
+    let posted = draft.posts().filter(|(path, _)| is_time(path)).map(|(_, value)| value);
+    let dates = in_rule.chain(stored.chain(posted).filter_map(|value| value.as_str()));
     let mut times: BTreeSet<u64> = dates.filter_map(|date| instant_of(date)?.try_into().ok()).collect();
 
     for (one, memory) in program.tallies.iter().zip(running.monitor.totals(program, &[]).memories) {

@@ -63,6 +63,14 @@ impl Caller {
         self.run((thread, request), work).await
     }
 
+    /// The same for work that other clients wait for too. So it does not queue behind this client's other work.
+    pub(crate) async fn resume_for_many<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        self.run(wait_for(&self.shared.shares.total.requests, 1).await?, work).await
+    }
+
     /// Completes when the server is told to stop.
     pub async fn stopped(&self) {
         let _ = self.shared.stopping.clone().wait_for(|stopping| *stopping).await;

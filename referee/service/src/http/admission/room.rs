@@ -12,6 +12,9 @@ use crate::http::problem::Problem;
 /// A body up to this size is not counted, so a move gets through whatever else is being sent.
 const SMALL_BYTES: usize = 16 * 1024;
 
+/// The memory for parsing a body is counted too, if it is more than this.
+const SMALL_PARSED_BYTES: usize = 256 * 1024;
+
 /// Memory that is set aside for one body.
 pub struct Room {
     /// The KiB that are taken from the client's share and from the server's. A small body takes none.
@@ -59,6 +62,21 @@ impl Caller {
             permits.push(wait_for(&self.shared.shares.total.kib, kib).await?);
         }
         Ok(Room { permits, _client: self.client.clone() })
+    }
+
+    /// `body`, which holds room for its parsed form until it is dropped. That can be a hundred times its size.
+    pub(crate) fn with_room_for_parsing(&self, body: Bytes) -> Result<Bytes, Problem> {
+        let parsed_bytes = ledger::json::parsed_bytes(&body);
+        if parsed_bytes <= SMALL_PARSED_BYTES {
+            return Ok(body);
+        }
+        // The room that the body has is left out, so that one request alone always fits.
+        let spare_bytes =
+            (self.shared.shares.kib_per_client as usize * 1024).saturating_sub(body.len().next_multiple_of(1024));
+        match self.room_now(parsed_bytes.min(spare_bytes))? {
+            Some(room) => Ok(Bytes::from_owner(CountedBody { bytes: body, _room: room })),
+            None => Ok(body),
+        }
     }
 
     /// Room for `bytes` that are in memory already, and so cannot wait. It is `None` if they are too few to count.

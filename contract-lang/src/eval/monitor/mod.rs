@@ -7,17 +7,21 @@
 //!
 //! Time touches names too: those with an amount that has left a window, and those with a deadline that has come.
 
+mod cost;
+mod saved;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+pub use saved::SavedMonitor;
 
 use crate::eval::deadlines::Deadlines;
-use crate::eval::naming::names_at_anchor;
+use crate::eval::names::{Name, Names};
 use crate::eval::program::Program;
 use crate::eval::remainder::Remainder;
 use crate::eval::run::Run;
 use crate::eval::terms::Readings;
 use crate::eval::totals::{Memory, RuleTally, SHARED, Totals, Update};
+use crate::eval::touching::names_at_anchor;
 use crate::eval::truth::CommitInState;
 use crate::{Change, State};
 
@@ -25,25 +29,23 @@ use crate::{Change, State};
 pub const UNSEEN: &str = "*";
 
 /// What is left of one rule for each name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Monitor {
     /// What is left for every name that is in no group.
     unseen: Remainder,
     groups: Vec<Group>,
     /// One for each of the program's tallies.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     memories: Vec<Memory>,
-    #[serde(default, skip_serializing_if = "Deadlines::is_empty")]
     deadlines: Deadlines,
 }
 
 /// Names that behave alike under any commit that touches none of them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Group {
     remainder: Remainder,
     /// The indices of the facts whose truth for these names is not that for a name never seen.
     facts: Vec<usize>,
-    names: BTreeSet<String>,
+    names: BTreeSet<Name>,
 }
 
 /// What a commit leaves of a rule that it does not break.
@@ -70,16 +72,16 @@ pub struct Items {
 
 impl Monitor {
     /// The monitor of a rule that has just been added to `state`, at `time`.
-    pub fn new(program: &Program, state: &State, time: u64) -> Self {
+    pub fn new(program: &Program, state: &State, time: u64, names: &mut Names) -> Self {
         let mut monitor = Self {
             unseen: Remainder::duty(program.start),
             groups: Vec::new(),
             memories: vec![Memory::default(); program.tallies.len()],
             deadlines: Deadlines::default(),
         };
-        let names = program.naming.names_with_facts(state);
-        let moved = names.map(|name| (name.to_owned(), monitor.unseen.clone())).collect();
-        monitor.regroup(program, state, time, moved);
+        let with_facts = program.naming.names_with_facts(state);
+        let moved = with_facts.map(|name| (name.to_owned(), monitor.unseen.clone())).collect();
+        monitor.regroup(program, state, time, moved, names);
         monitor
     }
 
@@ -89,6 +91,21 @@ impl Monitor {
             Some(group) => &group.remainder,
             None => &self.unseen,
         }
+    }
+
+    /// What is left of the rule for each of `names`, and the place of its group if it has one.
+    fn look_up<'n>(&self, names: BTreeSet<&'n str>) -> BTreeMap<&'n str, (&Remainder, Option<usize>)> {
+        let mut found: BTreeMap<_, _> = names.iter().map(|name| (*name, (&self.unseen, None))).collect();
+        for (place, group) in self.groups.iter().enumerate() {
+            let in_group = (&group.remainder, Some(place));
+            // Walking the smaller of the two sets keeps this linear when there are both many groups and many names.
+            if group.names.len() < names.len() {
+                found.extend(group.names.iter().filter_map(|name| Some((*names.get(&**name)?, in_group))));
+            } else {
+                found.extend(names.iter().filter(|name| group.names.contains(**name)).map(|name| (*name, in_group)));
+            }
+        }
+        found
     }
 
     /// Whether nothing is left of the rule for any name, so that it will never refuse a commit again.
@@ -114,20 +131,23 @@ impl Monitor {
         let advance =
             |remainder, name: &str| Run::new(program, commit, name).advance(remainder).ok_or_else(|| name.to_owned());
         let mut touched = BTreeMap::new();
-        for name in self.touched_names(program, commit) {
-            touched.insert(name.to_owned(), advance(self.remainder(name), name)?);
+        let mut touched_in_group = vec![0; self.groups.len()];
+        for (name, (remainder, place)) in self.look_up(self.touched_names(program, commit)) {
+            touched.insert(name.to_owned(), advance(remainder, name)?);
+            if let Some(place) = place {
+                touched_in_group[place] += 1;
+            }
         }
         let unseen = advance(&self.unseen, UNSEEN)?;
         let mut kept_apart = touched.values().filter(|left| **left != unseen).count();
         let mut groups = Vec::with_capacity(self.groups.len());
-        for group in &self.groups {
+        for (group, touched_here) in self.groups.iter().zip(touched_in_group) {
             // Any one untouched name stands for them all. With none, `apply` empties the group.
-            let left = match group.names.iter().find(|name| !touched.contains_key(*name)) {
+            let left = match group.names.iter().find(|name| !touched.contains_key(name.as_ref())) {
                 Some(name) => advance(&group.remainder, name)?,
                 None => unseen.clone(),
             };
             if left != unseen {
-                let touched_here = touched.keys().filter(|name| group.names.contains(*name)).count();
                 kept_apart += group.names.len() - touched_here;
             }
             groups.push(left);
@@ -143,7 +163,7 @@ impl Monitor {
 
     /// The names that `commit`, or the time up to it, sets apart from the rest of their groups.
     fn touched_names<'a>(&'a self, program: &'a Program, commit: CommitInState<'a>) -> BTreeSet<&'a str> {
-        let mut names = program.naming.touched_by(commit);
+        let mut names: BTreeSet<&str> = program.naming.visits(commit).collect();
         names.extend(self.deadlines.due_at(commit.time));
         for (tally, update) in program.tallies.iter().zip(commit.totals.updates) {
             if tally.is_per_name {
@@ -167,27 +187,47 @@ impl Monitor {
     }
 
     /// Keeps what [`Self::judge`] worked out for a commit at `time`. `state` already holds `change`.
-    pub fn apply(&mut self, program: &Program, advance: Advance, state: &State, change: &Change, time: u64) {
+    pub fn apply(
+        &mut self,
+        program: &Program,
+        advance: Advance,
+        state: &State,
+        change: &Change,
+        time: u64,
+        names: &mut Names,
+    ) {
         self.unseen = advance.unseen;
         for (group, remainder) in self.groups.iter_mut().zip(advance.groups) {
             group.remainder = remainder;
         }
         for ((one, memory), update) in program.tallies.iter().zip(&mut self.memories).zip(advance.updates) {
-            memory.apply(&one.tally, time, update);
+            memory.apply(&one.tally, time, update, names);
         }
         let mut moved = advance.touched;
-        for name in program.naming.names_with_new_facts(change, state, self.totals(program, &[])) {
-            moved.entry(name.to_owned()).or_insert_with(|| self.remainder(name).clone());
+        let with_new_facts = program.naming.names_with_new_facts(change, state, self.totals(program, &[]));
+        for (name, (remainder, _)) in self.look_up(with_new_facts) {
+            moved.entry(name.to_owned()).or_insert_with(|| remainder.clone());
         }
-        self.regroup(program, state, time, moved);
+        self.regroup(program, state, time, moved, names);
     }
 
     /// Puts each of `moved` where it belongs at `time`, and merges groups that no longer differ.
-    fn regroup(&mut self, program: &Program, state: &State, time: u64, moved: BTreeMap<String, Remainder>) {
-        let mut merged: BTreeMap<(Remainder, Vec<usize>), BTreeSet<String>> = BTreeMap::new();
+    fn regroup(
+        &mut self,
+        program: &Program,
+        state: &State,
+        time: u64,
+        moved: BTreeMap<String, Remainder>,
+        all_names: &mut Names,
+    ) {
+        let mut merged: BTreeMap<(Remainder, Vec<usize>), BTreeSet<Name>> = BTreeMap::new();
         for Group { remainder, facts, mut names } in self.groups.drain(..) {
-            for name in moved.keys() {
-                names.remove(name);
+            if names.len() < moved.len() {
+                names.retain(|name| !moved.contains_key(name.as_ref()));
+            } else {
+                for name in moved.keys() {
+                    names.remove(name.as_str());
+                }
             }
             // Moving the smaller set keeps merging cheap over any history.
             let into = merged.entry((remainder, facts)).or_default();
@@ -203,9 +243,14 @@ impl Monitor {
                 let fact = &program.atoms[*index];
                 readings.holds(fact, &name) != readings.holds(fact, UNSEEN)
             };
-            let facts = program.naming.facts().filter(is_unlike_unseen).collect();
-            self.deadlines.set(&name, program.naming.next_deadline(readings, &name));
-            merged.entry((remainder, facts)).or_default().insert(name);
+            let facts: Vec<usize> = program.naming.facts().filter(is_unlike_unseen).collect();
+            self.deadlines.remove(&name);
+            if let Some(deadline) = program.naming.next_deadline(readings, &name) {
+                self.deadlines.insert(all_names.share(&name), deadline);
+            }
+            if !facts.is_empty() || remainder != self.unseen {
+                merged.entry((remainder, facts)).or_default().insert(all_names.share(&name));
+            }
         }
         let groups = merged.into_iter().map(|((remainder, facts), names)| Group { remainder, facts, names });
         let like_unseen = |group: &Group| group.facts.is_empty() && group.remainder == self.unseen;
@@ -235,7 +280,7 @@ fn additions(one: &RuleTally, commit: CommitInState<'_>) -> BTreeMap<String, i64
 impl Monitor {
     /// The names that do not behave as one never seen, now or when time has passed. A name can come twice.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let grouped = self.groups.iter().flat_map(|group| &group.names).map(String::as_str);
+        let grouped = self.groups.iter().flat_map(|group| &group.names).map(|name| &**name);
         let tallied = self.memories.iter().flat_map(Memory::names).filter(|name| *name != SHARED);
         grouped.chain(tallied).chain(self.deadlines.due_at(u64::MAX))
     }
