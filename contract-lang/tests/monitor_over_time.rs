@@ -266,6 +266,10 @@ fn the_monitor_agrees_with_the_whole_history() {
             }
             let verdict = contract.judge_at(&change, &signers, time);
             assert_eq!(verdict.is_ok(), expected, "seed {seed}, turn {turn}: {formula}");
+            let until = contract.verdict_lasts_until(&change, &signers, time);
+            assert!(until > time, "seed {seed}, turn {turn}: {formula}");
+            let later = contract.judge_at(&change, &signers, (until - 1).min(time + 10_000 * MINUTE));
+            assert_eq!(later.is_ok(), expected, "seed {seed}, turn {turn}, until {until}: {formula}");
             match verdict {
                 Ok(rules_after) => {
                     contract.apply(&change, rules_after);

@@ -285,3 +285,11 @@ fn a_model_that_guesses_or_fails_yields_no_rule() {
         assert!(model.requests().iter().all(|(head, _)| !head.contains("vendor")));
     }
 }
+
+#[test]
+fn a_path_that_no_log_of_its_version_takes_is_an_error() {
+    let shell = Shell::new();
+    shell.write("long.rules", format!("r: always([+modifies(/{})] false)", "x".repeat(1100)));
+    shell.run("contract check long.rules").has(1, &["the most is 1024"]);
+    shell.run("contract check long.rules --against none.jsonl").has(2, &["the most is 1024"]);
+}

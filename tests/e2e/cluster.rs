@@ -15,7 +15,8 @@ fn programs() -> PathBuf {
         std::fs::read_dir("/usr/lib/postgresql").into_iter().flatten().map(|found| found.unwrap().path().join("bin"));
     let mut folders =
         std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect::<Vec<_>>().into_iter().chain(debian);
-    folders.find(|folder| folder.join("initdb").exists()).expect("install PostgreSQL, and put initdb on the path")
+    let initdb = folders.find_map(|folder| folder.join("initdb").canonicalize().ok());
+    initdb.expect("install PostgreSQL, and put initdb on the path").parent().unwrap().to_owned()
 }
 
 pub struct Cluster {
@@ -101,9 +102,32 @@ impl Cluster {
         self.run(&format!("pg_ctl start --wait --log log -o \"-h 127.0.0.1 -k '' -c shared_buffers=16MB {options}\""));
     }
 
+    /// The path of one of PostgreSQL's programs.
+    pub fn program(&self, name: &str) -> PathBuf {
+        programs().join(name)
+    }
+
+    /// Stops each of the server's processes where it is, until the result is dropped.
+    pub fn freeze(&self) -> Frozen<'_> {
+        self.signal_all("STOP");
+        Frozen(self)
+    }
+
+    fn signal_all(&self, signal: &str) {
+        self.output(&format!("pid=$(head -n 1 data/postmaster.pid); kill -{signal} $pid; kill -{signal} $(cat /proc/$pid/task/$pid/children)"));
+    }
+
     /// `mode` is `fast`, or `immediate` for a crash.
     pub fn stop(&self, mode: &str) {
         self.run(&format!("pg_ctl stop --wait --mode {mode}"));
+    }
+}
+
+pub struct Frozen<'a>(&'a Cluster);
+
+impl Drop for Frozen<'_> {
+    fn drop(&mut self) {
+        self.0.signal_all("CONT");
     }
 }
 

@@ -5,8 +5,9 @@ use std::time::Duration;
 use client::{Accepted, Client};
 use ledger::LogId;
 use referee::chess::Options;
+use rustix::process::{Pid, Resource, getrlimit, prlimit};
 
-use crate::harness::{Game, Shell};
+use crate::harness::{Game, Shell, eventually};
 
 /// Submits commits until the referee is gone, and returns those that it acknowledged.
 fn load(client: &Client, game: &Game) -> Vec<(LogId, Accepted)> {
@@ -65,6 +66,16 @@ pub fn survives(shell: &Shell, rounds: usize, aftermath: impl Fn()) {
 }
 
 #[test]
+fn a_routine_start_after_a_crash_warns_of_nothing() {
+    let shell = Shell::new();
+    for nonce in ["first", "second", "third"] {
+        let served = shell.serve("--log-level warn");
+        Game::create(&served.client, nonce, &Options::default()).play(&served.client, "e4 e5");
+    }
+    assert_eq!(shell.read("referee.log"), "");
+}
+
+#[test]
 fn a_folder_or_a_port_in_use_is_named() {
     let shell = Shell::new();
     let served = shell.serve("");
@@ -79,11 +90,11 @@ fn a_folder_or_a_port_in_use_is_named() {
 }
 
 #[test]
-fn a_full_disk_is_named_and_loses_nothing() {
+fn a_full_disk_is_named_and_reads_go_on_until_there_is_room() {
     // A limit on the size of files fails writes as a full disk does, and needs no privileges.
     let shell = Shell::new();
-    let served =
-        shell.start("trap '' XFSZ; ulimit -f 1000; exec referee serve --data data --listen 127.0.0.1:0 2>referee.log");
+    let served = shell
+        .start("trap '' XFSZ; ulimit -S -f 1000; exec referee serve --data data --listen 127.0.0.1:0 2>referee.log");
     let game = Game::new(&served.client);
     let mut last = None;
     let (refused, error) = loop {
@@ -98,10 +109,17 @@ fn a_full_disk_is_named_and_loses_nothing() {
         error.to_string().contains("disk is full") && shell.read("referee.log").contains("free some space"),
         "{error}"
     );
-    drop(served);
+    let size = last.unwrap().index + 1;
+    assert_eq!((served.ask("GET /healthz", "", b"").status, served.metric("writable")), (503, 0));
+    assert_eq!(served.client.contract(game.log, "white").unwrap().head, refused.commit.parent());
+    assert_eq!(served.client.logs(0).unwrap().logs[0].size, size);
+    assert_eq!(served.export(game.log).lines().count() as u64, size + 1);
 
-    let served = shell.serve("");
-    assert_eq!(served.client.submit(&refused).unwrap().index, last.unwrap().index + 1);
+    let unlimited = getrlimit(Resource::Fsize);
+    prlimit(Some(Pid::from_child(&served.process)), Resource::Fsize, unlimited).unwrap();
+    eventually(|| served.ask("GET /healthz", "", b"").status == 200);
+    assert_eq!(served.client.submit(&refused).unwrap().index, size);
+    assert_eq!(served.export(game.log).lines().count() as u64, size + 2);
     drop(served);
     shell.run("referee audit data").has(0, &["sound"]);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::Shell;
+use crate::harness::{Shell, eventually};
 
 #[test]
 fn the_opera_game_shows_each_refusal_and_catches_a_changed_byte() {
@@ -49,9 +49,23 @@ fn any_game_can_be_played() {
 }
 
 #[test]
+fn the_referee_ends_with_the_demonstration() {
+    let shell = Shell::new();
+    for signal in ["TERM", "KILL"] {
+        // The first line comes once the referee is serving.
+        let script = format!(
+            "coproc {{ exec referee demo 2>/dev/null; }}; read -u ${{COPROC[0]}} line; kill -{signal} $COPROC_PID; echo $line"
+        );
+        shell.run(&script).has(0, &["A referee is serving"]);
+        eventually(|| shell.run("referee audit countersign-demo/data").code == 0);
+    }
+}
+
+#[test]
 fn the_benchmark_runs_and_cleans_up() {
     let shell = Shell::new();
-    let figures = shell.run("referee bench moves --games 2 --plies 6 --json").has(0, &[]).json()["figures"].take();
-    assert_eq!(figures.as_array().unwrap().len(), 2);
+    let report = shell.run("referee bench moves crowd --games 2 --plies 6 --against referee --json").has(0, &[]).json();
+    assert_eq!(report["figures"].as_array().unwrap().len(), 6);
+    assert_eq!(report["backend"], ledger::signature_backend());
     assert_eq!(shell.run("ls").stdout, "examples\n");
 }

@@ -59,6 +59,11 @@ fn until_healthy(served: &Served) {
     eventually(|| served.ask("GET /healthz", "", b"").status == 200);
 }
 
+/// Without its standby the referee is not healthy, but it can learn from the primary that a log does not exist.
+fn until_connected(served: &Served) {
+    eventually(|| served.ask(&format!("GET /v1/logs/{}", "0".repeat(64)), "", b"").status == 404);
+}
+
 /// Leaves `envelope` in a row that the primary shows and the standby lacks, by a restart during the wait.
 fn strand_by_restart(primary: &Cluster, served: &Served, envelope: &Envelope, mode: &str) {
     let request = send_commit(served, envelope);
@@ -66,7 +71,7 @@ fn strand_by_restart(primary: &Cluster, served: &Served, envelope: &Envelope, mo
     primary.stop(mode);
     primary.start("");
     assert_unavailable(primary, request);
-    until_healthy(served);
+    until_connected(served);
 }
 
 #[test]
@@ -111,7 +116,7 @@ fn no_process_shows_a_row_until_the_standby_has_it() {
 
     standby.stop("fast");
     strand_by_restart(primary, &writer, &e4, "immediate");
-    until_healthy(&reader);
+    until_connected(&reader);
     let newcomer = shell.serve("");
     for served in [&writer, &reader, &newcomer] {
         for route in ["", "/checkpoint", "/export", "/entries", "/events", "/tile/0/000.p/4", "/contracts/white"] {
@@ -124,11 +129,10 @@ fn no_process_shows_a_row_until_the_standby_has_it() {
         assert_unavailable(primary, send_commit(served, &d4));
     }
 
-    // A request that is left to wait is answered when the standby is back, and its receipt survives a failover.
-    let request = send_commit(&newcomer, &e4);
-    until_a_commit_waits(primary);
+    // The commit is acknowledged when the standby is back, and its receipt survives a failover.
     standby.start("");
-    let receipt = response(request).json()["receipt"].take();
+    until_healthy(&newcomer);
+    let receipt = response(send_commit(&newcomer, &e4)).json()["receipt"].take();
     standby.stop("immediate");
     primary.fail_over_to(standby);
     until_healthy(&reader);

@@ -199,6 +199,11 @@ impl Served {
         status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1024
     }
 
+    pub fn metric(&self, name: &str) -> u64 {
+        let metrics = self.ask("GET /metrics", "", b"").body;
+        metrics.lines().find_map(|line| line.strip_prefix(&format!("countersign_{name} "))?.parse().ok()).unwrap_or(0)
+    }
+
     pub fn export(&self, log: LogId) -> String {
         std::io::read_to_string(self.client.export(log).unwrap()).unwrap()
     }

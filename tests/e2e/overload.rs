@@ -18,11 +18,6 @@ fn with_many_files() -> Shell {
     Shell::new()
 }
 
-fn metric(served: &Served, name: &str) -> u64 {
-    let metrics = served.ask("GET /metrics", "", b"").body;
-    metrics.lines().find_map(|line| line.strip_prefix(&format!("countersign_{name} "))?.parse().ok()).unwrap_or(0)
-}
-
 fn connect(served: &Served, bytes: &[u8]) -> TcpStream {
     let mut stream = TcpStream::connect(served.address()).unwrap();
     stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
@@ -58,7 +53,7 @@ fn slow_senders_cannot_hold_every_connection() {
     let starts = [Vec::new(), b"GET /v1/lo".to_vec(), post(&game, "", 60_000, &[b' '; 50_000])];
     let mut slow: Vec<_> = starts.iter().cycle().take(1500).map(|start| connect(&served, start)).collect();
     game.play(&served.client.clone().with_retries(1), OPENING);
-    assert!(metric(&served, "http_connections") <= 200 && served.peak_memory() < 150, "{}", served.peak_memory());
+    assert!(served.metric("http_connections") <= 200 && served.peak_memory() < 150, "{}", served.peak_memory());
     assert_eq!(slow[0].read(&mut [0]).unwrap(), 0);
 }
 
@@ -82,7 +77,7 @@ fn five_thousand_long_polls_wait_and_are_all_answered() {
     let e4 = watched.prepare(&served.client, "e4");
     let polls: Vec<_> =
         (0..5000).map(|_| served.send(&format!("GET /v1/logs/{}?wait=3", watched.log), "", b"")).collect();
-    eventually(|| metric(&served, "http_connections") > 5000);
+    eventually(|| served.metric("http_connections") > 5000);
     other.play(&served.client, OPENING);
     served.client.submit(&e4).unwrap();
     assert!(polls.into_iter().all(|poll| response(poll).json()["size"] == 4));
@@ -185,8 +180,8 @@ fn readers_that_stall_hold_only_so_much_and_only_so_long() {
     };
     let stalled: Vec<_> = (0..100).map(|_| stall(&tile)).collect();
     game.play(client, OPENING);
-    assert!(metric(&served, "http_responses_total{status=\"429\"}") > 0);
+    assert!(served.metric("http_responses_total{status=\"429\"}") > 0);
     assert!(served.peak_memory() < 400, "{}", served.peak_memory());
-    eventually(|| served.ask(&tile, "", b"").status == 200 && metric(&served, "http_connections") <= 3);
+    eventually(|| served.ask(&tile, "", b"").status == 200 && served.metric("http_connections") <= 3);
     drop(stalled);
 }

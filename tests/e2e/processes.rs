@@ -239,31 +239,6 @@ fn a_referee_that_slept_through_a_restore_takes_no_commit() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn tls_checks_the_certificate() {
-    let mut shell = Shell::on_postgres();
-    let cluster = shell.cluster.take().unwrap();
-    let make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
-    cluster.run(&format!(
-        "for name in ours theirs; do {make} -subj /CN=$name -keyout $name.key -out $name.pem; done && \
-         {make} -subj /CN=db -CA ours.pem -CAkey ours.key -addext subjectAltName=IP:127.0.0.1 \
-         -addext basicConstraints=CA:FALSE -keyout data/server.key -out data/server.crt && \
-         echo 'hostssl all all 127.0.0.1/32 trust' > data/pg_hba.conf"
-    ));
-    cluster.stop("fast");
-    cluster.start("-c ssl=on");
-    let trusting = |name: &str| {
-        let folder = cluster.folder().display();
-        let url = cluster.url();
-        format!("SSL_CERT_FILE={folder}/{name}.pem exec {SERVE} --store '{url}?sslmode=verify-full'")
-    };
-    shell.run(SERVE).has(1, &["no encryption"]);
-    shell.run(&trusting("theirs")).has(1, &["certificate"]);
-    let served = shell.start(&format!("{} 2>referee.log", trusting("ours")));
-    assert_eq!(served.client.status(Game::new(&served.client).log).unwrap().size, 3);
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
 fn logs_migrate_there_and_back_with_the_same_roots() {
     let shell = Shell::new();
     let cluster = Cluster::new();

@@ -75,6 +75,9 @@ fn appends_and_reads(store: &dyn Store) {
     store.save_snapshot(&A, b"old").unwrap();
     store.save_snapshot(&A, b"new").unwrap();
     assert_eq!(store.snapshot(&A), Ok(Some(b"new".to_vec())));
+    store.save_summary(&A, b"old").unwrap();
+    store.save_summary(&A, b"brief").unwrap();
+    assert_eq!([A, B].map(|log| store.summary(&log).unwrap()), [Some(b"brief".to_vec()), None]);
 }
 
 fn pools(store: &dyn Store) {
@@ -137,6 +140,8 @@ fn holds(store: &dyn Store) {
     store.hold().unwrap();
     store.release(Some(&A)).unwrap();
     assert_eq!(held(), [false, true, true]);
+    store.hold_all_but(&[LogId([9; 32])]).unwrap();
+    assert_eq!(held(), [true, false, true]);
     store.hold().unwrap();
     assert_eq!(held(), [true; 3]);
     store.release(None).unwrap();

@@ -106,7 +106,11 @@ fn a_key_declines_256_commits_on_a_head_and_has_4096_remembered() {
         for _ in 0..limits::DECLINES_ON_HEAD {
             decline_another(&mut club, "ann").unwrap();
         }
-        assert_too_large(&decline_another(&mut club, "ann").unwrap_err(), 256, "declines by one key on one head");
+        assert_too_large(
+            &decline_another(&mut club, "ann").unwrap_err(),
+            256,
+            "declines by one key before the contract accepts",
+        );
         club.commit(note(), "cy");
     }
     assert_too_large(&decline_another(&mut club, "ann").unwrap_err(), 4096, "declines by one key");
