@@ -56,6 +56,7 @@ pub use authoring::rule_file::RuleFile;
 pub use authoring::testfile;
 pub use authoring::toml_reader;
 pub use contract::denial::{Denial, Refusal};
+pub use contract::gathering::{Prospects, Standing};
 pub use contract::trial::Trial;
 pub use contract::{Contract, RulesAfter};
 pub use eval::action::Action;

@@ -32,7 +32,7 @@ pub use format::{
 };
 pub use log::{Account, Checked, Declining, Fault, Game, Log, NoGame, Pending, Replay, Verdict};
 pub use released::tree;
-pub use store::sequencer::{Acknowledgement, Listing, Proposal, Sequencer};
+pub use store::sequencer::{Acknowledgement, Assessed, Assessment, Listing, Proposal, Sequencer, Whereabouts};
 pub use tlog::{
     AddCheckpoint, Checkpoint, CheckpointError, Declined, Notary, Prefix, Receipt, Tile, Witness, WitnessKey,
 };

@@ -63,7 +63,7 @@ export function trace(answer, events) {
  * @returns {HTMLElement[]}
  */
 export function proposalList({ proposals }) {
-  const items = proposals.map(({ id, move, action, note, signers, missing, signedByYou, signable }) => {
+  const items = proposals.map(({ id, move, action, note, expires, reads, signers, missing, signedByYou, signable }) => {
     const what = move?.san ?? action?.toLowerCase().replaceAll("_", " ") ?? "A change to the contract";
     const excuse = html("span", { class: "quiet" }, signedByYou ? "You have signed." : "Review it with contract sign.");
     return html(
@@ -71,6 +71,8 @@ export function proposalList({ proposals }) {
       { class: "proposal" },
       html("p", {}, html("b", {}, what), `, signed by ${signers.join(", ")}`),
       note && html("q", {}, note),
+      expires !== null && html("p", { class: "quiet" }, `It expires at ${new Date(expires).toLocaleString()}.`),
+      ...reads.map(({ path, value }) => html("p", { class: "quiet" }, `Its rules read ${path}: ${JSON.stringify(value)}`)),
       ...missing.map(({ name, why }) => html("p", { class: "quiet" }, `${name}: ${why}`)),
       signable && !signedByYou ? html("button", { class: "primary", "data-sign": id }, `Sign ${what}`) : excuse,
     );

@@ -9,6 +9,8 @@ import { envelope } from "./keys.js";
 /** @typedef {{name: string, why: string}} Refusal */
 /**
  * @typedef {object} Proposal
+ * @property {number | null} expires
+ * @property {{path: string, value: unknown}[]} reads
  * @property {string} id
  * @property {Move | null} move
  * @property {string | null} action

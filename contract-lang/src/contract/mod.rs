@@ -2,6 +2,9 @@
 
 mod cost;
 pub mod denial;
+pub mod gathering;
+mod objection;
+mod reads;
 mod snapshot;
 pub mod trial;
 #[cfg(feature = "analysis")]

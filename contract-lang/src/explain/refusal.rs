@@ -16,23 +16,37 @@ use wording::{list, printable};
 /// The most facts in one explanation. So many are enough to act on, and a rule can have hundreds.
 const MOST_FACTS: usize = 8;
 
-/// Explains why `commit` breaks the rule of `monitor` for `name`.
-pub fn explain(program: &Program, monitor: &Monitor, commit: CommitInState<'_>, name: &str) -> String {
+/// What makes a commit break a rule.
+pub struct Failure {
+    /// The tests that fail, each once. The rule cannot accept the commit unless one of them changes.
+    pub tests: Vec<Test>,
+    /// Whether an earlier commit has brought the broken duty about.
+    is_inherited: bool,
+}
+
+/// Finds why `commit` breaks the rule of `monitor` for `name`.
+pub fn failure(program: &Program, monitor: &Monitor, commit: CommitInState<'_>, name: &str) -> Failure {
     let updates = monitor.updates(program, commit);
-    let commit = CommitInState { totals: monitor.totals(program, &updates), ..commit };
-    let remainder = monitor.remainder(name);
-    let mut run = Run::new(program, commit, name);
+    let mut run = Run::new(program, CommitInState { totals: monitor.totals(program, &updates), ..commit }, name);
     // A remainder is false when every duty of one of its clauses is.
-    let broken = remainder.clauses().find(|clause| clause.iter().all(|duty| run.after(&Node::Now(duty)).is_none()));
-    let mut failed = Vec::new();
-    let mut inherited = false;
+    let mut clauses = monitor.remainder(name).clauses();
+    let broken = clauses.find(|clause| clause.iter().all(|duty| run.after(&Node::Now(duty)).is_none()));
+    let mut failure = Failure { tests: Vec::new(), is_inherited: false };
     for duty in broken.unwrap_or_default().iter() {
-        inherited |= !program.is_unconditional(duty);
-        blame(program, &mut run, &Node::Now(duty), &mut failed);
+        failure.is_inherited |= !program.is_unconditional(duty);
+        blame(program, &mut run, &Node::Now(duty), &mut failure.tests);
     }
     let mut seen = BTreeSet::new();
-    failed.retain(|test| seen.insert(*test));
+    failure.tests.retain(|test| seen.insert(*test));
+    failure
+}
+
+/// Explains why `commit` breaks the rule of `monitor` for `name`.
+pub fn explain(program: &Program, monitor: &Monitor, commit: CommitInState<'_>, name: &str) -> String {
+    let Failure { tests: mut failed, is_inherited } = failure(program, monitor, commit, name);
     failed.truncate(MOST_FACTS);
+    let updates = monitor.updates(program, commit);
+    let commit = CommitInState { totals: monitor.totals(program, &updates), ..commit };
 
     let name = if name == UNSEEN { "<any other name>" } else { name };
     let figures = Figures { readings: commit.readings(), name };
@@ -56,7 +70,7 @@ pub fn explain(program: &Program, monitor: &Monitor, commit: CommitInState<'_>, 
     } else {
         format!("{present}, but {missing}")
     };
-    let cause = if inherited { format!("{sentence} (because of an earlier commit)") } else { sentence };
+    let cause = if is_inherited { format!("{sentence} (because of an earlier commit)") } else { sentence };
     match failed.iter().find_map(|test| figures.advice(&program.atoms[test.atom], !test.wanted)) {
         Some(advice) => format!("{cause}; {advice}"),
         None => cause,

@@ -1,22 +1,36 @@
 //! Private keys and their files.
 
 use std::io::{self, Read};
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use contract_lang::Source;
 use ed25519_dalek::{Signer, SigningKey};
 use serde_json::{Value, json};
 
 use crate::files;
-use crate::format::{PublicKey, Signature, ids};
+use crate::format::{PublicKey, Rejection, Signature, ids};
 
 const KEY_FILE_VERSION: u64 = 1;
 /// No more than this is read, in case the path names some large file by mistake.
 const KEY_FILE_BYTES: u64 = 16 * 1024;
 
-/// An Ed25519 private key.
+/// An Ed25519 private key. It is in memory, unless it is [held elsewhere](Self::held_elsewhere).
 #[derive(Clone)]
-pub struct SecretKey(SigningKey);
+pub struct SecretKey {
+    public: PublicKey,
+    holder: Holder,
+}
+
+/// Has a message signed, or says why it was not.
+type SignElsewhere = dyn Fn(&[u8]) -> Result<Signature, String> + Send + Sync + RefUnwindSafe;
+
+#[derive(Clone)]
+enum Holder {
+    Memory(Box<SigningKey>),
+    Elsewhere(Arc<SignElsewhere>),
+}
 
 /// A key file cannot be read or written. It never shows the file's content.
 #[derive(Debug, thiserror::Error)]
@@ -42,7 +56,24 @@ impl SecretKey {
 
     /// The key of an RFC 8032 seed.
     pub fn from_seed(seed: [u8; 32]) -> Self {
-        Self(SigningKey::from_bytes(&seed))
+        let key = SigningKey::from_bytes(&seed);
+        Self { public: PublicKey(key.verifying_key().to_bytes()), holder: Holder::Memory(Box::new(key)) }
+    }
+
+    /// The key `public`, for which something else signs, such as an ssh-agent. That can fail, so use [`Self::try_sign`].
+    /// Such a key cannot be saved, and cannot be a referee's own.
+    pub fn held_elsewhere(
+        public: PublicKey,
+        sign: impl Fn(&[u8]) -> Result<Signature, String> + Send + Sync + RefUnwindSafe + 'static,
+    ) -> Self {
+        Self { public, holder: Holder::Elsewhere(Arc::new(sign)) }
+    }
+
+    fn seed(&self) -> Option<&[u8; 32]> {
+        match &self.holder {
+            Holder::Memory(key) => Some(key.as_bytes()),
+            Holder::Elsewhere(_) => None,
+        }
     }
 
     /// A key that anyone who knows `phrase` can make again. For tests and simulations only.
@@ -52,25 +83,41 @@ impl SecretKey {
 
     /// Its public half.
     pub fn public(&self) -> PublicKey {
-        PublicKey(self.0.verifying_key().to_bytes())
+        self.public
     }
 
-    /// Signs `message`.
+    /// Signs `message`. If a key that is held elsewhere fails to, the result is a signature that no check accepts.
     pub fn sign(&self, message: &[u8]) -> Signature {
-        Signature(self.0.sign(message).to_bytes())
+        self.try_sign(message).unwrap_or(Signature([0; 64]))
+    }
+
+    /// Signs `message`. Only a key that is held elsewhere can fail to.
+    pub fn try_sign(&self, message: &[u8]) -> Result<Signature, Rejection> {
+        let why = match &self.holder {
+            Holder::Memory(key) => return Ok(Signature(key.sign(message).to_bytes())),
+            Holder::Elsewhere(sign) => match sign(message) {
+                Ok(signature) if self.public.verifies(message, &signature) => return Ok(signature),
+                Ok(_) => "whatever holds it gave a signature that is not valid".to_owned(),
+                Err(why) => why,
+            },
+        };
+        Err(Rejection::malformed(format!("the key {:.16}…", self.public.to_string()), why))
     }
 
     /// A secret for the purpose that `context` names. It reveals nothing of this key.
+    #[expect(clippy::expect_used, reason = "a seal under any other secret could be forged, or would never match")]
     pub(crate) fn derive_secret(&self, context: &str) -> [u8; 32] {
-        blake3::derive_key(context, self.0.as_bytes())
+        blake3::derive_key(context, self.seed().expect("a referee's own key must be in memory"))
     }
 
     /// Writes a new key file of mode 0600. It never replaces a file.
     pub fn save(&self, path: &Path) -> Result<(), KeyFileError> {
+        let seed =
+            self.seed().ok_or_else(|| KeyFileError::new(path, "the key is held elsewhere, and cannot be saved"))?;
         let content = json!({
             "version": KEY_FILE_VERSION,
             "public_key": self.public(),
-            "secret_key": hex::encode(self.0.as_bytes()),
+            "secret_key": hex::encode(seed),
         });
         files::create_private(path, format!("{content:#}\n").as_bytes()).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists => {

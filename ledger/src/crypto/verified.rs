@@ -38,6 +38,13 @@ impl Verified {
         &self.signers
     }
 
+    /// The same commit with the signatures by `signers` alone.
+    pub(crate) fn only(&self, signers: &Signers) -> Self {
+        let mut envelope = self.envelope.clone();
+        envelope.signatures.retain(|key, _| signers.contains(&key.to_string()));
+        Self::trusting(envelope)
+    }
+
     /// Adds the signatures by `wanted` keys that `other` has on the same commit, as far as the limit allows. It says
     /// whether any was new.
     pub(crate) fn add_signatures(&mut self, other: &Self, wanted: impl Fn(&PublicKey) -> bool) -> bool {

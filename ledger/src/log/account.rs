@@ -87,10 +87,16 @@ impl Account {
         self.declines.entry_of(commit, key).is_some()
     }
 
-    /// Whether a signature by `key` on `commit` is worth keeping in a pool: the key is one of the contract's, and has
-    /// not declined the commit.
-    pub(crate) fn may_pool(&self, commit: CommitId, key: &PublicKey) -> bool {
-        self.has_key(key) && !self.has_declined(key, commit)
+    /// Whether a signature by `key` on `commit` is worth keeping in a pool: the key is one of the contract's or a
+    /// newcomer whom a rule may ask to sign, and has not declined the commit.
+    pub(crate) fn may_pool(&self, commit: &Commit, key: &PublicKey) -> bool {
+        let is_heard = self.has_key(key) || self.contract.hears_newcomer(commit.change(), &key.to_string());
+        is_heard && !self.has_declined(key, commit.id())
+    }
+
+    /// Whose share of a pool a signature by `key` takes. Anyone can make keys, so all newcomers have one share.
+    pub(crate) fn claimant(&self, key: PublicKey) -> PublicKey {
+        if self.has_key(&key) { key } else { PublicKey([0; 32]) }
     }
 
     /// Whether it remembers having accepted the floating commit with this id and expiry.

@@ -30,6 +30,7 @@ pub type Append = (LogId, Vec<Record>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum News {
     /// This log has been given this many entries. They may not be durable yet, and if so a failover can take them back.
+    /// With 0, it is one of the log's pools that has grown.
     Grown(LogId, u64),
     /// Some news may have been lost, so any log may have grown.
     Missed,
@@ -134,6 +135,9 @@ pub trait Store: Send + Sync {
 
     /// Has `listener` told what other processes append. A store that has one process never calls it.
     fn listen(&self, _listener: Listener) {}
+
+    /// Tells other processes that signatures have been added to a pool of `log`. They may fail to hear of it.
+    fn announce_pooling(&self, _log: &LogId) {}
 
     /// Whether it can take writes.
     fn health(&self) -> Result<(), StoreError> {

@@ -3,7 +3,7 @@
 use chess::{Board, Ending, Intent, side_name, side_names, uci};
 use serde_json::{Value, json};
 use shakmaty::{Color, Move, Position};
-use wire::Proposal;
+use wire::ListedProposal;
 
 use crate::game_view::{GameView, note_path, side_at};
 use crate::proposal::is_plain;
@@ -117,7 +117,7 @@ fn proposals(scene: &Scene<'_>) -> Vec<Value> {
     game.sides[side].proposals.iter().map(|proposal| described_proposal(scene, game, side, proposal)).collect()
 }
 
-fn described_proposal(scene: &Scene<'_>, game: &GameView, side: Color, proposal: &Proposal) -> Value {
+fn described_proposal(scene: &Scene<'_>, game: &GameView, side: Color, proposal: &ListedProposal) -> Value {
     let envelope = &proposal.envelope;
     let commit = envelope.commit.packed();
     let change = commit.change();
@@ -135,6 +135,9 @@ fn described_proposal(scene: &Scene<'_>, game: &GameView, side: Color, proposal:
         "move": proposed_move.map(|legal| described_move(&game.board, legal)),
         "action": action,
         "note": change.posted(&note_path(game.board.ply())),
+        "actions": is_plain(envelope).then_some(change),
+        "reads": proposal.reads,
+        "expires": commit.expires(),
         "signers": signers,
         "missing": proposal.rules,
         "signedByYou": scene.has_signed(envelope),

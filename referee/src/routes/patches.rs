@@ -9,10 +9,10 @@ use chess::{Document, Game, merge_patch};
 use futures_util::stream::{self, StreamExt};
 use ledger::LogId;
 use serde_json::Value;
-use service::http::{Answer, Caller, KEEP_ALIVE_COMMENT, LogPath, Operation, Problem, SharedWork, next_size, typed};
+use service::http::{
+    Answer, Caller, EVENTS, KEEP_ALIVE_COMMENT, LogPath, Operation, Problem, SharedWork, next_size, typed,
+};
 use service::{GameRoutes, Referee};
-
-const EVENTS: &str = "text/event-stream";
 
 /// The events for the watchers who have been sent a log up to a size, and what they have then been sent.
 type NextPatches = SharedWork<(LogId, u64), (Bytes, Sent)>;

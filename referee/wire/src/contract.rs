@@ -1,15 +1,16 @@
 //! One contract in full.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Deref;
 
-use contract_lang::{Refusal, State, Verbatim};
+use contract_lang::{Refusal, State};
 use ledger::store::StoreError;
 use ledger::{Account, CommitId, Envelope, Listing, PublicKey, Rejection, Sequencer};
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::proposals::{StoredValue, flattened_envelope};
 use crate::schema::{self, Hex32};
 
 /// A contract's values, its rules, and the commits that wait for more signatures.
@@ -75,6 +76,9 @@ pub struct ListedProposal {
     #[serde(default)]
     #[schemars(with = "Vec<Hex32>")]
     pub declined: Vec<PublicKey>,
+    /// The stored values that its rules may read; 32 at most.
+    #[serde(default)]
+    pub reads: Vec<StoredValue>,
 }
 
 impl Deref for ListedProposal {
@@ -89,7 +93,6 @@ impl Deref for ListedProposal {
 pub struct ContractReading {
     without_proposals: Contract,
     listing: Option<Listing>,
-    decliners: BTreeMap<CommitId, Vec<PublicKey>>,
 }
 
 impl ContractReading {
@@ -99,16 +102,19 @@ impl ContractReading {
         E: From<Rejection> + From<StoreError>,
     {
         let account = sequencer.log().account(name)?;
-        let listing = sequencer.listing(name)?;
-        let decliners = listing.iter().flat_map(Listing::ids).map(|id| (id, account.decliners(id).collect())).collect();
-        Ok(Self { without_proposals: Contract::without_proposals(account), listing, decliners })
+        Ok(Self { without_proposals: Contract::without_proposals(account), listing: sequencer.listing(name)? })
     }
 
     /// The contract, with its proposals.
-    pub fn finish(mut self) -> Contract {
-        let proposals = self.listing.into_iter().flat_map(Listing::judge).map(|pooled| ListedProposal {
-            declined: self.decliners.remove(&pooled.id).unwrap_or_default(),
-            proposal: Proposal { id: pooled.id, rules: pooled.rules, envelope: pooled.envelope },
+    pub fn finish(self) -> Contract {
+        let proposals = self.listing.iter().flat_map(Listing::assess).map(|assessed| ListedProposal {
+            reads: StoredValue::all(&assessed.assessment, &self.without_proposals.state),
+            declined: assessed.declined,
+            proposal: Proposal {
+                id: assessed.envelope.commit.id(),
+                rules: assessed.assessment.standing.missing.clone(),
+                envelope: assessed.envelope,
+            },
         });
         Contract { proposals: proposals.collect(), ..self.without_proposals }
     }
@@ -149,12 +155,4 @@ impl Contract {
             keys.contains(&self.founder)
         }
     }
-}
-
-/// Reads an envelope whose two members stand among others.
-fn flattened_envelope<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Envelope, D::Error> {
-    let members = BTreeMap::<String, Verbatim>::deserialize(deserializer)?.into_iter();
-    let of_envelope = members.filter(|(name, _)| name == "commit" || name == "signatures");
-    let envelope = of_envelope.map(|(name, Verbatim(value))| (name, value)).collect();
-    Envelope::from_json(envelope).map_err(serde::de::Error::custom)
 }

@@ -7,6 +7,7 @@ mod answers;
 pub mod chess;
 mod contract;
 mod problem;
+mod proposals;
 pub mod schema;
 mod source;
 mod status;
@@ -14,5 +15,9 @@ mod status;
 pub use answers::{Acceptance, Created, DeclineReceipt, EntryPage, Health, Identity, Preview};
 pub use contract::{Contract, ContractReading, ListedProposal, Proposal, Rule};
 pub use problem::Problem;
+pub use proposals::{
+    Cosignatures, EventKind, Member, NotCounted, ProposalEvent, ProposalEvents, ProposalStatus, ProposalView,
+    StoredValue,
+};
 pub use source::LogSource;
 pub use status::{ContractStatus, LogStatus, Logs, Status};

@@ -100,6 +100,16 @@ pub struct Envelope {
     pub members: SignedCommit,
 }
 
+/// A commit, with any signatures that it has so far.
+#[derive(JsonSchema)]
+pub struct Draft {
+    /// The commit.
+    pub commit: Commit,
+    /// Its signatures, by public key.
+    #[schemars(extend("propertyNames" = {"pattern": "^[0-9a-f]{64}$"}, "maxProperties" = 128))]
+    pub signatures: BTreeMap<String, Signature>,
+}
+
 /// A commit, and the signature of one key that declines it.
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]

@@ -8,7 +8,9 @@ use tempfile::TempDir;
 use crate::figure::{Figure, Target};
 use crate::launcher::Launcher;
 use crate::parts::moves::{Load, Routing};
-use crate::parts::{analysis, audit, budget, crowd, growth, latency, marks, memory, moves, simulation, wake, writers};
+use crate::parts::{
+    analysis, audit, budget, crowd, growth, latency, marks, memory, moves, simulation, team, wake, writers,
+};
 
 /// How many cores the measurements use.
 pub fn cores() -> usize {
@@ -120,6 +122,12 @@ impl<'a> Suite<'a> {
     pub fn wake(&mut self, plies: usize) -> Result<()> {
         let figure = wake::measure(self.launcher, self.scratch()?.path(), plies)?;
         (self.report)(figure);
+        Ok(())
+    }
+
+    /// The requests for a move, and how soon a proposal is heard, when 32 agents with one key each play `plies` plies.
+    pub fn team(&mut self, plies: usize) -> Result<()> {
+        team::measure(self.launcher, self.scratch()?.path(), plies)?.into_iter().for_each(&mut self.report);
         Ok(())
     }
 

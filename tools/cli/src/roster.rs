@@ -8,6 +8,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use client::keys::{OpenSshKey, is_openssh_line};
 use contract_lang::toml_reader::{self, Item};
 use contract_lang::{Action, Diagnostic, Path};
 use ledger::PublicKey;
@@ -51,9 +52,15 @@ impl Roster {
                 self.read_table(place.trim_end_matches('/'), item)?;
                 continue;
             }
-            let public = item.text().ok().and_then(|digits| digits.trim().to_ascii_lowercase().parse().ok());
+            let public = match item.text() {
+                Ok(line) if is_openssh_line(line) => {
+                    Some(line.parse::<OpenSshKey>().map_err(|why| Diagnostic::error("value", key.span, why))?.key)
+                }
+                text => text.ok().and_then(|digits| digits.trim().to_ascii_lowercase().parse().ok()),
+            };
             let public = public.ok_or_else(|| {
-                item.wrong("a public key of 64 hex digits").with_help("copy it from the member's .pub file")
+                item.wrong("a public key of 64 hex digits, or an OpenSSH one")
+                    .with_help("copy it from the member's .pub file")
             })?;
             self.add(&place, public).map_err(|why| Diagnostic::error("value", key.span, why))?;
         }

@@ -19,7 +19,7 @@ use crate::requests::Requests;
 /// A referee, as its clients see it. Clones share their connections.
 #[derive(Clone)]
 pub struct Client {
-    requests: Requests,
+    pub(crate) requests: Requests,
     /// The referee's key, if the caller knows it.
     pub(crate) referee_key: Option<PublicKey>,
 }
@@ -28,18 +28,18 @@ fn bad_answer(error: impl ToString) -> Error {
     Error::BadAnswer(error.to_string())
 }
 
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
+pub(crate) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
     serde_json::from_slice(body).map_err(bad_answer)
 }
 
 /// `path` with a query of these parameters.
-fn with_query(path: &str, parameters: &[(&str, u64)]) -> String {
+pub(crate) fn with_query(path: &str, parameters: &[(&str, u64)]) -> String {
     let pairs = parameters.iter().map(|(name, number)| (name, number.to_string()));
     let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
     format!("{path}?{query}")
 }
 
-fn contract_path(log: LogId, name: &str) -> String {
+pub(crate) fn contract_path(log: LogId, name: &str) -> String {
     format!("/v1/logs/{log}/contracts/{}", utf8_percent_encode(name, NON_ALPHANUMERIC))
 }
 
@@ -58,6 +58,12 @@ impl Client {
     /// The same client, trying so many more times when the referee is busy or the connection breaks. Usually 3.
     pub fn with_retries(mut self, retries: u32) -> Self {
         self.requests.retries = retries;
+        self
+    }
+
+    /// The same client, trying again for about so long instead, which can outlast a restart of the referee.
+    pub fn with_patience(mut self, patience: Duration) -> Self {
+        self.requests.patience = Some(patience);
         self
     }
 
@@ -83,7 +89,7 @@ impl Client {
     }
 
     /// The answer, and whether the request made something new.
-    fn post<T: DeserializeOwned>(&self, path: &str, body: &[u8]) -> Result<(T, bool), Error> {
+    pub(crate) fn post<T: DeserializeOwned>(&self, path: &str, body: &[u8]) -> Result<(T, bool), Error> {
         let response = self.requests.send(path, Some(body))?;
         let created = response.status() == 201;
         Ok((parse(&self.requests.read(response)?)?, created))
@@ -171,7 +177,7 @@ impl Client {
 
     /// Declines `commit` with `key`, which also takes back any signature that the key has given to it.
     pub fn decline(&self, commit: &Commit, key: &SecretKey) -> Result<Declined, Error> {
-        self.submit_decline(&commit.declined_by(key))
+        self.submit_decline(&commit.try_declined_by(key)?)
     }
 
     /// Submits a decline that has been signed elsewhere, as by [`Commit::declined_by`].
@@ -262,6 +268,13 @@ impl Client {
     /// A log's latest checkpoint, as a signed note.
     pub fn checkpoint(&self, log: LogId) -> Result<String, Error> {
         self.text(&format!("/v1/logs/{log}/checkpoint"))
+    }
+
+    /// A log's latest checkpoint, which must be signed by `key`.
+    pub fn verified_checkpoint(&self, log: LogId, key: &PublicKey) -> Result<Checkpoint, Error> {
+        let checkpoint = Checkpoint::open(&self.checkpoint(log)?, key);
+        let checkpoint = checkpoint.map_err(|error| bad_answer(format!("the log's checkpoint: {error}")))?;
+        if checkpoint.log == log { Ok(checkpoint) } else { Err(bad_answer("the checkpoint is for another log")) }
     }
 
     /// A log's export, as it arrives.

@@ -65,7 +65,7 @@ impl Client {
             }
             review => review,
         };
-        keys.into_iter().for_each(|key| draft.sign(key));
+        draft.signatures.extend(draft.commit.try_signed_by(keys)?.signatures);
         Ok(review)
     }
 }

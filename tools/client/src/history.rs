@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use contract_lang::{Contract, Version};
 use ledger::tree::Frontier;
-use ledger::{Body, Charter, Checkpoint, CommitId, Entry, Envelope, LogId, PublicKey, Rejection, Verifier};
+use ledger::{Body, Charter, CommitId, Entry, Envelope, LogId, PublicKey, Rejection, Verifier};
 
 use crate::api::Client;
 use crate::error::Error;
@@ -75,8 +75,7 @@ impl Client {
     /// Gives `history` every entry of the log's checkpoint, which must be signed by `key`, and checks their root.
     fn follow_tree(&self, history: &mut History<'_>, key: &PublicKey) -> Result<(), Error> {
         let log = history.log;
-        let checkpoint = Checkpoint::open(&self.checkpoint(log)?, key)
-            .map_err(|error| Error::BadAnswer(format!("the log's checkpoint: {error}")))?;
+        let checkpoint = self.verified_checkpoint(log, key)?;
         let mut tree = Frontier::default();
         while tree.size() < checkpoint.size {
             let (page, _) = self.raw_entries(log, tree.size(), PAGE_ENTRIES.min(checkpoint.size - tree.size()))?;
@@ -88,7 +87,7 @@ impl Client {
                 tree.push(&tree.completed_by(&bytes));
             }
         }
-        if checkpoint.log != log || tree.size() != checkpoint.size || tree.root() != checkpoint.root {
+        if tree.size() != checkpoint.size || tree.root() != checkpoint.root {
             return Err(Error::BadAnswer(format!("the entries of log {log} are not those of its checkpoint")));
         }
         Ok(())

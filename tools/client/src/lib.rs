@@ -19,7 +19,10 @@ mod api;
 mod cosign;
 mod documents;
 mod error;
+mod following;
 mod history;
+pub mod keys;
+mod proposals;
 mod requests;
 mod shared_draft;
 
@@ -27,6 +30,10 @@ pub use api::Client;
 pub use cosign::Consent;
 pub use documents::{Accepted, ContractView, Declined, LogStatus, Logs, Page, RuleText, Status};
 pub use error::Error;
+pub use following::Following;
+pub use proposals::{Ending, Event, Sent};
 pub use requests::connection;
 pub use wire::chess::{FullStatus, GAME_ACTIONS, GameStatus, LegalMove, Ruling, game_concerns, game_settings};
-pub use wire::{ContractStatus, Identity, ListedProposal, Problem, Proposal};
+pub use wire::{
+    ContractStatus, EventKind, Identity, ListedProposal, Member, Problem, Proposal, ProposalStatus, ProposalView,
+};

@@ -1,6 +1,6 @@
 //! Sending requests. Every request of the interface is idempotent, so any of them may be sent again.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ledger::Rejection;
 use transport::{Attempt, Timeouts};
@@ -17,7 +17,7 @@ const TIMEOUTS: Timeouts =
 /// The pause after a busy referee's answer, if that names none.
 const USUAL_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
-/// After a broken connection, each pause is this much longer than the one before.
+/// After a broken connection, each pause is this much longer than the one before, up to the usual pause.
 const PAUSE_GROWTH: Duration = Duration::from_millis(100);
 /// The most that an answer which is not a stream may hold.
 const ANSWER_BYTES: u64 = 256 << 20;
@@ -29,6 +29,8 @@ pub struct Requests {
     pub url: String,
     pub token: Option<String>,
     pub retries: u32,
+    /// If there is one, requests are tried again for so long, and not so many times.
+    pub patience: Option<Duration>,
 }
 
 /// A URL as people type it, made whole, and an HTTP agent for it. The `transport` crate says how the agent behaves.
@@ -47,7 +49,7 @@ pub fn connection(url: &str) -> Result<(String, Agent), Rejection> {
 impl Requests {
     pub fn new(url: &str) -> Result<Self, Error> {
         let (url, agent) = connection(url)?;
-        Ok(Self { agent, url, token: None, retries: 3 })
+        Ok(Self { agent, url, token: None, retries: 3, patience: None })
     }
 
     pub fn unreachable(&self, cause: impl ToString) -> Error {
@@ -57,7 +59,9 @@ impl Requests {
     /// A successful response, whose body has not been read. With `body`, the request is a POST.
     pub fn send(&self, path: &str, body: Option<&[u8]>) -> Result<Response<Body>, Error> {
         // The first retry is at once, because a kept connection may just have been closed by the other end.
-        let pauses = (0..self.retries).map(|retry| PAUSE_GROWTH * retry);
+        let (started, retries, patience) = (Instant::now(), self.retries, self.patience);
+        let may_retry = move |retry: &u32| patience.map_or(*retry < retries, |patience| started.elapsed() < patience);
+        let pauses = (0..).take_while(may_retry).map(|retry| USUAL_PAUSE.min(PAUSE_GROWTH * retry));
         transport::retry(pauses, || self.attempt(path, body))
     }
 
@@ -71,6 +75,10 @@ impl Requests {
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
                 let pause = transport::retry_after(response.headers()).unwrap_or(USUAL_PAUSE).min(LONGEST_PAUSE);
                 Err(Attempt::MayPass(self.refusal(response), Some(pause)))
+            }
+            // A proxy gives these while the referee behind it is away.
+            StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT => {
+                Err(Attempt::MayPass(self.refusal(response), None))
             }
             _ => Err(Attempt::Failed(self.refusal(response))),
         }

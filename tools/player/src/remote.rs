@@ -39,7 +39,7 @@ impl Remote {
 
     /// Signs and submits a commit. A refusal is a verdict and not an error, unless the referee was only busy.
     pub fn submit(&self, commit: &Commit, keys: &[SecretKey]) -> Result<CallStage, Error> {
-        match self.client.submit(&commit.signed_by(keys)) {
+        match self.client.submit(&commit.try_signed_by(keys)?) {
             Ok(_) => Ok(CallStage::Accepted),
             Err(Error::Refused(problem)) if problem.code != "busy" => Ok(CallStage::Refused(json!(problem))),
             Err(other) => Err(other),

@@ -307,6 +307,13 @@ impl Store for PostgresStore {
         }
     }
 
+    fn announce_pooling(&self, log: &LogId) {
+        // Notifications take turns, so this can be held up by a commit that waits for the standbys.
+        if let Err(error) = self.run_durably("SELECT pg_notify('countersign', $1)", &[&format!("{log} 0")]) {
+            tracing::debug!(%log, %error, "other referees not told of a pooled signature");
+        }
+    }
+
     fn health(&self) -> Result<(), StoreError> {
         self.durable.check_servers(&self.connections)
     }

@@ -4,7 +4,8 @@
 //! is *tidied*: rows that are of no more use are deleted, and so are as many others as it takes to fit the room. As with
 //! any pool, nothing that the store returns is believed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
@@ -23,12 +24,24 @@ const PLACE_BYTES: usize = 4096;
 /// more. So the work of tidying, shared among the commits that cause it, does not grow with the pool.
 const FEWEST_PLACES_BETWEEN_TIDYINGS: usize = 64;
 
-/// What a process keeps in memory for the floating pools of one log.
+/// What a process keeps in memory for the pools of one log.
 #[derive(Default)]
 pub struct Upkeep {
     /// The pools themselves, if the store has no place for them.
     fallback: PoolsInMemory,
     contracts: Mutex<HashMap<String, Counts>>,
+    changes: AtomicU64,
+}
+
+impl Upkeep {
+    /// How often signatures have been added to any pool of the log.
+    pub fn changes(&self) -> u64 {
+        self.changes.load(Ordering::Relaxed)
+    }
+
+    pub fn note_change(&self) {
+        self.changes.fetch_add(1, Ordering::Relaxed);
+    }
 }
 
 #[derive(Default)]
@@ -153,7 +166,12 @@ impl<G: Game> FloatingPool<'_, G> {
     fn tidy(&self, now: u64) -> Result<(), StoreError> {
         let occupant = |Envelope { commit, signatures }| Occupant {
             places: places_of(&commit),
-            signers: signatures.into_keys().collect(),
+            signers: signatures
+                .into_keys()
+                .map(|key| self.account.claimant(key))
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
         };
         let (rows, occupants): (Vec<Stored>, Vec<Occupant>) = self.live_rows(now, occupant)?.into_iter().unzip();
         for index in evicted(&occupants, PLACES) {
@@ -176,7 +194,7 @@ impl<G: Game> FloatingPool<'_, G> {
                 // It may be for a ply, or by a key, that this process has yet to hear of.
                 let is_ahead = row.log_size > self.log.size();
                 if !is_ahead {
-                    row.envelope.signatures.retain(|key, _| self.account.may_pool(id, key));
+                    row.envelope.signatures.retain(|key, _| self.account.may_pool(&row.envelope.commit, key));
                 }
                 if !row.envelope.signatures.is_empty() && (is_ahead || self.is_open(&row.envelope.commit, time)) {
                     live.push((row.arrival, Stored { id, bytes }, digest(row.envelope)));

@@ -39,11 +39,11 @@ fn fingerprint<'a>(
 }
 
 impl KnownSignatures {
-    /// What can be used of an envelope from a pool of `account`: the valid signatures by those of the contract's keys
-    /// that have not declined the commit. It is `None` if there is no such signature.
+    /// What can be used of an envelope from a pool of `account`: the valid signatures by those keys
+    /// that may pool. It is `None` if there is no such signature.
     pub fn usable(&self, mut pooled: Envelope, account: &Account) -> Option<Verified> {
         let commit = pooled.commit.clone();
-        pooled.signatures.retain(|key, _| account.may_pool(commit.id(), key));
+        pooled.signatures.retain(|key, _| account.may_pool(&commit, key));
         let stored_count = pooled.signatures.len();
         if !commit.is_floating() {
             pooled.signatures.retain(|key, signature| self.is_valid(&commit, key, signature));

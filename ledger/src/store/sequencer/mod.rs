@@ -11,6 +11,7 @@ mod listing;
 mod loading;
 mod pool;
 mod pooling;
+mod proposals;
 mod runs;
 mod snapshot;
 
@@ -21,9 +22,10 @@ pub use acknowledgement::Acknowledgement;
 use floating_pool::Upkeep;
 use known_signatures::KnownSignatures;
 use listing::Judgements;
-pub use listing::Listing;
+pub use listing::{Assessed, Assessment, Listing};
 pub use pool::Proposal;
 use pooling::{Pooling, RefusedSignatures};
+pub use proposals::Whereabouts;
 use serde_json::Value;
 use snapshot::Snapshots;
 
@@ -173,10 +175,11 @@ impl<G: Game> Sequencer<G> {
         let (rejection, refusal_entry) = match verdict {
             Verdict::Accepted(pending) => {
                 self.store.append(&self.log.id(), std::slice::from_ref(&pending.record))?;
-                let signatures = pending.entry.envelope().map_or(0, |passed| passed.signatures.len());
+                let was_pooled =
+                    pending.entry.envelope().is_some_and(|passed| passed.signatures != sent.envelope().signatures);
                 let acknowledgement = self.acknowledge(sent.commit(), pending, took);
                 // A commit that passed as sent is seldom in the pool, so it is not worth a read. Tidying will find it.
-                if signatures > sent.signers().len() {
+                if was_pooled {
                     self.pooling().prune(sent.commit());
                 }
                 return Ok(Ok(acknowledgement));
@@ -255,29 +258,6 @@ impl<G: Game> Sequencer<G> {
                 }
             }
         }
-    }
-
-    /// The commits on `contract` that lack nothing at [`Self::time`] but its rules' consent. The floating ones come
-    /// first and then those that name the head, each kind oldest first.
-    pub fn proposals(&self, contract: &str) -> Result<Vec<Proposal>, StoreError> {
-        Ok(self.listing(contract)?.map(Listing::judge).unwrap_or_default())
-    }
-
-    /// The part of [`Self::proposals`] that needs the log. The rest can be slow, and can be done once the log's lock
-    /// has been given up. It is `None` if nothing is pooled.
-    pub fn listing(&self, contract: &str) -> Result<Option<Listing>, StoreError> {
-        let Ok(account) = self.log.account(contract) else { return Ok(None) };
-        let time = self.time();
-        let pooled = self.pooling().open_commits(contract, account, time)?;
-        Ok((!pooled.is_empty()).then(|| Listing {
-            name: contract.to_owned(),
-            head: account.head(),
-            contract: account.contract().clone(),
-            time,
-            pooled,
-            spare_memory: self.memory_limit.saturating_sub(self.log.footprint()),
-            judgements: self.judgements.clone(),
-        }))
     }
 
     fn pooling(&self) -> Pooling<'_, G> {

@@ -86,9 +86,9 @@ impl<'a> Pool<'a> {
         self.kept.iter().filter_map(|kept| self.verified(kept))
     }
 
-    /// The signatures that are kept for the commit of `sent`.
-    pub fn find(&self, sent: &Verified) -> Option<Verified> {
-        self.verified(self.kept.iter().find(|kept| kept.id == sent.commit().id())?)
+    /// The signatures that are kept for `commit`.
+    pub fn find(&self, commit: CommitId) -> Option<Verified> {
+        self.verified(self.kept.iter().find(|kept| kept.id == commit)?)
     }
 
     /// The commit in `kept` with those of its signatures that are valid, or `None` if nothing of it can be used.
@@ -102,14 +102,17 @@ impl<'a> Pool<'a> {
         self.known.usable(envelope, self.account)
     }
 
-    /// Keeps `signed` in the place of what was kept for its commit. All its signers must be keys of the contract.
+    /// Keeps `signed` in the place of what was kept for its commit. All its signers must be allowed to pool.
     pub fn keep(&mut self, signed: &Verified) {
-        let Some(opener) = signed.envelope().signatures.keys().next() else { return };
+        // The newcomers' share has the lowest key, so a member is charged if one has signed.
+        let claimants = signed.envelope().signatures.keys().map(|key| self.account.claimant(*key));
+        let Some(opener) = claimants.max() else { return };
         let id = signed.commit().id();
         let envelope = String::from_utf8_lossy(&signed.envelope().to_bytes()).into_owned();
         match self.kept.iter_mut().find(|kept| kept.id == id) {
-            Some(kept) => kept.envelope = envelope,
-            None => self.kept.push(Kept { id, opener: *opener, envelope }),
+            Some(kept) if self.account.has_key(&kept.opener) => kept.envelope = envelope,
+            Some(kept) => *kept = Kept { id, opener, envelope },
+            None => self.kept.push(Kept { id, opener, envelope }),
         }
         while self.kept.len() > PROPOSALS || self.kept.iter().map(|kept| kept.envelope.len()).sum::<usize>() > BYTES {
             self.drop_one();

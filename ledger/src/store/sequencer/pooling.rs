@@ -1,14 +1,25 @@
 //! Judging a commit together with the signatures that its contract's pool has kept for it.
 
+use std::time::{Duration, Instant};
+
 use contract_lang::{Refusal, Version};
 
 use super::floating_pool::{FloatingPool, Upkeep};
 use super::known_signatures::KnownSignatures;
 use super::pool::Pool;
 use crate::crypto::Verified;
-use crate::format::{Commit, Rejection};
+use crate::format::{Commit, CommitId, Rejection};
 use crate::log::{Account, Game, Log, Verdict};
 use crate::store::{Store, StoreError};
+
+/// How long a search among a commit's signatures goes on, once it has had its first few tries.
+const SEARCH_TIME: Duration = Duration::from_millis(20);
+
+/// Says whether a search that starts now may go on.
+pub fn time_for_a_search() -> impl Fn() -> bool {
+    let started = Instant::now();
+    move || started.elapsed() < SEARCH_TIME
+}
 
 /// What becomes of the signatures on a commit that rules refuse.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,10 +47,11 @@ pub struct Pooling<'a, G> {
 }
 
 impl<G: Game> Pooling<'_, G> {
-    /// The verdict on `sent`. If rules refuse it as it was sent, it is judged again with the pooled signatures.
+    /// The verdict on `sent`. If rules refuse it as it was sent, it is judged again with the pooled signatures, or
+    /// with some of them all.
     ///
     /// A logged refusal is always about the signatures as sent. The rejection for the sender says what is still missing
-    /// with the pooled ones, unless they make a rule refuse that did not refuse before.
+    /// with the pooled ones.
     ///
     /// A commit that passes as sent costs no read, since its append will show whether another process has grown the
     /// log. In every other case that is checked here, and gives a [`StoreError::Conflict`].
@@ -70,10 +82,7 @@ impl<G: Game> Pooling<'_, G> {
             });
         }
         if let Some(pooled_refusals) = refusing_rules(&mut pooled_verdict) {
-            let refused_as_sent = |rule: &Refusal| refusals_as_sent.iter().any(|other| other.name == rule.name);
-            if pooled_refusals.iter().all(refused_as_sent) {
-                *refusals_as_sent = std::mem::take(pooled_refusals);
-            }
+            *refusals_as_sent = std::mem::take(pooled_refusals);
         }
         Ok(verdict)
     }
@@ -113,7 +122,7 @@ impl<G: Game> Pooling<'_, G> {
         let stored = self.store.pool(&log_id, contract)?;
         self.check_up_to_date()?;
         let mut pool = Pool::decode(&stored, account, self.known_signatures);
-        let pooled = pool.find(sent);
+        let pooled = pool.find(sent.commit().id());
         self.join(account, sent, pooled.as_ref(), now, refused, |signed| {
             pool.keep(signed);
             self.store.swap_pool(&log_id, contract, &stored, &pool.encode())
@@ -148,20 +157,55 @@ impl<G: Game> Pooling<'_, G> {
     ) -> Result<Attempt<G>, StoreError> {
         let mut joined = sent.clone();
         let has_more = pooled.is_some_and(|pooled| joined.add_signatures(pooled, |_| true));
-        let verdict = has_more.then(|| Box::new(self.log.judge(&joined, now)));
+        let verdict = has_more.then(|| Box::new(self.judge_some(account, &joined, sent, now)));
         if matches!(verdict.as_deref(), Some(Verdict::Accepted(_))) || refused == RefusedSignatures::Forget {
             return Ok(Attempt::Done(verdict));
         }
         let mut signed = pooled.cloned().unwrap_or_else(|| Verified::trusting(sent.commit().signed_by([])));
-        if !signed.add_signatures(sent, |key| account.has_key(key)) {
+        if !signed.add_signatures(sent, |key| account.may_pool(sent.commit(), key)) {
             return Ok(Attempt::Done(verdict));
         }
         self.known_signatures.remember_all(&signed);
         match keep(&signed) {
-            Ok(()) => Ok(Attempt::Done(verdict)),
+            Ok(()) => {
+                self.upkeep.note_change();
+                self.store.announce_pooling(&self.log.id());
+                Ok(Attempt::Done(verdict))
+            }
             Err(StoreError::Conflict) => Ok(Attempt::PoolChanged),
             Err(error) => Err(error),
         }
+    }
+
+    /// The verdict on `joined`, or on a subset of its signatures that passes. A refusal gives what is missing without
+    /// the signers whom rules forbid, and the rules that forbid any signer of `sent`.
+    fn judge_some(&self, account: &Account, joined: &Verified, sent: &Verified, now: u64) -> Verdict<G> {
+        let mut verdict = self.log.judge(joined, now);
+        let Some(refusals) = refusing_rules(&mut verdict) else { return verdict };
+        let time = now.max(self.log.time());
+        let standing =
+            account.contract().standing(joined.commit().change(), joined.signers(), time, &time_for_a_search());
+        if standing.missing.is_empty() {
+            let of_subset = self.log.judge(&joined.only(&standing.counted), now);
+            return if matches!(of_subset, Verdict::Accepted(_)) { of_subset } else { verdict };
+        }
+        *refusals = standing.missing;
+        for (key, forbidding) in standing.not_counted {
+            if sent.signers().contains(&key) && refusals.iter().all(|refusal| refusal.name != forbidding.name) {
+                refusals.push(forbidding);
+            }
+        }
+        verdict
+    }
+
+    /// The usable signatures that the pools of `contract` have for the commit `id`.
+    pub fn find(&self, contract: &str, account: &Account, id: CommitId) -> Result<Option<Verified>, StoreError> {
+        if self.log.version() != Version::One
+            && let Some(signed) = self.floating_pool(contract, account).find(id)?.signed
+        {
+            return Ok(Some(signed));
+        }
+        Ok(Pool::decode(&self.store.pool(&self.log.id(), contract)?, account, self.known_signatures).find(id))
     }
 
     /// Frees the room of the signatures on `commit` that its acceptance or a decline has made useless.

@@ -13,11 +13,13 @@ use super::problem::Problem;
 
 /// The content type of JSON.
 pub const JSON: &str = "application/json";
+/// The content type of server-sent events.
+pub const EVENTS: &str = "text/event-stream";
 /// The content type of plain text.
 pub const TEXT: &str = "text/plain; charset=utf-8";
 /// A stream of events sends this when it has had nothing to say for a while. Proxies drop a silent connection.
 pub const KEEP_ALIVE_COMMENT: Bytes = Bytes::from_static(b":\n\n");
-const LONGEST_SILENCE: Duration = Duration::from_secs(15);
+pub const LONGEST_SILENCE: Duration = Duration::from_secs(15);
 
 /// What a route's handler returns.
 pub type Answer = Result<Response, Problem>;

@@ -11,12 +11,12 @@ mod shared_work;
 
 pub use access::Access;
 pub use admission::Caller;
-pub(crate) use answer::json_with_status;
-pub use answer::{Answer, JSON, KEEP_ALIVE_COMMENT, TEXT, json, json_bytes, next_size, typed};
+pub use answer::{Answer, EVENTS, JSON, KEEP_ALIVE_COMMENT, TEXT, json, json_bytes, next_size, typed};
+pub(crate) use answer::{LONGEST_SILENCE, json_with_status};
 pub use limits::Limits;
 pub(crate) use limits::WORKERS;
 pub use openapi::{Operation, Routes};
 pub use problem::Problem;
 pub use request::{LogPath, Payload, Query};
-pub(crate) use request::{Page, integer};
+pub(crate) use request::{Page, last_event_id};
 pub use shared_work::{SharedWork, Ticket};

@@ -2,8 +2,8 @@
 
 use axum::body::{Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 use contract_lang::limits::MAX_INTEGER;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use ledger::limits::BODY_BYTES;
@@ -71,7 +71,7 @@ impl Query {
 }
 
 /// Reads the value of the parameter or header `name`.
-pub fn integer(name: &str, text: &str) -> Result<u64, Problem> {
+fn integer(name: &str, text: &str) -> Result<u64, Problem> {
     match text.parse() {
         Ok(number) if number <= MAX_INTEGER.unsigned_abs() => Ok(number),
         _ => {
@@ -79,6 +79,12 @@ pub fn integer(name: &str, text: &str) -> Result<u64, Problem> {
             Err(Rejection::malformed(name, why).into())
         }
     }
+}
+
+/// The id of the last event that a client of a stream has had.
+pub fn last_event_id(headers: &HeaderMap) -> Result<Option<u64>, Problem> {
+    let id = headers.get("last-event-id").filter(|id| !id.is_empty());
+    id.map(|id| integer("Last-Event-ID", &String::from_utf8_lossy(id.as_bytes()))).transpose()
 }
 
 /// A request's body. It is within the format's limit on size, and has arrived in time.

@@ -62,13 +62,21 @@ impl<G: Game> OpenLogs<G> {
         let logs = self.logs.lock();
         match news {
             News::Grown(log, size) => {
-                if let Some(kept) = logs.get(&log)
-                    && kept.open_log.announce(size)
-                {
-                    kept.open_log.mark_for_sweep();
+                let Some(Kept { open_log, .. }) = logs.get(&log) else { return };
+                let has_grown = open_log.announce(size);
+                if has_grown {
+                    open_log.mark_for_sweep();
+                }
+                if has_grown || size == 0 {
+                    open_log.note_activity();
                 }
             }
-            News::Missed => logs.values().for_each(|kept| kept.open_log.mark_for_sweep()),
+            News::Missed => {
+                for Kept { open_log, .. } in logs.values() {
+                    open_log.mark_for_sweep();
+                    open_log.note_activity();
+                }
+            }
         }
     }
 
@@ -124,9 +132,7 @@ impl<G: Game> OpenLogs<G> {
             excess_bytes = excess_bytes.saturating_sub(footprint);
         }
         drop(logs);
-        for mut locked in to_unload.iter().filter_map(|open_log| open_log.try_lock()) {
-            locked.sequencer.unload();
-        }
+        to_unload.iter().for_each(|open_log| open_log.unload());
         removed
     }
 }

@@ -1,5 +1,6 @@
 //! One log in memory: its lock, and what can be known of it without the lock.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::Instant;
 
@@ -7,6 +8,8 @@ use ledger::store::{Group, StoreError};
 use ledger::{Acknowledgement, Game, Sequencer, Verified};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
+
+use super::feed::Feed;
 
 /// The deadline of a log that has none.
 const NEVER: u64 = u64::MAX;
@@ -28,6 +31,22 @@ pub struct OpenLog<G> {
     pub waiting_commits: Group<Verified, Option<Acknowledgement>>,
     /// This is held by a reader who works on a copy of a contract, so that there is only one such copy.
     pub copy: Mutex<()>,
+    /// This counts up whenever the log or one of its pools has grown, here or in another process.
+    activity: watch::Sender<u64>,
+    /// [`Sequencer::pool_changes`] when the lock was last given up.
+    pool_changes: AtomicU64,
+    /// The feeds of those contracts whose proposals have been followed. This lock is taken before any other.
+    pub feeds: Mutex<HashMap<String, Followed>>,
+    feed_bytes: AtomicUsize,
+}
+
+/// A contract's feed, and for how long it is up to date.
+pub struct Followed {
+    pub feed: Feed,
+    /// The log's activity when the feed last looked.
+    pub activity: u64,
+    /// The first time at which a proposal may change by itself.
+    pub lasts_until: u64,
 }
 
 /// A log whose lock is held. When it is dropped, those who wait for the log to grow are told its size.
@@ -45,7 +64,11 @@ impl<G: Game> Drop for LockedLog<'_, G> {
         }
         let log = self.sequencer.log();
         self.open_log.deadline.store(log.deadline().unwrap_or(NEVER), Ordering::Relaxed);
-        self.open_log.announce(log.size());
+        let pool_changes = self.sequencer.pool_changes();
+        let has_pooled = self.open_log.pool_changes.swap(pool_changes, Ordering::Relaxed) != pool_changes;
+        if self.open_log.announce(log.size()) || has_pooled {
+            self.open_log.note_activity();
+        }
     }
 }
 
@@ -60,6 +83,10 @@ impl<G: Game> OpenLog<G> {
             summarized_size: AtomicU64::new(0),
             waiting_commits: Group::default(),
             copy: Mutex::default(),
+            activity: watch::Sender::new(0),
+            pool_changes: AtomicU64::new(0),
+            feeds: Mutex::default(),
+            feed_bytes: AtomicUsize::new(0),
         }
     }
 
@@ -76,7 +103,35 @@ impl<G: Game> OpenLog<G> {
     }
 
     pub fn footprint(&self) -> usize {
-        self.footprint.load(Ordering::Relaxed)
+        self.footprint.load(Ordering::Relaxed) + self.feed_bytes.load(Ordering::Relaxed)
+    }
+
+    /// Notes the memory that its `feeds` take.
+    pub fn note_feeds(&self, feeds: &HashMap<String, Followed>) {
+        self.feed_bytes.store(feeds.values().map(|followed| followed.feed.footprint()).sum(), Ordering::Relaxed);
+    }
+
+    /// Frees the memory of the log and of its feeds, unless they are being worked on.
+    pub fn unload(&self) {
+        if let Some(mut feeds) = self.feeds.try_lock() {
+            feeds.clear();
+            self.note_feeds(&feeds);
+        }
+        if let Some(mut locked) = self.try_lock() {
+            locked.sequencer.unload();
+        }
+    }
+
+    pub fn activity(&self) -> u64 {
+        *self.activity.borrow()
+    }
+
+    pub fn note_activity(&self) {
+        self.activity.send_modify(|activity| *activity += 1);
+    }
+
+    pub fn watch_activity(&self) -> watch::Receiver<u64> {
+        self.activity.subscribe()
     }
 
     pub fn can_be_unloaded(&self) -> bool {
@@ -118,7 +173,7 @@ impl<G: Game> OpenLog<G> {
     }
 
     pub fn is_watched(&self) -> bool {
-        self.announced_size.receiver_count() > 0
+        self.announced_size.receiver_count() + self.activity.receiver_count() > 0
     }
 
     /// Has the next sweep read the log, if anyone waits on it. Other readers catch up for themselves.

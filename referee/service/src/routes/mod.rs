@@ -2,9 +2,11 @@
 
 mod decline;
 mod entries;
+mod following;
 mod listing;
 mod operating;
 mod playground;
+mod proposal;
 mod reading;
 mod streams;
 mod submit;
@@ -17,6 +19,8 @@ pub fn all_routes<P: Plug>() -> GameRoutes<P::Game> {
         .merge(reading::routes::<P>())
         .merge(submit::routes::<P>())
         .merge(decline::routes::<P>())
+        .merge(proposal::routes::<P>())
+        .merge(following::routes::<P>())
         .merge(entries::routes::<P>())
         .merge(streams::routes::<P>())
         .merge(playground::routes::<P>())

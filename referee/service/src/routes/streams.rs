@@ -13,13 +13,12 @@ use ledger::store::Record;
 
 use super::entries::BATCH_ENTRIES;
 use crate::http::{
-    Answer, Caller, KEEP_ALIVE_COMMENT, LogPath, Operation, Problem, Query, SharedWork, Ticket, integer, next_size,
-    typed,
+    Answer, Caller, EVENTS, KEEP_ALIVE_COMMENT, LogPath, Operation, Problem, Query, SharedWork, Ticket, last_event_id,
+    next_size, typed,
 };
 use crate::logs::Referee;
 use crate::plug::{GameRoutes, Plug};
 
-const EVENTS: &str = "text/event-stream";
 const JSON_LINES: &str = "application/jsonl";
 
 /// The events of a log from an index on, and how many they are.
@@ -117,8 +116,8 @@ async fn export<P: Plug>(
 
 /// The index of the first entry that a stream of events is to send.
 fn first_index(query: &Query, headers: &HeaderMap) -> Result<u64, Problem> {
-    match headers.get("last-event-id").filter(|id| !id.is_empty()) {
-        Some(id) => Ok(integer("Last-Event-ID", &String::from_utf8_lossy(id.as_bytes()))? + 1),
+    match last_event_id(headers)? {
+        Some(id) => Ok(id + 1),
         None => Ok(query.integer("start")?.unwrap_or(0)),
     }
 }

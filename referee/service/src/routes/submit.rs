@@ -58,7 +58,7 @@ async fn submit<P: Plug>(
     submit_in_batch::<P>(referee, &caller, log, body).await
 }
 
-fn accepted(notary: &Notary, acknowledgement: Acknowledgement) -> Answer {
+pub fn accepted(notary: &Notary, acknowledgement: Acknowledgement) -> Answer {
     let receipt = acknowledgement.receipt(notary).to_string();
     let Acknowledgement { id, index, ruling, fresh, .. } = acknowledgement;
     json_with_status(fresh, &Acceptance::new(id, index, receipt, ruling))

@@ -10,5 +10,6 @@ pub mod marks;
 pub mod memory;
 pub mod moves;
 pub mod simulation;
+pub mod team;
 pub mod wake;
 pub mod writers;

@@ -1,5 +1,7 @@
 //! The flags that several commands share.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use clap::Args;
 use client::Client;
@@ -8,6 +10,9 @@ use ledger::LogId;
 
 use crate::input;
 use crate::outcome::usage;
+
+/// For so long a command that waits goes on trying to reach the referee.
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Args)]
 pub struct Remote {

@@ -49,7 +49,7 @@ impl Found {
         }
         // With no parent it is the same commit every time, so running the command twice does no harm.
         let commit = ledger::Commit::new(self.log.log, &self.contract, None, actions).map_err(usage)?;
-        let envelope = commit.signed_by(&keys);
+        let envelope = commit.try_signed_by(&keys)?;
         let review = match client.review(&envelope, &self.bounds.options()) {
             Ok(review) => review,
             Err(error) => return verdict::refused(error, json),

@@ -14,13 +14,16 @@ mod export;
 mod flags;
 mod fmt;
 mod found;
+mod inbox;
 mod junit;
 mod keygen;
 mod lifetime;
 mod log;
 mod make_roster;
 mod misnamed_tests;
+mod proposal;
 mod review;
+mod sending;
 mod sign;
 mod status;
 mod submit;
@@ -58,6 +61,7 @@ enum Command {
     Draft(draft::Draft),
     Sign(sign::Sign),
     Submit(submit::Submit),
+    Inbox(inbox::Inbox),
     Decline(decline::Decline),
     Status(status::ShowStatus),
     Log(log::ShowLog),
@@ -84,6 +88,7 @@ pub fn main() -> ExitCode {
         Command::Draft(command) => command.run(json),
         Command::Sign(command) => command.run(json),
         Command::Submit(command) => command.run(json),
+        Command::Inbox(command) => command.run(json),
         Command::Decline(command) => command.run(json),
         Command::Status(command) => command.run(json),
         Command::Log(command) => command.run(json),

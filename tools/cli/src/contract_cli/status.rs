@@ -154,7 +154,7 @@ fn print_contract(name: &str, view: &wire::Contract) {
         }
         say!("  proposed: {}  {}", describe::change(commit.change()), dim(about));
         if commit.expires().is_some() || commit.nonce().is_some() {
-            say!("    {}", dim(format!("{:.12}: {}", commit.id(), describe::lifetime(commit))));
+            say!("    {}", dim(format!("{:.16}: {}", commit.id(), describe::lifetime(commit))));
         }
         for refusal in &proposal.rules {
             say!("    {}", printable(&refusal.to_string()));

@@ -1,17 +1,15 @@
 //! `contract submit`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use client::{Accepted, Client};
-use ledger::{Envelope, LogId};
+use ledger::Envelope;
 
 use super::flags::Remote;
+use super::sending::Sending;
 use super::{draft_file, verdict};
 use crate::outcome::{Outcome, usage};
-use crate::terminal::dim;
-use crate::{describe, input};
 
 /// Send a signed draft to the referee
 #[derive(Args)]
@@ -22,39 +20,23 @@ pub struct Submit {
     #[command(flatten)]
     remote: Remote,
     /// Only ask what the verdict would be; the referee keeps nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with = "sending")]
     check: bool,
-    /// Verify the receipt and save it, for `referee audit --receipt`
-    #[arg(long, value_name = "FILE", conflicts_with = "check")]
-    receipt: Option<PathBuf>,
+    #[command(flatten)]
+    sending: Sending,
 }
 
 impl Submit {
     pub fn run(self, json: bool) -> Outcome {
         let envelope = self.joined()?;
-        let client = self.remote.client()?;
+        let client = self.sending.client(self.remote.client()?);
         if self.check {
             return match client.check(&envelope) {
                 Ok(ruling) => verdict::would_be_accepted(envelope.commit.id(), ruling.as_ref(), json),
                 Err(error) => verdict::refused(error, json),
             };
         }
-        let accepted = match client.submit(&envelope) {
-            Ok(accepted) => accepted,
-            Err(error) => {
-                let advice = advice(&envelope, &error).filter(|_| !json);
-                let outcome = verdict::refused(error, json);
-                if let Some(advice) = advice {
-                    say!("{}", dim(advice));
-                }
-                return outcome;
-            }
-        };
-        if let Some(path) = &self.receipt {
-            save_receipt(&client, envelope.commit.log(), &accepted, path)
-                .context("the commit was accepted, and submitting it again gives the same receipt")?;
-        }
-        verdict::accepted(&accepted, json)
+        self.sending.conclude(&client, &envelope, client.submit(&envelope), json)
     }
 
     /// The draft with the signatures from all of its copies.
@@ -77,23 +59,4 @@ impl Submit {
         }
         Ok(joined)
     }
-}
-
-/// What a signer should know after a refusal, beyond its cause.
-fn advice(envelope: &Envelope, error: &client::Error) -> Option<String> {
-    let problem = error.problem()?;
-    if problem.code == "withdrawn" {
-        return Some("a decline cannot be undone. To agree after all, draft it again with another --nonce".into());
-    }
-    let expires = envelope.commit.expires().filter(|_| envelope.commit.is_floating() && !problem.rules.is_empty())?;
-    let until = describe::time(expires);
-    Some(format!("it can still be accepted until {until}. `contract decline` takes a signature back"))
-}
-
-/// The receipt is saved even if it does not verify, because it is then evidence against the referee.
-fn save_receipt(client: &Client, log: LogId, accepted: &Accepted, path: &Path) -> Result<()> {
-    input::write(path, accepted.receipt.as_bytes())?;
-    let referee = client.identity()?;
-    client.verify_receipt(log, accepted, &referee.public_key)?;
-    Ok(())
 }

@@ -9,4 +9,4 @@ pub mod posted;
 pub use arguments::{link, log_id, pair};
 pub use export::{open_export, spooled};
 pub use files::{cannot_read, rule_file, source, test_file, tests_beside, write, xdg_folder};
-pub use keys::{public_key, secret_keys, witness_key};
+pub use keys::{public_key, referee_key, secret_keys, witness_key};

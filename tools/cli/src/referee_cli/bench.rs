@@ -71,6 +71,8 @@ enum Part {
     Arena,
     /// How soon a waiting agent hears of a move
     Wake,
+    /// 32 agents with one key each: the requests for a move, and how soon a proposal is heard
+    Team,
     /// The marked list of legal moves
     Marks,
 }
@@ -131,6 +133,7 @@ impl Bench {
             Part::Analysis => suite.analysis()?,
             Part::Arena => suite.arena()?,
             Part::Wake => suite.wake(plies)?,
+            Part::Team => suite.team(plies)?,
             Part::Marks => suite.marks(),
         }
         Ok(())

@@ -9,6 +9,7 @@ use ledger::store::postgres::{Database, PostgresStore};
 use ledger::store::{DataFolder, SledStore, Store};
 use ledger::{Notary, Origin, SecretKey};
 
+use crate::input;
 use crate::outcome::usage;
 
 pub enum Place {
@@ -34,7 +35,7 @@ pub fn database(url: &str) -> Result<Database> {
 pub fn owner(database: &Database, key_file: &Path) -> Result<Option<Notary>> {
     let Some((origin, public)) = database.identity()? else { return Ok(None) };
     if key_file.exists() {
-        let key = SecretKey::load(key_file)?;
+        let key = input::referee_key(key_file)?;
         if key.public() == public {
             return Ok(Some(Notary::new(key, Some(origin))));
         }
@@ -57,7 +58,7 @@ pub fn owner_or_new(database: &Database, key_file: &Path, origin: Option<Origin>
         {
             return Err(error.into());
         }
-        let notary = Notary::new(SecretKey::load(key_file)?, origin.clone());
+        let notary = Notary::new(input::referee_key(key_file)?, origin.clone());
         database.claim(notary.origin(), &notary.public_key())?;
     }
     let notary = owner(database, key_file)?.with_context(|| format!("the tables in {database} have gone"))?;

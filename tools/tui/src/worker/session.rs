@@ -153,7 +153,7 @@ impl Session {
     }
 
     fn submit(&self, remote: &Remote, commit: &Commit) -> Result<()> {
-        remote.client.submit(&commit.signed_by(&self.keys))?;
+        remote.client.submit(&commit.try_signed_by(&self.keys)?)?;
         Ok(())
     }
 
