@@ -78,6 +78,32 @@ fn each_kind_of_growth_stops_at_the_limit_of_a_log() {
 }
 
 #[test]
+fn one_contract_cannot_take_the_memory_of_another() {
+    let shell = Shell::new();
+    let served = shell.serve("--max-log-memory 4");
+    let founder = SecretKey::insecure("founder");
+    let charter = Charter::new("two", [("main", founder.public()), ("other", founder.public())], None).unwrap();
+    let solo = Solo { client: &served.client, log: served.client.create(&charter).unwrap() };
+    solo.fill(post_text);
+    let commit = Commit::new(solo.log, "other", None, post_text(0)).unwrap();
+    served.client.submit(&commit.signed_by([&founder])).unwrap();
+}
+
+#[test]
+fn deletes_that_rules_remember_stop_too() {
+    let shell = Shell::new();
+    let served = shell.serve("--max-log-memory 4");
+    let solo = Solo::create(&served, "deletes");
+    let paths = |batch: usize| (0..50).map(move |name| format!("/v/n{batch}_{name}.num"));
+    for batch in 0..80 {
+        solo.commit(paths(batch).map(|path| Action::post(path, 1).unwrap()).collect()).unwrap();
+    }
+    let remembers = "always([+modifies(/v/$k.num)] always([+post_to_path(/v/$k.num)] false))";
+    solo.commit((0..32).map(|number| Action::rule(format!("r{number}"), remembers)).collect()).unwrap();
+    assert!(solo.fill(|batch| paths(batch).map(|path| Action::delete(path).unwrap()).collect()) > 5);
+}
+
+#[test]
 fn open_logs_keep_within_their_memory_even_if_they_are_watched() {
     let shell = Shell::new();
     let served = shell.serve("--max-open-memory 2");

@@ -6,10 +6,12 @@
 
 pub mod action;
 pub mod change;
+mod choices;
 mod deadlines;
 pub mod monitor;
 pub mod names;
 mod naming;
+mod node;
 pub mod program;
 pub mod remainder;
 pub mod rule;

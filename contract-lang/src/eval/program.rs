@@ -3,30 +3,12 @@
 //! Negations are pushed down to the predicates, and constants are folded. Each part that can be left over for later
 //! commits gets a number, and is called a *duty*: the body of a box, an `always`, an `until`, or the whole rule.
 
+use crate::eval::choices::most_choices;
 use crate::eval::naming::Naming;
+pub use crate::eval::node::{Node, Test};
 use crate::eval::remainder::Duty;
 use crate::eval::totals::RuleTally;
 use crate::syntax::{Atom, Formula, Kind, Literal};
-
-/// An atom of the program, by index, and the truth value wanted of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Test {
-    pub atom: usize,
-    pub wanted: bool,
-}
-
-/// What the next commit must satisfy.
-#[derive(Clone, Debug)]
-pub enum Node {
-    Constant(bool),
-    Test(Test),
-    All(Vec<Node>),
-    Any(Vec<Node>),
-    /// Demands nothing of this commit. The duty binds from the commit after it.
-    Later(Duty),
-    /// The duty binds from this commit on.
-    Now(Duty),
-}
 
 /// A compiled rule.
 #[derive(Debug)]
@@ -41,6 +23,8 @@ pub struct Program {
     pub duties: Vec<Node>,
     /// The duty that the rule is when it is added.
     pub start: Duty,
+    /// The most choices that a remainder of the rule can have.
+    pub most_choices: usize,
 }
 
 impl Program {
@@ -52,10 +36,12 @@ impl Program {
             naming: Naming::default(),
             duties: Vec::new(),
             start: 0,
+            most_choices: 0,
         };
         let root = program.node(formula, true);
         program.start = program.duty(root);
         program.naming = Naming::of(&program.atoms, &program.tallies);
+        program.most_choices = most_choices(&program.duties);
         program
     }
 

@@ -154,6 +154,19 @@ impl<G: Game> Log<G> {
         LOG_BYTES + of_accounts + self.game.as_ref().map_or(0, G::footprint)
     }
 
+    /// How many more bytes `contract` may take, if the whole log may take `limit`.
+    ///
+    /// Half of the limit is set aside for the contracts in equal parts, so that none can leave another without room.
+    /// The other half goes to whichever needs it first.
+    pub(crate) fn spare_memory(&self, contract: &str, limit: usize) -> usize {
+        let own_part = limit / (2 * self.accounts.len().max(1));
+        let unused_part = |account: &Account| own_part.saturating_sub(account.footprint());
+        let others = self.accounts.iter().filter(|(name, _)| *name != contract);
+        let kept_for_others: usize = others.map(|(_, account)| unused_part(account)).sum();
+        let unclaimed = limit.saturating_sub(self.footprint() + kept_for_others);
+        unclaimed.max(self.accounts.get(contract).map_or(0, unused_part))
+    }
+
     /// The time from which [`Self::forfeit`] gives an entry.
     pub fn deadline(&self) -> Option<u64> {
         let (deadline, _) = self.game.as_ref()?.deadline(self.founded?)?;

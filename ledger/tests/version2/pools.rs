@@ -170,3 +170,15 @@ fn no_changed_byte_of_a_row_gets_a_bad_signature_into_the_log() {
     assert!(rounds_with_a_loss > 0);
     club.assert_sound();
 }
+
+#[test]
+fn a_listing_cuts_long_reasons() {
+    let mut club = Club::new();
+    let absent: Vec<String> = (0..16).map(|key| format!("-signed_by(/m/{}{key}.id)", "k".repeat(900))).collect();
+    for name in ["long", "longer"] {
+        club.commit(vec![Action::rule(name, format!("always([+PAY {}] false)", absent.join(" ")))], "ann bob");
+    }
+    assert_eq!(club.send(&club.floating(pay(1)), "ann bob"), "rule_refused long longer");
+    let why = club.proposals().remove(0).rules.remove(0).why;
+    assert!(why.len() < 4100 && why.ends_with('…'), "{} bytes", why.len());
+}

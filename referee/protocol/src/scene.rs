@@ -1,5 +1,6 @@
 //! One reading of a place: its table, its game, and the caller's part in them.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use ledger::{Envelope, LogId, PublicKey, Rejection};
@@ -14,7 +15,7 @@ use crate::table::{Chair, Pairing, Party, Table};
 
 /// A place, as the holder of some keys sees it.
 pub struct Scene<'a> {
-    pub(crate) keys: &'a [PublicKey],
+    pub(crate) keys: Cow<'a, [PublicKey]>,
     pub(crate) table: Option<Table>,
     /// A table has this once everyone is there and a side has been chosen.
     pub(crate) pairing: Option<Pairing>,
@@ -42,7 +43,7 @@ impl<'a> Scene<'a> {
         match place {
             Place::Log(log) => {
                 let game = reader.game_view(log)?.ok_or_else(|| wrong_place(log, "game"))?;
-                Ok(Self { keys, table: None, pairing: None, game: Some(game) })
+                Ok(Self { keys: keys.into(), table: None, pairing: None, game: Some(game) })
             }
             Place::Table(log) => {
                 let table = read_table(reader, log)?;
@@ -51,14 +52,14 @@ impl<'a> Scene<'a> {
                     Some(pairing) => reader.game_view(pairing.charter.log_id(reader.origin()))?,
                     None => None,
                 };
-                Ok(Self { keys, table: Some(table), pairing, game })
+                Ok(Self { keys: keys.into(), table: Some(table), pairing, game })
             }
         }
     }
 
-    /// The same reading, as the holder of other `keys` sees it.
-    pub fn seen_with<'k>(&self, keys: &'k [PublicKey]) -> Scene<'k> {
-        Scene { keys, table: self.table.clone(), pairing: self.pairing.clone(), game: self.game.clone() }
+    /// Makes it the same reading as the holder of other `keys` sees it.
+    pub fn set_keys(&mut self, keys: Vec<PublicKey>) {
+        self.keys = keys.into();
     }
 
     /// The keys that have a part in it. No other key changes what a waiting caller is told.
@@ -103,7 +104,7 @@ impl<'a> Scene<'a> {
     fn caller_plays(&self, side: Color) -> bool {
         match self.players(side) {
             Some(players) => players.iter().any(|party| self.keys.contains(&party.key)),
-            None => self.game.as_ref().is_some_and(|game| game.sides[side].holds(self.keys)),
+            None => self.game.as_ref().is_some_and(|game| game.sides[side].holds(&self.keys)),
         }
     }
 
@@ -128,7 +129,7 @@ impl<'a> Scene<'a> {
     /// The table, and the caller's chair at it.
     pub(crate) fn table_and_chair(&self) -> Option<(&Table, Chair)> {
         let table = self.table.as_ref()?;
-        Some((table, table.chair_of(self.keys)?))
+        Some((table, table.chair_of(&self.keys)?))
     }
 
     /// Whether the caller's side has keys that the caller lacks.

@@ -69,7 +69,8 @@ enum Readiness {
 
 /// One reading of a place for all the calls that waited on it. Calls that are alike share their answer too.
 struct SharedScene {
-    scene: Scene<'static>,
+    /// The calls take turns with it, since a copy for each could be as large as both contracts and their pools.
+    scene: Mutex<Scene<'static>>,
     involved_keys: BTreeSet<PublicKey>,
     answers: Mutex<HashMap<Likeness, Arc<OnceCell<Readiness>>>>,
 }
@@ -87,7 +88,13 @@ struct Likeness {
 impl SharedScene {
     fn read(referee: &Referee<Game>, place: Place) -> Result<Arc<Self>, Problem> {
         let scene = Scene::read(referee, place, &[])?;
-        Ok(Arc::new(Self { involved_keys: scene.involved_keys(), scene, answers: Mutex::default() }))
+        Ok(Arc::new(Self { involved_keys: scene.involved_keys(), scene: scene.into(), answers: Mutex::default() }))
+    }
+
+    fn step(&self, call: &Call, engine: Option<Engine>) -> Instruction {
+        let mut scene = self.scene.lock();
+        scene.set_keys(call.keys.clone());
+        protocol::step_in(&scene, call, engine)
     }
 
     /// The place for the answer to `call`.
@@ -150,6 +157,10 @@ async fn next_step(
     body: Payload,
 ) -> Answer {
     let mut call: Call = body.parse()?;
+    if call.name == "watch" {
+        // This is the one call that takes any input, and a wait should not hold what is never read.
+        call.input = serde_json::json!({"revision": call.input["revision"].as_str()});
+    }
     let engine = engine.map(|Extension(BoardEngine(engine))| engine);
     let deadline = Instant::now() + caller.limits().long_poll;
     let work_on = |call: &Call| {
@@ -180,9 +191,7 @@ async fn next_step(
         let answer = shared.answer_to(&call);
         let work = || {
             let (referee, call) = (referee.clone(), call.clone());
-            caller.resume(move || {
-                readiness(&referee, protocol::step_in(&shared.scene.seen_with(&call.keys), &call, engine))
-            })
+            caller.resume(move || readiness(&referee, shared.step(&call, engine)))
         };
         outcome = answer.get_or_try_init(work).await?.clone();
     }

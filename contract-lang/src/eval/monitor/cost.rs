@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Group, Monitor, UNSEEN};
 use crate::eval::program::Program;
+use crate::eval::remainder::Duties;
 use crate::eval::totals::Memory;
 use crate::eval::touching::names_at_anchor;
 use crate::eval::truth::CommitInState;
@@ -35,7 +36,8 @@ impl Monitor {
         let anchors = program.tallies.iter().filter_map(|one| one.tally.anchor());
         let tallied = anchors.flat_map(|anchor| names_at_anchor(anchor, commit));
         let of_tallies: usize = tallied.map(|name| TALLIED_BYTES + 2 * name.len()).sum();
-        of_tallies + most_for(program, visited.chain(with_new_facts).collect())
+        let of_untouched = (1 + self.groups.len()) * most_for_choices(program);
+        of_tallies + of_untouched + most_for(program, visited.chain(with_new_facts).collect())
     }
 
     /// About how much memory a monitor can take that is started by `commit`.
@@ -66,6 +68,12 @@ impl Monitor {
 
 /// The most memory for moving `names`: each may end in a group of its own.
 fn most_for(program: &Program, names: BTreeSet<&str>) -> usize {
-    let per_name = GROUP_BYTES + MEMBER_BYTES + size_of::<usize>() * program.naming.facts().count();
+    let per_name =
+        GROUP_BYTES + MEMBER_BYTES + most_for_choices(program) + size_of::<usize>() * program.naming.facts().count();
     names.iter().map(|name| per_name + 2 * name.len()).sum()
+}
+
+/// The most memory that one remainder takes outside itself. Its list may be twice as long as it needs to be.
+fn most_for_choices(program: &Program) -> usize {
+    2 * size_of::<Duties>() * program.most_choices
 }

@@ -10,6 +10,7 @@ use std::io;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use backon::{BlockingRetryable, ConstantBuilder};
@@ -26,6 +27,8 @@ const CACHE_BYTES: u64 = 8 << 20;
 const DATA_FILE: &str = "db";
 /// sled's lock is waited for during about three seconds.
 const LOCK_RETRIES: ConstantBuilder = ConstantBuilder::new().with_delay(Duration::from_millis(10)).with_max_times(300);
+/// How long a sled that has failed is given to close.
+const CLOSING_PATIENCE: Duration = Duration::from_secs(2);
 
 // The first byte of a key says what it is for.
 const ENTRY: u8 = b'e';
@@ -65,14 +68,21 @@ fn guarded<T>(call: impl FnOnce() -> sled::Result<T>) -> Result<T, MirrorError> 
     INSIDE_SLED.set(was_inside);
     match result {
         Ok(Ok(value)) => Ok(value),
-        Ok(Err(sled::Error::Io(error)))
-            if error.raw_os_error().is_some() && error.kind() != io::ErrorKind::NotFound =>
-        {
-            Err(MirrorError::Disk(error))
-        }
+        Ok(Err(sled::Error::Io(error))) if is_of_the_disk(&error) => Err(MirrorError::Disk(error)),
         Ok(Err(error)) => Err(MirrorError::Damaged(error.to_string())),
         Err(_) => Err(MirrorError::Damaged("it cannot read its own files".into())),
     }
+}
+
+/// When sled passes an error from one thread to another, it keeps the kind and loses the operating system's code.
+fn is_of_the_disk(error: &io::Error) -> bool {
+    is_full_disk(error) || (error.raw_os_error().is_some() && error.kind() != io::ErrorKind::NotFound)
+}
+
+/// Whether `error` says that there is no room to write.
+pub fn is_full_disk(error: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge)
 }
 
 /// Waits for a sled that was closed in `path` to let go of its lock, which its threads do a moment later.
@@ -294,7 +304,16 @@ impl Mirror {
         })
     }
 
-    pub fn close(&mut self) {
+    /// Closes a sled that has failed. Its closing can wait for ever on a write that never ended, so that is done on a
+    /// thread of its own. A sled that stays open keeps its lock, and the next opening then makes a new one.
+    pub fn abandon(&mut self) {
+        let failed = Self { db: self.db.take(), path: self.path.clone() };
+        let (while_open, closed) = mpsc::channel::<()>();
+        let _ = std::thread::Builder::new().name("sled-closer".into()).spawn(move || drop((failed, while_open)));
+        let _ = closed.recv_timeout(CLOSING_PATIENCE);
+    }
+
+    fn close(&mut self) {
         let db = self.db.take();
         // Whatever goes wrong in closing, the journal has every entry.
         let _ = guarded(|| {
@@ -313,6 +332,13 @@ impl Drop for Mirror {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_full_disk_is_no_damage_after_sled_has_copied_the_error() {
+        const NO_SPACE: i32 = 28;
+        let copied = sled::Error::Io(io::Error::from_raw_os_error(NO_SPACE)).clone();
+        assert!(matches!(guarded(|| Err::<(), _>(copied)), Err(MirrorError::Disk(_))));
+    }
 
     #[test]
     fn opening_waits_for_the_sled_that_is_still_open() {

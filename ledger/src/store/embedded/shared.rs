@@ -124,7 +124,7 @@ impl Shared {
         journal.reserve()?;
         let mut mirror = self.mirror.write();
         if self.sled_is_down.load(Ordering::Relaxed) {
-            mirror.close();
+            mirror.abandon();
             *mirror = recovery::reopen(self.folder.path(), journal.end())?;
             self.sled_is_down.store(false, Ordering::Relaxed);
             *self.journal_index.lock() = JournalIndex::default();
@@ -267,7 +267,7 @@ impl Shared {
         }
         self.health()?;
         let mut mirror = self.mirror.write();
-        mirror.close();
+        mirror.abandon();
         *mirror = recovery::rebuild(self.folder.path(), why, journal.end(), |_| {})
             .map_err(|trouble| self.pause_or_stop(self.explain(trouble)))?;
         self.rebuilds.fetch_add(1, Ordering::Relaxed);

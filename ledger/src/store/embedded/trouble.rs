@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use super::mirror::MirrorError;
+use super::mirror::{MirrorError, is_full_disk};
 use crate::store::StoreError;
 
 /// Why the journal or sled could not be used.
@@ -49,14 +49,9 @@ impl Trouble {
 
 /// The error for a failure of the disk that holds `folder`.
 pub fn disk_error(folder: &Path, error: &io::Error) -> StoreError {
-    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
     let folder = folder.display();
-    match error.kind() {
-        StorageFull | QuotaExceeded | FileTooLarge => {
-            StoreError::Full(format!("the disk that holds {folder} is full ({error}); free some space"))
-        }
-        _ => StoreError::Unavailable(format!(
-            "cannot use {folder} ({error}); check the path, its permissions and the disk"
-        )),
+    if is_full_disk(error) {
+        return StoreError::Full(format!("the disk that holds {folder} is full ({error}); free some space"));
     }
+    StoreError::Unavailable(format!("cannot use {folder} ({error}); check the path, its permissions and the disk"))
 }

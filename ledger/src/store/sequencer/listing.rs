@@ -13,11 +13,15 @@ use parking_lot::Mutex;
 
 use super::pool::Proposal;
 use super::pooling::time_for_a_search;
+use super::spare_memory::SpareMemory;
 use crate::crypto::Verified;
 use crate::format::{CommitId, Envelope, PublicKey, limits};
 
 /// The memory for one judgement, or for one item in it, beyond their texts.
 const OVERHEAD_BYTES: usize = 128;
+
+/// The bytes for all the reasons in one list. One reason can be as long as its rule, and a pool repeats it many times.
+const REASONS_BYTES: usize = 8192;
 
 /// What the rules of one log's contracts have said of their proposals.
 #[derive(Default)]
@@ -94,6 +98,14 @@ fn footprint(judgements: &HashMap<blake3::Hash, Judgement>) -> usize {
     OVERHEAD_BYTES * judgements.len() + assessments.map(|assessment| assessment.footprint()).sum::<usize>()
 }
 
+/// Cuts each reason that is longer than its equal part of [`REASONS_BYTES`].
+fn shorten(refusals: Vec<&mut Refusal>) {
+    let part = REASONS_BYTES / refusals.len().max(1);
+    for Refusal { why, .. } in refusals.into_iter().filter(|refusal| refusal.why.len() > part) {
+        *why = format!("{}…", &why[..why.floor_char_boundary(part)]);
+    }
+}
+
 /// All but the time that a judgement depends on. No head comes twice in a log, so it stands for the contract's state.
 /// A decline is never taken back, so their number stands for them.
 fn fingerprint(head: Option<CommitId>, signed: &Verified, declined: &[PublicKey]) -> blake3::Hash {
@@ -115,7 +127,7 @@ pub struct Listing {
     /// Each commit is packed, and comes with the keys that have declined it.
     pub(super) pooled: Vec<(Verified, Vec<PublicKey>)>,
     /// A commit that could take more memory than this is not judged.
-    pub(super) spare_memory: usize,
+    pub(super) spare_memory: SpareMemory,
     pub(super) judgements: Arc<Judgements>,
 }
 
@@ -144,7 +156,8 @@ impl Listing {
             }));
             present.insert(fingerprint, judgement);
         }
-        if !present.is_empty() {
+        let fits = self.judgements.footprint() + footprint(&present) <= self.spare_memory.bytes;
+        if !present.is_empty() && fits {
             self.judgements.bytes.fetch_add(footprint(&present), Ordering::Relaxed);
             contracts.insert(self.name.clone(), present);
         }
@@ -155,7 +168,7 @@ impl Listing {
         // What is unpacked goes with this copy.
         let commit = signed.commit().packed();
         let (change, signers) = (commit.change(), signed.signers());
-        if self.contract.most_growth(change, signers, self.time) > self.spare_memory && !change.only_deletes() {
+        if !self.spare_memory.admits(&self.contract, change, signers, self.time) {
             return Judgement { assessment: None, holds: self.time..u64::MAX };
         }
         let holds = self.time..self.contract.verdict_lasts_until(change, signers, self.time);
@@ -172,6 +185,9 @@ impl Listing {
         let declined: Signers = declined.iter().map(PublicKey::to_string).collect();
         let mut prospects = self.contract.prospects(change, &standing, &declined, self.time, &has_time);
         standing.missing.truncate(limits::LOGGED_RULES);
+        standing.missing.shrink_to_fit();
+        shorten(standing.missing.iter_mut().collect());
+        shorten(standing.not_counted.iter_mut().map(|(_, refusal)| refusal).collect());
         prospects.wanted.truncate(Assessment::MOST_WANTED);
         let reads = self.contract.paths_read(change, signers, Assessment::MOST_READS + 1);
         Judgement { assessment: Some(Arc::new(Assessment { standing, prospects, reads })), holds }

@@ -14,6 +14,7 @@ mod pooling;
 mod proposals;
 mod runs;
 mod snapshot;
+mod spare_memory;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -28,6 +29,7 @@ use pooling::{Pooling, RefusedSignatures};
 pub use proposals::Whereabouts;
 use serde_json::Value;
 use snapshot::Snapshots;
+use spare_memory::SpareMemory;
 
 use crate::crypto::{Verified, VerifiedDecline};
 use crate::format::{Commit, Entry, LogId, Rejection};
@@ -104,7 +106,8 @@ impl<G: Game> Sequencer<G> {
     }
 
     /// From now on, a commit or a decline that could take the log past so many `bytes` of memory is not judged, and
-    /// fails with [`StoreError::Full`]. A commit that only deletes is judged all the same.
+    /// fails with [`StoreError::Full`]. A commit that only deletes has an eighth more. Half of the bytes are set
+    /// aside for the log's contracts, in equal parts.
     pub fn with_memory_limit(self, bytes: usize) -> Self {
         Self { memory_limit: bytes, ..self }
     }
@@ -115,10 +118,13 @@ impl<G: Game> Sequencer<G> {
     }
 
     fn has_memory_for(&self, sent: &Verified, now: u64) -> bool {
-        let change = sent.commit().change();
-        let Ok(account) = self.log.account(sent.commit().contract()) else { return true };
-        change.only_deletes()
-            || self.log.footprint() + account.contract().most_growth(change, sent.signers(), now) <= self.memory_limit
+        let (name, change) = (sent.commit().contract(), sent.commit().change());
+        let Ok(account) = self.log.account(name) else { return true };
+        self.spare_memory(name).admits(account.contract(), change, sent.signers(), now)
+    }
+
+    fn spare_memory(&self, contract: &str) -> SpareMemory {
+        SpareMemory::of(&self.log, contract, self.memory_limit)
     }
 
     /// The answer to `commit` when there is no memory to judge it. It may have been accepted before.
@@ -219,7 +225,9 @@ impl<G: Game> Sequencer<G> {
         }
         self.tick(now)?;
         let earlier_index = match self.log.judge_decline(decline, now) {
-            Ok(Declining::Logged(_)) if self.log.footprint() > self.memory_limit => return Err(self.out_of_memory()),
+            Ok(Declining::Logged(_)) if self.spare_memory(commit.contract()).bytes == 0 => {
+                return Err(self.out_of_memory());
+            }
             Ok(Declining::Logged(pending)) => {
                 self.store.append(&self.log.id(), std::slice::from_ref(&pending.record))?;
                 let acknowledgement = self.acknowledge(commit, *pending, Duration::ZERO);

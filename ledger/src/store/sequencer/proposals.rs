@@ -79,7 +79,7 @@ impl<G: Game> Sequencer<G> {
             contract: account.contract().clone(),
             time: self.time(),
             pooled: commits.into_iter().map(with_decliners).collect(),
-            spare_memory: self.memory_limit.saturating_sub(self.log.footprint()),
+            spare_memory: self.spare_memory(name),
             judgements,
         }
     }

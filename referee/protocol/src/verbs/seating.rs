@@ -46,7 +46,7 @@ pub fn sit(scene: &Scene<'_>, call: &Call) -> Result<Outcome, Reply> {
         return Ok(Outcome::position(scene));
     }
     if let Some(table) = &scene.table
-        && let Some(chair) = table.free_chair_for(scene.keys)
+        && let Some(chair) = table.free_chair_for(&scene.keys)
         && let Some(own_key) = scene.keys.first()
     {
         let actions = sitting(*own_key, kind, &name, team)?;

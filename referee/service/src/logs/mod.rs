@@ -5,6 +5,7 @@ mod clock;
 mod declines;
 mod error;
 mod feed;
+mod loading_turns;
 mod metrics;
 mod open;
 mod open_log;

@@ -10,6 +10,7 @@ use tokio::sync::watch;
 
 use super::clock::{Clock, ClockLimits, RefereeClock, is_clock_doubt};
 use super::error::Error;
+use super::loading_turns::LoadingTurns;
 use super::metrics::Metrics;
 use super::open::{Capacity, OpenLogs};
 use super::open_log::{LockedLog, OpenLog};
@@ -17,6 +18,9 @@ use super::witnesses::{RemoteWitness, Witnesses};
 
 /// When a log that takes more bytes than this has been loaded, room is made at once, and not by the next sweep.
 const LARGE_LOG_BYTES: usize = 4 << 20;
+
+/// A log with no more entries than this is loaded without waiting for its turn.
+const SHORT_LOG_ENTRIES: u64 = 16;
 
 /// Says where a game stands, in brief.
 pub type DescribeGame<G> = fn(&G) -> serde_json::Value;
@@ -32,6 +36,7 @@ pub struct Referee<G> {
     pub(super) open_logs: Arc<OpenLogs<G>>,
     /// Summaries are kept only once this is known.
     pub(super) describe_game: OnceLock<DescribeGame<G>>,
+    loading_turns: LoadingTurns,
     capacity: Capacity,
     /// The bytes beyond which no commit may take one log.
     log_memory: usize,
@@ -57,6 +62,7 @@ impl<G: Game + Send + 'static> Referee<G> {
             metrics: Metrics::default(),
             open_logs,
             describe_game: OnceLock::new(),
+            loading_turns: LoadingTurns::default(),
             capacity: Capacity { idle_logs: Self::OPEN_LOGS, bytes: Self::OPEN_MEMORY },
             log_memory: Self::LOG_MEMORY,
         }
@@ -240,7 +246,11 @@ impl<G: Game> Referee<G> {
         work: impl FnOnce(&mut Sequencer<G>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let was_loaded = locked.sequencer.is_loaded();
-        locked.sequencer.load()?;
+        if !was_loaded {
+            let log = locked.sequencer.log().id();
+            let _turn = (self.store.size(&log)? > SHORT_LOG_ENTRIES).then(|| self.loading_turns.turn(log));
+            locked.sequencer.load()?;
+        }
         let size_before = locked.sequencer.log().size();
         let result = work(&mut locked.sequencer);
         let log = locked.sequencer.log();

@@ -12,6 +12,9 @@ use crate::http::{Answer, Caller, JSON, LogPath, Operation, Query, SharedWork, j
 use crate::logs::{Error, Referee};
 use crate::plug::{GameRoutes, Plug};
 
+/// The readers of a log that takes more memory than this take turns, since each makes a copy.
+const LARGE_BYTES: usize = 8 << 20;
+
 /// The status that a log has once it has grown past a size.
 type NextStatuses = SharedWork<(LogId, u64), Bytes>;
 
@@ -65,10 +68,15 @@ async fn contract<P: Plug>(
     let lists_proposals = query.integer("proposals")? != Some(0);
     let work = move || {
         if !lists_proposals {
-            return json(&referee.read(log, |open| open.log().account(&name).map(Contract::without_proposals))??);
+            let is_large = |open: &Sequencer<P::Game>| open.log().footprint() > LARGE_BYTES;
+            let look = |open: &Sequencer<P::Game>| open.log().account(&name).map(Contract::without_proposals);
+            if let Some(contract) = referee.read(log, |open| (!is_large(open)).then(|| look(open)))? {
+                return json(&contract?);
+            }
+            return referee.read_then(log, look, |contract| json(&contract?))?;
         }
         let look = |open: &Sequencer<P::Game>| ContractReading::begin::<_, Error>(open, &name);
-        json(&referee.read_then(log, look, |reading| reading.map(ContractReading::finish))??)
+        referee.read_then(log, look, |reading| json(&reading?.finish()))?
     };
     caller.work(work).await
 }
