@@ -72,7 +72,9 @@ export function proposalList({ proposals }) {
       html("p", {}, html("b", {}, what), `, signed by ${signers.join(", ")}`),
       note && html("q", {}, note),
       expires !== null && html("p", { class: "quiet" }, `It expires at ${new Date(expires).toLocaleString()}.`),
-      ...reads.map(({ path, value }) => html("p", { class: "quiet" }, `Its rules read ${path}: ${JSON.stringify(value)}`)),
+      ...reads.map(({ path, value }) =>
+        html("p", { class: "quiet" }, `Its rules read ${path}: ${JSON.stringify(value)}`),
+      ),
       ...missing.map(({ name, why }) => html("p", { class: "quiet" }, `${name}: ${why}`)),
       signable && !signedByYou ? html("button", { class: "primary", "data-sign": id }, `Sign ${what}`) : excuse,
     );

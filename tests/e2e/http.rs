@@ -126,6 +126,7 @@ fn every_documented_read_answers_as_documented(shell: Shell) {
         let path = path
             .replace("{log}", &game.log.to_string())
             .replace("{name}", "white")
+            .replace("{id}", &served.client.status(game.log).unwrap().contracts["white"].head.unwrap().to_string())
             .replace("{tile}", "entries/000.p/3");
         let answer = served.ask(&format!("GET {path}"), "", b"");
         let content = &methods["get"]["responses"]["200"]["content"];

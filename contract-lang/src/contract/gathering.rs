@@ -22,7 +22,7 @@ pub struct Standing {
     pub counted: Signers,
     /// The rules that refuse it with those signers. It passes if there is none.
     pub missing: Vec<Refusal>,
-    /// Each signer whom a rule forbids, with that rule's refusal.
+    /// Each signer who is left out because a rule objects, with that rule's refusal.
     pub not_counted: Vec<(String, Refusal)>,
 }
 
@@ -30,7 +30,8 @@ pub struct Standing {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Prospects {
-    /// Keys whose signatures a refusing rule asks for, and that no rule forbids.
+    /// Keys whose signatures a refusing rule asks for, and that no rule forbids. If no rule refuses, they are those
+    /// who count, since the commit is entered only when one of them sends it.
     pub wanted: Vec<String>,
     /// This is false only if no set of the keys that may still sign passes at this time.
     pub can_pass: bool,
@@ -59,11 +60,15 @@ impl Contract {
         let hearing = Hearing { contract: self, change, time: time.max(self.time) };
         let objections = hearing.objections(signers);
         let found = search(hearing, signers, &objections, has_time);
-        let Sifted { kept, objections, forbidden } = sift(hearing, signers, objections);
         if let Found::Passing(counted) = found {
-            let not_counted = forbidden.into_iter().filter(|(key, _)| !counted.contains(key)).collect();
+            let with_reason = |key: &String| {
+                let objection = objections.iter().find(|one| one.against.contains(key)).or(objections.first())?;
+                Some((key.clone(), objection.refusal.clone()))
+            };
+            let not_counted = signers.difference(&counted).filter_map(with_reason).collect();
             return Standing { counted, missing: Vec::new(), not_counted };
         }
+        let Sifted { kept, objections, forbidden } = sift(hearing, signers, objections);
         let missing = objections.into_iter().map(|objection| objection.refusal).collect();
         Standing { counted: kept, missing, not_counted: forbidden }
     }
@@ -79,7 +84,7 @@ impl Contract {
         has_time: &dyn Fn() -> bool,
     ) -> Prospects {
         if standing.missing.is_empty() {
-            return Prospects { wanted: Vec::new(), can_pass: true };
+            return Prospects { wanted: standing.counted.iter().cloned().collect(), can_pass: true };
         }
         let hearing = Hearing { contract: self, change, time: time.max(self.time) };
         let objections = hearing.objections(&standing.counted);
@@ -91,18 +96,36 @@ impl Contract {
         everyone.retain(|key| !declined.contains(key));
 
         let to_everyone = hearing.objections(&everyone);
+        let found = search(hearing, &everyone, &to_everyone, has_time);
         let can_pass = if has_all_keys {
-            !matches!(search(hearing, &everyone, &to_everyone, has_time), Found::Nothing)
+            !matches!(found, Found::Nothing)
         } else {
             objections.iter().all(|one| !one.against.is_empty() || !one.asks_for.is_empty())
         };
         let at_best = sift(hearing, &everyone, to_everyone);
-        let can_be_met = |one: &&Objection| can_pass || at_best.objections.iter().all(|left| left.place != one.place);
-        let asked_for: BTreeSet<&String> = objections.iter().filter(can_be_met).flat_map(|one| &one.asks_for).collect();
+        let can_be_met = |one: &Objection| can_pass || at_best.objections.iter().all(|left| left.place != one.place);
         let is_forbidden =
             |key: &String| at_best.forbidden.iter().chain(&standing.not_counted).any(|(other, _)| other == key);
-        let wanted = asked_for.into_iter().filter(|key| !declined.contains(*key) && !is_forbidden(key));
-        Prospects { wanted: wanted.cloned().collect(), can_pass }
+        let may_sign = |key: &String| !declined.contains(key) && !is_forbidden(key);
+
+        // A rule tells of one thing that it lacks at a time. So those whom it asks for are added, and it is asked again.
+        let present: Signers = standing.counted.iter().filter(|key| !is_forbidden(key)).cloned().collect();
+        let mut gathered = present.clone();
+        for round in 0..MOST_TRIES {
+            let asked_for = hearing.objections(&gathered).into_iter().filter(can_be_met).flat_map(|one| one.asks_for);
+            let size_before = gathered.len();
+            gathered.extend(asked_for.filter(may_sign));
+            if gathered.len() == size_before || (round >= FEWEST_TRIES && !has_time()) {
+                break;
+            }
+        }
+        let mut wanted = &gathered - &present;
+        if wanted.is_empty()
+            && let Found::Passing(passing) = found
+        {
+            wanted = &passing - &standing.counted;
+        }
+        Prospects { wanted: wanted.into_iter().collect(), can_pass }
     }
 
     /// Whether a rule may look for a signature on `change` by `key` as a newcomer, whose key the change posts.

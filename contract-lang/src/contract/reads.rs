@@ -10,13 +10,19 @@ use crate::syntax::Atom;
 use crate::syntax::atom::Input;
 use crate::{Change, Pattern, Signers};
 
-/// The most names for which one rule is looked at.
-const MOST_NAMES: usize = 32;
-
 impl Contract {
-    /// The first `most` paths whose stored values the rules may read when they judge `change`, in order. A path need
+    /// The first `most` paths whose stored values the rules may read when they judge `change`. A path need
     /// not have a value. Those parts of a rule are left out that the commit's own actions make irrelevant.
+    ///
+    /// The paths that matter with the present `signers` come first, and then those that another signer would bring in.
     pub fn paths_read(&self, change: &Change, signers: &Signers, most: usize) -> Vec<String> {
+        let present = self.paths_read_with(change, signers, most);
+        let possible = self.paths_read_with(change, &Signers::new(), most);
+        present.iter().chain(possible.difference(&present)).take(most).cloned().collect()
+    }
+
+    /// With no `signers`, anyone may sign.
+    fn paths_read_with(&self, change: &Change, signers: &Signers, most: usize) -> BTreeSet<String> {
         let commit = CommitInState::new(&self.state, change, signers, self.time);
         let mut paths = BTreeSet::new();
         for Running { rule, monitor } in &self.rules {
@@ -24,7 +30,7 @@ impl Contract {
             if program.atoms.iter().all(|atom| stored_patterns(atom).is_empty()) {
                 continue;
             }
-            let names: BTreeSet<&str> = program.naming.visits(commit).take(MOST_NAMES).chain([UNSEEN]).collect();
+            let names: BTreeSet<&str> = program.naming.visits(commit).chain([UNSEEN]).collect();
             for name in names {
                 let mut walk = Walk { program, commit, name, outcomes: vec![None; program.duties.len()] };
                 let duties = monitor.remainder(name).clauses().flat_map(|clause| clause.iter());
@@ -38,7 +44,7 @@ impl Contract {
                 paths.pop_last();
             }
         }
-        paths.into_iter().collect()
+        paths
     }
 
     /// What `pattern` stands for with `name`. For a name that the commit does not touch, that is any stored path.

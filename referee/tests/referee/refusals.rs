@@ -31,15 +31,15 @@ fn four_lone_signatures_make_a_move() {
 }
 
 #[test]
-fn a_forbidden_signer_cannot_spoil_an_exact_set() {
+fn a_forbidden_signer_cannot_spoil_a_pool() {
     let table = Table::new();
     let (commit, keys) = table.draft_move("e4");
     let silence = Action::rule("not_the_king", "always(-signed_by(/team/pieces/king_e1.id))");
     table.send(&table.draft(White, vec![silence]), keys[..4].to_vec()).unwrap();
     let commit = table.draft(White, commit.change().actions().to_vec());
     assert_eq!(outcome(&table.send(&commit, keys.clone())), "rule_refused not_the_king");
-    assert_eq!(outcome(&table.send(&commit, keys[..3].to_vec())), "rule_refused team_moves");
-    assert_eq!(outcome(&table.send(&commit, keys[..4].to_vec())), "accepted");
+    // The pool has the others' signatures, and the king's is left out.
+    assert_eq!(outcome(&table.send(&commit, keys[..3].to_vec())), "accepted");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Reading a contract's proposals, signing one, and waiting for what becomes of it.
 
+use std::time::Duration;
+
 use ledger::{Commit, CommitId, Envelope, LogId, SecretKey};
 use wire::chess::Ruling;
 use wire::{Cosignatures, EventKind, ProposalEvent, ProposalEvents, ProposalStatus, ProposalView};
@@ -8,6 +10,9 @@ use crate::api::{Client, contract_path, parse, with_query};
 use crate::cosign::Consent;
 use crate::documents::Accepted;
 use crate::error::Error;
+
+/// This keeps a wait from spinning if something answers its long polls at once.
+const PAUSE_AFTER_NO_NEWS: Duration = Duration::from_millis(100);
 
 /// One piece of news about a contract's proposals.
 pub type Event = ProposalEvent<Ruling>;
@@ -142,6 +147,9 @@ impl Client {
         loop {
             let news = self.poll_proposals(commit.log(), commit.contract(), cursor)?;
             cursor = Some(news.cursor);
+            if news.events.is_empty() {
+                std::thread::sleep(PAUSE_AFTER_NO_NEWS);
+            }
             let is_about_it = |event: &Event| event.proposal.as_ref().is_some_and(|view| view.id == commit.id());
             if !news.events.iter().any(|event| event.event == EventKind::Start || is_about_it(event)) {
                 continue;

@@ -33,10 +33,14 @@ impl Decline {
     pub fn run(self, json: bool) -> Outcome {
         let keys = input::secret_keys(&self.key)?;
         let client = self.remote.client()?;
-        let commit = match proposal::named(&self.draft, &client, self.log)? {
-            Some(view) => view.envelope.commit,
+        let named = proposal::named(&self.draft, &client, self.log)?;
+        let commit = match &named {
+            Some(view) => view.envelope.commit.clone(),
             None => draft_file::load(&self.draft)?.commit,
         };
+        if let Some(view) = named.filter(|_| !json) {
+            say!("{}", [proposal::commit_lines(&commit), proposal::standing_lines(&view)].concat().join("\n"));
+        }
         let mut declines = Vec::new();
         for key in &keys {
             let declined = match client.decline(&commit, key) {

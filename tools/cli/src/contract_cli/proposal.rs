@@ -103,7 +103,7 @@ pub fn advice_lines(view: &ProposalView) -> Vec<String> {
             printable(&left_out.rule.name)
         ));
     }
-    if !view.wanted.is_empty() {
+    if !view.wanted.is_empty() && !view.missing.is_empty() {
         lines.push(format!("it waits for {}", names(&view.wanted, "or")));
     }
     if !view.can_pass {
