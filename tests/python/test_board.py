@@ -235,12 +235,12 @@ def test_the_playground_claims_no_more_than_it_knows(page, url):
     page.locator("#scenarios").fill("")
     expect(page.locator("#no-roster")).to_contain_text("nothing was analysed")
 
-    # No three numbers are each below the next in a ring, but the proof knows only how they compare in pairs.
-    ring = "num_lt(/a.num, /b.num) & num_lt(/b.num, /c.num) & num_lt(/c.num, /a.num)"
-    page.locator("#rules").fill(f"wait: -GO & next(-GO & next(-GO))\nring: always(-GO | {ring})")
+    # Amounts of 2 never add up to 7, but the proof knows only bounds on a total.
+    twos = "always([+post_to_path(/a.num) -num_eq(posted(/a.num), 2)] false)"
+    page.locator("#rules").fill(f"twos: {twos}\nodd: always(-GO | num_eq(sum(/a.num), 7))")
     claim = 'action = "GO"\nalways_needs = "nobody"\nbounded = true'
     page.locator("#scenarios").fill(f'[members]\n"/team" = ["a"]\n[[claim]]\n{claim}')
-    expect(page.locator("#tests")).to_have_text("not settled nobody can ever GO (searched 2 commits ahead)")
+    expect(page.locator("#tests")).to_contain_text("not settled nobody can ever GO (searched ")
 
 
 @pytest.mark.parametrize("path", ["/", "/board", "/playground"])

@@ -68,7 +68,11 @@ def test_a_proxy_is_used_for_other_machines_and_not_for_this_one(list_logs, url)
     tunnels = []
 
     def open_tunnel(connection):
-        tunnels.append(connection.recv(65536).split()[1])
+        # The request can come in several pieces, and ends with an empty line.
+        with connection.makefile("rb", buffering=0) as lines:
+            tunnels.append(lines.readline().split()[1])
+            while lines.readline().strip():
+                pass
         connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
         return connection
 
