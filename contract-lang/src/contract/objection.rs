@@ -50,7 +50,8 @@ impl Hearing<'_> {
         let program = rule.program();
         let commit = self.commit(signers);
         let name = monitor.judge(program, commit).err()?;
-        let why = refusal::explain(program, monitor, commit, &name);
+        let failure = refusal::failure(program, monitor, commit, &name);
+        let why = refusal::in_words(&failure, program, monitor, commit, &name);
         let mut objection = Objection {
             place,
             refusal: Refusal { name: rule.name().to_owned(), why },
@@ -60,7 +61,7 @@ impl Hearing<'_> {
         };
         let mut unwelcome = Vec::new();
         // The rule can come to accept only if one of these tests changes.
-        for test in refusal::failure(program, monitor, commit, &name).tests {
+        for test in failure.tests {
             let atom = &program.atoms[test.atom];
             for predicate in atom.with_conditions().filter_map(Atom::as_plain) {
                 let (present, absent) = self.keys_in(predicate, &name, signers);

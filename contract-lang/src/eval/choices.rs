@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::node::Node;
-use super::remainder::Duty;
 use crate::limits;
 
 /// The most choices that a remainder can have, in a program with these `duties`.
@@ -15,7 +14,7 @@ pub fn most_choices(duties: &[Node]) -> usize {
             Node::Constant(_) | Node::Test(_) => {}
             Node::All(parts) => waiting.extend(parts.iter().map(|part| (part, is_in_choice))),
             Node::Any(parts) => {
-                let is_choice = parts.iter().filter(|part| first_duty(part).is_some()).count() > 1;
+                let is_choice = parts.iter().filter(|part| has_duty(part)).count() > 1;
                 waiting.extend(parts.iter().map(|part| (part, is_in_choice || is_choice)));
             }
             Node::Later(duty) | Node::Now(duty) => {
@@ -34,11 +33,11 @@ pub fn most_choices(duties: &[Node]) -> usize {
     (0..count / 2).fold(1, |sets, taken| sets * (count - taken) / (taken + 1))
 }
 
-fn first_duty(node: &Node) -> Option<Duty> {
+fn has_duty(node: &Node) -> bool {
     match node {
-        Node::Constant(_) | Node::Test(_) => None,
-        Node::All(parts) | Node::Any(parts) => parts.iter().find_map(first_duty),
-        Node::Later(duty) | Node::Now(duty) => Some(*duty),
+        Node::Constant(_) | Node::Test(_) => false,
+        Node::All(parts) | Node::Any(parts) => parts.iter().any(has_duty),
+        Node::Later(_) | Node::Now(_) => true,
     }
 }
 

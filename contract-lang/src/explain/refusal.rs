@@ -43,8 +43,18 @@ pub fn failure(program: &Program, monitor: &Monitor, commit: CommitInState<'_>, 
 
 /// Explains why `commit` breaks the rule of `monitor` for `name`.
 pub fn explain(program: &Program, monitor: &Monitor, commit: CommitInState<'_>, name: &str) -> String {
-    let Failure { tests: mut failed, is_inherited } = failure(program, monitor, commit, name);
-    failed.truncate(MOST_FACTS);
+    in_words(&failure(program, monitor, commit, name), program, monitor, commit, name)
+}
+
+/// Does [`explain`] for a `failure` that has been found already.
+pub fn in_words(
+    failure: &Failure,
+    program: &Program,
+    monitor: &Monitor,
+    commit: CommitInState<'_>,
+    name: &str,
+) -> String {
+    let failed = &failure.tests[..failure.tests.len().min(MOST_FACTS)];
     let updates = monitor.updates(program, commit);
     let commit = CommitInState { totals: monitor.totals(program, &updates), ..commit };
 
@@ -70,7 +80,7 @@ pub fn explain(program: &Program, monitor: &Monitor, commit: CommitInState<'_>, 
     } else {
         format!("{present}, but {missing}")
     };
-    let cause = if is_inherited { format!("{sentence} (because of an earlier commit)") } else { sentence };
+    let cause = if failure.is_inherited { format!("{sentence} (because of an earlier commit)") } else { sentence };
     match failed.iter().find_map(|test| figures.advice(&program.atoms[test.atom], !test.wanted)) {
         Some(advice) => format!("{cause}; {advice}"),
         None => cause,

@@ -75,7 +75,6 @@ pub fn table_charter(nonce: &str, host: PublicKey, invitation: PublicKey) -> Res
 }
 
 /// Someone who plays at a table.
-#[derive(Clone)]
 pub struct Party {
     pub key: PublicKey,
     pub kind: Kind,
@@ -92,7 +91,6 @@ impl Party {
 }
 
 /// Who plays whom in a session, and the charter of their game.
-#[derive(Clone)]
 pub struct Pairing {
     /// Each side's parties, with its founder first.
     pub players: ByColor<Vec<Party>>,
@@ -107,7 +105,6 @@ struct SideChoice {
 }
 
 /// One reading of a table's log.
-#[derive(Clone)]
 pub struct Table {
     pub log: LogId,
     pub size: u64,

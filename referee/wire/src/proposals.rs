@@ -91,14 +91,10 @@ pub struct StoredValue {
     /// Where it is.
     pub path: String,
     /// The value, or null if the path has none.
-    #[serde(deserialize_with = "verbatim")]
+    #[serde(deserialize_with = "Verbatim::value")]
     pub value: Value,
     /// If this is true, `value` is a text with the first 256 characters of the value's JSON.
     pub cut: bool,
-}
-
-fn verbatim<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-    Verbatim::deserialize(deserializer).map(|Verbatim(value)| value)
 }
 
 impl Member {

@@ -33,9 +33,7 @@ impl Monitor {
         let commit = CommitInState { totals: self.totals(program, &[]), ..commit };
         let visited = program.naming.visits(commit);
         let with_new_facts = program.naming.names_with_new_facts(commit.change, commit.state, commit.totals);
-        let anchors = program.tallies.iter().filter_map(|one| one.tally.anchor());
-        let tallied = anchors.flat_map(|anchor| names_at_anchor(anchor, commit));
-        let of_tallies: usize = tallied.map(|name| TALLIED_BYTES + 2 * name.len()).sum();
+        let of_tallies: usize = tallied_names(program, commit).map(|name| TALLIED_BYTES + 2 * name.len()).sum();
         let of_untouched = (1 + self.groups.len()) * most_for_choices(program);
         of_tallies + of_untouched + most_for(program, visited.chain(with_new_facts).collect())
     }
@@ -55,8 +53,7 @@ impl Monitor {
         let mut instants = Vec::new();
         for atom in program.atoms.iter().chain(in_labels) {
             let (Atom::Before(term) | Atom::After(term)) = atom else { continue };
-            let anchors = program.tallies.iter().filter_map(|one| one.tally.anchor());
-            let tallied = anchors.flat_map(|anchor| names_at_anchor(anchor, commit));
+            let tallied = tallied_names(program, commit);
             // Every other name has its next time among the deadlines.
             let names = program.naming.visits(commit).chain(tallied).chain(self.deadlines.due_at(commit.time));
             let of_name = |name| u64::try_from(commit.readings().instant(term, name)?).ok();
@@ -64,6 +61,12 @@ impl Monitor {
         }
         expiries.chain(instants).chain(self.deadlines.first_after(commit.time)).min()
     }
+}
+
+/// The names to which `commit` might add in each of the program's tallies. A name comes once for each tally.
+fn tallied_names<'a>(program: &'a Program, commit: CommitInState<'a>) -> impl Iterator<Item = &'a str> {
+    let anchors = program.tallies.iter().filter_map(|one| one.tally.anchor());
+    anchors.flat_map(move |anchor| names_at_anchor(anchor, commit))
 }
 
 /// The most memory for moving `names`: each may end in a group of its own.

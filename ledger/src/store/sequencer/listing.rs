@@ -156,9 +156,10 @@ impl Listing {
             }));
             present.insert(fingerprint, judgement);
         }
-        let fits = self.judgements.footprint() + footprint(&present) <= self.spare_memory.bytes;
+        let bytes = footprint(&present);
+        let fits = self.judgements.footprint() + bytes <= self.spare_memory.bytes;
         if !present.is_empty() && fits {
-            self.judgements.bytes.fetch_add(footprint(&present), Ordering::Relaxed);
+            self.judgements.bytes.fetch_add(bytes, Ordering::Relaxed);
             contracts.insert(self.name.clone(), present);
         }
         proposals

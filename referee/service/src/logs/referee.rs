@@ -285,6 +285,14 @@ impl<G: Game> Referee<G> {
     }
 }
 
+/// What was `seen` of a log, or `None` if there is no such log.
+fn if_it_exists<T>(seen: Result<T, Error>) -> Result<Option<T>, Error> {
+    match seen {
+        Err(Error::NoLog(_)) => Ok(None),
+        seen => seen.map(Some),
+    }
+}
+
 impl<G: Game> wire::LogSource for Referee<G> {
     type Game = G;
     type Error = Error;
@@ -294,10 +302,7 @@ impl<G: Game> wire::LogSource for Referee<G> {
     }
 
     fn look_at<T>(&self, log: LogId, look: impl FnOnce(&Sequencer<G>) -> T) -> Result<Option<T>, Error> {
-        match self.read(log, look) {
-            Err(Error::NoLog(_)) => Ok(None),
-            seen => seen.map(Some),
-        }
+        if_it_exists(self.read(log, look))
     }
 
     fn look_then<Seen, T>(
@@ -306,10 +311,7 @@ impl<G: Game> wire::LogSource for Referee<G> {
         look: impl FnOnce(&Sequencer<G>) -> Seen,
         finish: impl FnOnce(Seen) -> T,
     ) -> Result<Option<T>, Error> {
-        match self.read_then(log, look, finish) {
-            Err(Error::NoLog(_)) => Ok(None),
-            seen => seen.map(Some),
-        }
+        if_it_exists(self.read_then(log, look, finish))
     }
 
     fn no_such_log(log: LogId) -> Error {

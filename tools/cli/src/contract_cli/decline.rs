@@ -39,7 +39,7 @@ impl Decline {
             None => draft_file::load(&self.draft)?.commit,
         };
         if let Some(view) = named.filter(|_| !json) {
-            say!("{}", [proposal::commit_lines(&commit), proposal::standing_lines(&view)].concat().join("\n"));
+            say!("{}", proposal::in_full(&view));
         }
         let mut declines = Vec::new();
         for key in &keys {

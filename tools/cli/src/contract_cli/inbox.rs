@@ -49,8 +49,7 @@ impl Inbox {
             waiting.iter().for_each(|view| say!("{}", view.id));
         } else {
             for view in &waiting {
-                let lines = [proposal::commit_lines(&view.envelope.commit), proposal::standing_lines(view)];
-                say!("{}\n", lines.concat().join("\n"));
+                say!("{}\n", proposal::in_full(view));
             }
             say!(
                 "{} for your signature",

@@ -50,6 +50,11 @@ pub fn named(argument: &Path, client: &Client, log: Option<LogId>) -> Result<Opt
     }
 }
 
+/// All that a signer should know of `view`.
+pub fn in_full(view: &ProposalView) -> String {
+    [commit_lines(&view.envelope.commit), standing_lines(view)].concat().join("\n")
+}
+
 /// What the commit itself says: every action with its whole value, and for how long it is good.
 pub fn commit_lines(commit: &Commit) -> Vec<String> {
     let heading = format!(

@@ -43,7 +43,6 @@ impl Sending {
         answer: Result<Accepted, client::Error>,
         json: bool,
     ) -> Outcome {
-        let lacks_signatures = |error: &client::Error| error.problem().is_some_and(|problem| !problem.rules.is_empty());
         let answer = match answer {
             Err(error) if self.wait && lacks_signatures(&error) => match wait(client, envelope) {
                 Ok(Ending::Accepted(accepted)) => Ok(accepted),
@@ -68,6 +67,11 @@ impl Sending {
         }
         verdict::accepted(&accepted, json)
     }
+}
+
+/// Whether it is rules that refuse a commit, so that more signatures might help it.
+pub fn lacks_signatures(error: &client::Error) -> bool {
+    error.problem().is_some_and(|problem| !problem.rules.is_empty())
 }
 
 /// Waits for others to sign, and tells of each change on standard error.
@@ -103,7 +107,7 @@ fn advice(client: &Client, envelope: &Envelope, error: &client::Error) -> Vec<St
         Some(problem) if problem.code == "withdrawn" => {
             vec!["a decline cannot be undone. To agree after all, draft it again with another --nonce".into()]
         }
-        Some(problem) if !problem.rules.is_empty() => {
+        _ if lacks_signatures(error) => {
             // A referee of the first release has no previews, and then the refusal has to do.
             let Ok(view) = client.preview(envelope) else { return Vec::new() };
             let is_kept = |key| view.envelope.signatures.contains_key(key);

@@ -12,7 +12,7 @@ use wire::ProposalView;
 use wording::count;
 
 use super::flags::{Bounds, Remote};
-use super::sending::Sending;
+use super::sending::{Sending, lacks_signatures};
 use super::{draft_file, proposal, review};
 use crate::input;
 use crate::outcome::{Outcome, usage};
@@ -126,13 +126,11 @@ impl Sign {
     /// Sends the `own` signatures for a proposal. All is well if they are kept, even if it still waits for others.
     fn send(&self, client: &Client, own: &Envelope, json: bool) -> Outcome {
         let answer = client.submit_signatures(own);
-        let lacks_signatures =
-            answer.as_ref().is_err_and(|error| error.problem().is_some_and(|problem| !problem.rules.is_empty()));
         let counts = |view: &ProposalView| {
             let is_left_out = |key| view.not_counted.iter().any(|left_out| left_out.signer.key == key);
             own.signatures.keys().all(|key| view.envelope.signatures.contains_key(key) && !is_left_out(*key))
         };
-        if lacks_signatures
+        if answer.as_ref().is_err_and(lacks_signatures)
             && !self.sending.is_asked_for()
             && let Ok(view) = client.preview(own)
             && view.can_pass

@@ -65,13 +65,18 @@ pub fn load_key(path: &Path, ask: AskPassphrase<'_>) -> Result<SecretKey, KeyErr
         {
             Ok(key)
         }
-        _ => load_key_into_memory(path, ask),
+        contents => secret_key(contents, path, ask),
     }
 }
 
 /// The same, but no agent is used.
 pub fn load_key_into_memory(path: &Path, ask: AskPassphrase<'_>) -> Result<SecretKey, KeyError> {
-    match read(path)? {
+    secret_key(read(path)?, path, ask)
+}
+
+/// The private key among the `contents` of the file at `path`.
+fn secret_key(contents: Contents, path: &Path, ask: AskPassphrase<'_>) -> Result<SecretKey, KeyError> {
+    match contents {
         Contents::OpenSsh(private, _) => openssh::secret_key(&private, || ask(path)).map_err(|why| fault(path, why)),
         _ => SecretKey::load(path).map_err(|error| KeyError(error.to_string())),
     }
