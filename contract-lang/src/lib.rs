@@ -55,6 +55,7 @@ pub use authoring::rule_file::RuleFile;
 #[cfg(feature = "analysis")]
 pub use authoring::testfile;
 pub use authoring::toml_reader;
+pub use contract::budgets::Budget;
 pub use contract::denial::{Denial, Refusal};
 pub use contract::gathering::{Prospects, Standing};
 pub use contract::trial::Trial;

@@ -35,6 +35,11 @@ impl Server {
         self.other_routes = routes;
     }
 
+    /// Has [`Self::serve`] ask for the token of its `access` on every request that could show something of a log.
+    pub fn make_private(&mut self) {
+        self.server.make_private();
+    }
+
     /// The address that it listens on.
     pub fn address(&self) -> SocketAddr {
         self.server.address()

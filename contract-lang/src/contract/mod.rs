@@ -1,5 +1,6 @@
 //! A state and the rules that guard it.
 
+pub mod budgets;
 mod cost;
 pub mod denial;
 pub mod gathering;

@@ -114,10 +114,7 @@ impl Program {
         }
         reaches(self, &Node::Now(self.start), duty)
     }
-}
 
-#[cfg(feature = "analysis")]
-impl Program {
     /// Every test in the program. One that stands twice comes twice.
     pub fn tests(&self) -> impl Iterator<Item = Test> {
         let mut waiting: Vec<&Node> = self.duties.iter().collect();
@@ -133,6 +130,7 @@ impl Program {
     }
 
     /// Whether one more signature can count against a commit.
+    #[cfg(feature = "analysis")]
     pub fn signing_can_hurt(&self) -> bool {
         use crate::Predicate;
         use crate::syntax::predicate::Subject;

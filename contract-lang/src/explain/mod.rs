@@ -3,4 +3,4 @@
 mod english;
 mod figures;
 pub mod refusal;
-mod statement;
+pub mod statement;

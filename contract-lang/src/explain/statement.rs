@@ -63,19 +63,29 @@ fn term(term: &Term) -> String {
         Term::Stored(path) => path.to_string(),
         Term::Posted(path) => format!("the posted {path}"),
         Term::Constant(constant) => constant.to_string(),
-        Term::Tally(tally) => {
-            let what = match &tally.summed {
-                Some(path) => format!("the total posted at {path}"),
-                None => "the number of commits".to_owned(),
-            };
-            let conditions = list(tally.label.iter().map(|one| statement(&one.atom, one.positive)), "and");
-            if conditions.is_empty() {
-                format!("{what}{} (this commit included)", within(tally))
-            } else {
-                format!("{what}{} (a commit counts, this one too, if {conditions})", within(tally))
-            }
-        }
+        Term::Tally(tally) => match conditions(tally) {
+            Some(conditions) => format!("{} (a commit counts, this one too, if {conditions})", added_up(tally)),
+            None => format!("{} (this commit included)", added_up(tally)),
+        },
     }
+}
+
+/// The words for a tally between commits.
+pub fn counted(tally: &Tally) -> String {
+    let conditions = conditions(tally).map(|conditions| format!(" (a commit counts if {conditions})"));
+    added_up(tally) + &conditions.unwrap_or_default()
+}
+
+fn added_up(tally: &Tally) -> String {
+    match &tally.summed {
+        Some(path) => format!("the total posted at {path}{}", within(tally)),
+        None => format!("the number of commits{}", within(tally)),
+    }
+}
+
+/// What a commit must be like to count towards `tally`, unless all do.
+fn conditions(tally: &Tally) -> Option<String> {
+    (!tally.label.is_empty()).then(|| list(tally.label.iter().map(|one| statement(&one.atom, one.positive)), "and"))
 }
 
 fn plain_statement(predicate: &Predicate, truth: bool) -> String {

@@ -115,7 +115,7 @@ pub fn routes() -> GameRoutes<Game> {
         .takes::<Call>()
         .answers::<NextStep>(200, "The step");
     let of_tools = Operation::new("listTools", "The tools of the board protocol").answers::<Tools>(200, "The tools");
-    let of_guide = Operation::new("getLlmsTxt", "How an agent plays").answers_with("text/plain", "The guide");
+    let of_guide = Operation::new("getLlmsTxt", "How an agent plays").answers_with("text/plain", "The guide").public();
     GameRoutes::default()
         .post("/v1/board", next_step, of_step)
         .get("/v1/board/tools", || async { json(&Tools { tools: protocol::tools().into() }) }, of_tools)
@@ -162,7 +162,7 @@ async fn next_step(
         call.input = serde_json::json!({"revision": call.input["revision"].as_str()});
     }
     let engine = engine.map(|Extension(BoardEngine(engine))| engine);
-    let deadline = Instant::now() + caller.limits().long_poll;
+    let deadline = Instant::now() + caller.long_poll();
     let work_on = |call: &Call| {
         let referee = referee.clone();
         let call = call.clone();

@@ -24,7 +24,8 @@ pub fn routes() -> GameRoutes<Game> {
     let of_document =
         Operation::new("getDocument", "The game as one document").answers::<ServedDocument>(200, "The document");
     let of_page = Operation::new("getView", "A page that replays the log, and follows it as it grows")
-        .answers_with("text/html", "HTML");
+        .answers_with("text/html", "HTML")
+        .public();
     GameRoutes::default().get("/v1/logs/{log}/pgn", pgn, of_pgn).get("/v1/logs/{log}/chess", document, of_document).get(
         "/v1/logs/{log}/view",
         replay_page,
@@ -54,7 +55,10 @@ async fn replay_page(
     LogPath { log, .. }: LogPath,
 ) -> Answer {
     // The page is the same for every log. The log is read only so that one which does not exist gets a 404.
-    caller.work(move || Ok(referee.read(log, |_| ())?)).await?;
+    // A browser asks for a page without the token, and must not learn from that which logs a private referee has.
+    if !caller.is_referee_private() {
+        caller.work(move || Ok(referee.read(log, |_| ())?)).await?;
+    }
     let policy = [(header::CONTENT_SECURITY_POLICY, format!("{}; frame-ancestors 'none'", *replay::POLICY))];
     Ok((policy, typed("text/html; charset=utf-8", replay::live_page())).into_response())
 }

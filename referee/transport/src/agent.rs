@@ -4,6 +4,7 @@ use std::net::IpAddr;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use rustls::crypto::CryptoProvider;
 use ureq::Agent;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
@@ -12,16 +13,21 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 static TLS: LazyLock<TlsConfig> = LazyLock::new(|| {
     let authorities = rustls_native_certs::load_native_certs().certs;
     let authorities = authorities.iter().map(|der| Certificate::from_der(der).to_owned());
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but the other provider takes minutes to build"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
     TlsConfig::builder()
         .root_certs(RootCerts::from(authorities))
-        .unversioned_rustls_crypto_provider(Arc::new(provider))
+        .unversioned_rustls_crypto_provider(Arc::new(tls_provider()))
         .build()
 });
+
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider takes minutes to build")]
+fn tls_provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
+/// Has the HTTP clients of other libraries use the same cryptography, unless this program has chosen other.
+pub fn install_tls_provider() {
+    let _ = tls_provider().install_default();
+}
 
 /// The text is not an `http` or `https` URL with a host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -66,7 +72,8 @@ pub fn agent_for(url: &str, timeouts: Timeouts) -> Result<Agent, BadUrl> {
     Ok(config.build().into())
 }
 
-fn is_this_machine(host: &str) -> bool {
+/// Whether `host` is reached without any proxy, since it is this machine.
+pub fn is_this_machine(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }

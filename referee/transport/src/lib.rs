@@ -8,5 +8,5 @@
 mod agent;
 mod retry;
 
-pub use agent::{BadUrl, Timeouts, agent_for};
+pub use agent::{BadUrl, Timeouts, agent_for, install_tls_provider, is_this_machine};
 pub use retry::{Attempt, retry, retry_after};

@@ -1,5 +1,7 @@
 //! The small answers, each of which belongs to one route. Where one has a ruling, `R` is the game's type for that.
 
+use std::collections::BTreeMap;
+
 use ledger::{CommitId, LogId, Origin, PublicKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -105,6 +107,27 @@ pub struct EntryPage<E> {
     pub entries: Vec<E>,
     /// Where the next page starts, if there is one.
     pub next: Option<u64>,
+}
+
+/// The entries that one part of a search has found.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "History")]
+#[non_exhaustive]
+pub struct History<E> {
+    /// The entries, newest first.
+    pub entries: Vec<E>,
+    /// For each commit that one of them refuses or declines and that the log has accepted, the index of that entry.
+    #[schemars(with = "BTreeMap<String, u64>")]
+    pub accepted: BTreeMap<CommitId, u64>,
+    /// What to give as `before` to search further. It is null once nothing is left.
+    pub next: Option<u64>,
+}
+
+impl<E> History<E> {
+    /// The answer with these members.
+    pub fn new(entries: Vec<E>, accepted: BTreeMap<CommitId, u64>, next: Option<u64>) -> Self {
+        Self { entries, accepted, next }
+    }
 }
 
 /// The answer of a referee that takes commits.

@@ -4,6 +4,7 @@
 //! Commits, charters and entries are not here. They are the log's own format, which the `ledger` crate defines.
 
 mod answers;
+mod budgets;
 pub mod chess;
 mod contract;
 mod problem;
@@ -12,7 +13,8 @@ pub mod schema;
 mod source;
 mod status;
 
-pub use answers::{Acceptance, Created, DeclineReceipt, EntryPage, Health, Identity, Preview};
+pub use answers::{Acceptance, Created, DeclineReceipt, EntryPage, Health, History, Identity, Preview};
+pub use budgets::{Budget, Budgets};
 pub use contract::{Contract, ContractReading, ListedProposal, Proposal, Rule};
 pub use problem::Problem;
 pub use proposals::{

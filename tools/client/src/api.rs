@@ -49,7 +49,7 @@ impl Client {
         Ok(Self { requests: Requests::new(url)?, referee_key: None })
     }
 
-    /// The same client, with the token that creating a log may need.
+    /// The same client, with the token that creating a log may need, and that a private referee needs for everything.
     pub fn with_token(mut self, token: Option<String>) -> Self {
         self.requests.token = token;
         self
@@ -77,6 +77,11 @@ impl Client {
     /// The referee's URL.
     pub fn url(&self) -> &str {
         &self.requests.url
+    }
+
+    /// The token that it sends.
+    pub fn token(&self) -> Option<&str> {
+        self.requests.token.as_deref()
     }
 
     /// The body of any route, such as `/metrics`.

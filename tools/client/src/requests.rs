@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use ledger::Rejection;
 use transport::{Attempt, Timeouts};
+use ureq::http::header::AUTHORIZATION;
 use ureq::http::{Response, StatusCode};
 use ureq::{Agent, Body};
 use wire::Problem;
@@ -86,12 +87,16 @@ impl Requests {
 
     fn send_once(&self, path: &str, body: Option<&[u8]>) -> Result<Response<Body>, ureq::Error> {
         let url = format!("{}{path}", self.url);
-        let Some(body) = body else { return self.agent.get(url).call() };
-        let mut request = self.agent.post(url).content_type("application/json");
-        if let Some(token) = &self.token {
-            request = request.header("authorization", format!("Bearer {token}"));
+        let authorization = self.token.iter().map(|token| format!("Bearer {token}"));
+        match body {
+            Some(body) => {
+                let request = self.agent.post(url).content_type("application/json");
+                authorization.fold(request, |request, value| request.header(AUTHORIZATION, value)).send(body)
+            }
+            None => {
+                authorization.fold(self.agent.get(url), |request, value| request.header(AUTHORIZATION, value)).call()
+            }
         }
-        request.send(body)
     }
 
     pub fn read(&self, mut response: Response<Body>) -> Result<Vec<u8>, Error> {

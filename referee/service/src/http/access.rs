@@ -85,6 +85,16 @@ impl Access {
         scheme.eq_ignore_ascii_case("bearer") && blake3::hash(given.trim().as_bytes()) == blake3::hash(token.as_bytes())
     }
 
+    /// A private referee that has no token lets nobody in.
+    pub(crate) fn check_reader(&self, headers: &HeaderMap) -> Result<(), Problem> {
+        if self.token.is_some() && self.admits(headers) {
+            return Ok(());
+        }
+        let detail =
+            "this referee is private; give its operator's token in COUNTERSIGN_TOKEN, or as `Authorization: Bearer`";
+        Err(Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail))
+    }
+
     pub(crate) fn check_token(&self, headers: &HeaderMap) -> Result<(), Problem> {
         if self.admits(headers) {
             return Ok(());

@@ -1,16 +1,18 @@
 //! Routes that describe themselves. A route is added together with its description, and the schemas are derived from
 //! the documents' types, so `/openapi.json` cannot drift from what is served.
 
+use axum::extract::Request;
 use axum::handler::Handler;
 use axum::http::StatusCode;
 use axum::routing::{self, MethodRouter};
-use axum::{Extension, Router};
+use axum::{Extension, Router, middleware};
 use contract_lang::limits::MAX_INTEGER;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 use wire::schema::Hex32;
 
+use super::access::Access;
 use super::answer::{JSON, typed};
 use super::problem::Problem;
 
@@ -24,7 +26,7 @@ pub struct Operation {
     parameters: Vec<Value>,
     body: Option<SchemaOf>,
     responses: Vec<Success>,
-    may_need_token: bool,
+    is_public: bool,
 }
 
 /// One way in which an operation can succeed.
@@ -38,7 +40,7 @@ struct Success {
 impl Operation {
     /// An operation that is known to generated clients as `id`.
     pub fn new(id: &'static str, summary: &'static str) -> Self {
-        Self { id, summary, parameters: Vec::new(), body: None, responses: Vec::new(), may_need_token: false }
+        Self { id, summary, parameters: Vec::new(), body: None, responses: Vec::new(), is_public: false }
     }
 
     /// Its path has the parameter `name`. `{log}` is described without this.
@@ -53,6 +55,13 @@ impl Operation {
     /// It takes an integer, of `least` or more, in its query.
     pub fn query(self, name: &str, least: u64, description: &str) -> Self {
         self.integer_parameter("query", name, least, description)
+    }
+
+    /// It takes text in its query.
+    pub fn text_query(mut self, name: &str, description: &str) -> Self {
+        self.parameters
+            .push(json!({"name": name, "in": "query", "description": description, "schema": {"type": "string"}}));
+        self
     }
 
     /// It takes an integer in a header.
@@ -86,8 +95,9 @@ impl Operation {
         self
     }
 
-    pub(crate) fn may_need_token(self) -> Self {
-        Self { may_need_token: true, ..self }
+    /// It shows nothing of any log, so even a private referee answers it without the token.
+    pub fn public(self) -> Self {
+        Self { is_public: true, ..self }
     }
 
     fn to_json(&self, path: &str, schemas: &mut SchemaGenerator) -> Value {
@@ -105,7 +115,7 @@ impl Operation {
             operation["requestBody"] =
                 json!({"required": true, "content": {JSON: {"schema": schema_of_body(schemas)}}});
         }
-        if self.may_need_token {
+        if !self.is_public {
             operation["security"] = json!([{}, {"token": []}]);
         }
         operation
@@ -121,6 +131,8 @@ struct Described {
 /// Routes whose handlers share the state `S`, with their descriptions.
 pub struct Routes<S> {
     router: Router<S>,
+    /// The routes that a private referee answers without the token.
+    public: Router<S>,
     described: Vec<Described>,
     /// What is done with the state before the first request.
     preparations: Vec<fn(&S)>,
@@ -128,7 +140,7 @@ pub struct Routes<S> {
 
 impl<S: Clone + Send + Sync + 'static> Default for Routes<S> {
     fn default() -> Self {
-        Self { router: Router::new(), described: Vec::new(), preparations: Vec::new() }
+        Self { router: Router::new(), public: Router::new(), described: Vec::new(), preparations: Vec::new() }
     }
 }
 
@@ -144,7 +156,11 @@ impl<S: Clone + Send + Sync + 'static> Routes<S> {
     }
 
     fn add(mut self, described: Described, handler: MethodRouter<S>) -> Self {
-        self.router = self.router.route(described.path, handler);
+        if described.operation.is_public {
+            self.public = self.public.route(described.path, handler);
+        } else {
+            self.router = self.router.route(described.path, handler);
+        }
         self.described.push(described);
         self
     }
@@ -153,7 +169,7 @@ impl<S: Clone + Send + Sync + 'static> Routes<S> {
     pub fn merge(mut self, other: Self) -> Self {
         self.described.extend(other.described);
         self.preparations.extend(other.preparations);
-        Self { router: self.router.merge(other.router), ..self }
+        Self { router: self.router.merge(other.router), public: self.public.merge(other.public), ..self }
     }
 
     /// Has `prepare` called with the state before the first request.
@@ -162,21 +178,32 @@ impl<S: Clone + Send + Sync + 'static> Routes<S> {
         self
     }
 
-    /// Adds routes that are no part of the interface for programs, such as web pages.
+    /// Adds web pages and their files. They must show nothing of any log, since a private referee serves them to all.
+    pub fn pages(self, router: Router) -> Self {
+        Self { public: self.public.merge(router.with_state(())), ..self }
+    }
+
+    /// Adds routes that `/openapi.json` does not list.
     pub fn undescribed(self, router: Router) -> Self {
         Self { router: self.router.merge(router.with_state(())), ..self }
     }
 
     /// Lets every handler so far take `value` as axum's `Extension`.
     pub fn with_extension<T: Clone + Send + Sync + 'static>(self, value: T) -> Self {
-        Self { router: self.router.layer(Extension(value)), ..self }
+        Self {
+            router: self.router.layer(Extension(value.clone())),
+            public: self.public.layer(Extension(value)),
+            ..self
+        }
     }
 
-    /// The router that serves these and `/openapi.json`, and answers anything else with a problem document.
-    pub(crate) fn into_router(mut self, state: S) -> Router {
+    /// The router that serves these and `/openapi.json`, and answers anything else with a problem document. With
+    /// `private`, every route that is not public needs the token of that.
+    pub(crate) fn into_router(mut self, state: S, private: Option<Access>) -> Router {
         self.preparations.iter().for_each(|prepare| prepare(&state));
         let path = "/openapi.json";
-        let operation = Operation::new("getOpenapi", "This document").answers::<Map<String, Value>>(200, "OpenAPI 3.1");
+        let operation =
+            Operation::new("getOpenapi", "This document").answers::<Map<String, Value>>(200, "OpenAPI 3.1").public();
         self.described.push(Described { path, method: "get", operation });
         let document = self.document().to_string();
         let no_such_route = || async { Problem::not_found("there is no such route; /openapi.json lists them") };
@@ -184,7 +211,12 @@ impl<S: Clone + Send + Sync + 'static> Routes<S> {
             let detail = "this route takes the methods in `Allow`";
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", detail)
         };
-        let router = self.router.route(path, routing::get(|| async { typed(JSON, document) }));
+        if let Some(access) = private {
+            let check =
+                move |request: Request| std::future::ready(access.check_reader(request.headers()).map(|()| request));
+            self.router = self.router.layer(middleware::map_request(check));
+        }
+        let router = self.router.merge(self.public).route(path, routing::get(|| async { typed(JSON, document) }));
         router.fallback(no_such_route).method_not_allowed_fallback(no_such_method).with_state(state)
     }
 

@@ -1,5 +1,9 @@
 //! Reading requests, with a problem document for whatever is wrong with one.
 
+use std::fmt::Display;
+use std::str::FromStr;
+use std::time::Duration;
+
 use axum::body::{Bytes, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::request::Parts;
@@ -56,8 +60,17 @@ impl<S: Send + Sync> FromRequestParts<S> for Query {
 impl Query {
     /// The parameter `name`, which must be an integer that JSON can carry exactly.
     pub fn integer(&self, name: &str) -> Result<Option<u64>, Problem> {
-        let given = self.0.iter().find(|(key, value)| key == name && !value.is_empty());
-        given.map(|(_, value)| integer(name, value)).transpose()
+        self.text(name).map(|text| integer(name, text)).transpose()
+    }
+
+    /// The parameter `name`.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value.as_str())
+    }
+
+    /// The parameter `name`, which must be a `T`.
+    pub fn parsed<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, Problem> {
+        self.text(name).map(|text| text.parse().map_err(|why| Rejection::malformed(name, why).into())).transpose()
     }
 
     /// The parameters `start` and `limit`. A limit above `highest_limit` counts as that.
@@ -85,6 +98,12 @@ fn integer(name: &str, text: &str) -> Result<u64, Problem> {
 pub fn last_event_id(headers: &HeaderMap) -> Result<Option<u64>, Problem> {
     let id = headers.get("last-event-id").filter(|id| !id.is_empty());
     id.map(|id| integer("Last-Event-ID", &String::from_utf8_lossy(id.as_bytes()))).transpose()
+}
+
+/// The time in a `Prefer: wait=SECONDS` header, as RFC 7240 defines it. A preference that cannot be read is ignored.
+pub fn preferred_wait(headers: &HeaderMap) -> Option<Duration> {
+    let mut preferences = headers.get("prefer")?.to_str().ok()?.split(',');
+    preferences.find_map(|preference| preference.trim().strip_prefix("wait=")?.parse().ok()).map(Duration::from_secs)
 }
 
 /// A request's body. It is within the format's limit on size, and has arrived in time.

@@ -17,7 +17,7 @@ use crate::plug::{GameRoutes, Plug};
 /// So many entries are read from the store at once.
 pub const BATCH_ENTRIES: u64 = 32;
 /// A page of entries ends early once it has this many bytes.
-const PAGE_BYTES: usize = 4 << 20;
+pub const PAGE_BYTES: usize = 4 << 20;
 const BYTES: &str = "application/octet-stream";
 
 pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
@@ -68,7 +68,7 @@ fn read_page(store: &dyn Store, log: LogId, size: u64, page: Page) -> Result<Ent
     Ok(EntryPage { entries, next: (next < size).then_some(next) })
 }
 
-fn raw_entry(log: LogId, record: Record) -> Result<Box<RawValue>, StoreError> {
+pub fn raw_entry(log: LogId, record: Record) -> Result<Box<RawValue>, StoreError> {
     let entry = String::from_utf8(record.entry).ok().and_then(|text| RawValue::from_string(text).ok());
     entry.ok_or_else(|| StoreError::Damaged(format!("entry {} of log {log} is not JSON", record.index)))
 }
@@ -96,8 +96,13 @@ async fn tile<P: Plug>(
         bytes.ok_or_else(|| Problem::not_found(format!("a log of {size} entries has no tile {tile}")))
     };
     let bytes = caller.work(work).await?;
-    let never_changes = [(header::CACHE_CONTROL, "public, max-age=31536000, immutable")];
-    Ok((never_changes, typed(BYTES, bytes)).into_response())
+    // A shared cache keeps no answer to a request with a token, unless that answer says `public`.
+    let for_ever = if caller.is_referee_private() {
+        "private, max-age=31536000, immutable"
+    } else {
+        "public, max-age=31536000, immutable"
+    };
+    Ok(([(header::CACHE_CONTROL, for_ever)], typed(BYTES, bytes)).into_response())
 }
 
 async fn verifier_key<P: Plug>(

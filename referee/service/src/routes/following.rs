@@ -121,7 +121,7 @@ async fn poll<P: Plug>(
     path: LogPath,
     query: Query,
 ) -> Answer {
-    let patience = caller.limits().long_poll;
+    let patience = caller.long_poll();
     let (mut follower, mut news) =
         Follower::<P>::begin(referee, caller, next_news, path, query.integer("after")?).await?;
     if news.events.is_empty() {

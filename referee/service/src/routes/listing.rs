@@ -22,7 +22,6 @@ pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
         .answers::<Logs<P::Summary>>(200, "A page");
     let creating = Operation::new("createLog", "Create a log")
         .takes::<schema::Charter<P::Options>>()
-        .may_need_token()
         .answers::<Created>(201, "Created")
         .answers::<Created>(200, "It existed");
     GameRoutes::<P::Game>::default()

@@ -3,6 +3,7 @@
 mod decline;
 mod entries;
 mod following;
+mod history;
 mod listing;
 mod operating;
 mod playground;
@@ -22,6 +23,7 @@ pub fn all_routes<P: Plug>() -> GameRoutes<P::Game> {
         .merge(proposal::routes::<P>())
         .merge(following::routes::<P>())
         .merge(entries::routes::<P>())
+        .merge(history::routes::<P>())
         .merge(streams::routes::<P>())
         .merge(playground::routes::<P>())
         .merge(operating::routes::<P>())

@@ -11,7 +11,8 @@ use crate::plug::{GameRoutes, Plug};
 
 pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
     let of_key = Operation::new("getKey", "The referee's identity").answers::<Identity>(200, "Its origin and key");
-    let of_health = Operation::new("getHealth", "Whether the referee takes commits").answers::<Health>(200, "It does");
+    let of_health =
+        Operation::new("getHealth", "Whether the referee takes commits").answers::<Health>(200, "It does").public();
     let of_metrics = Operation::new("getMetrics", "Prometheus metrics")
         .answers_with("application/openmetrics-text", "OpenMetrics text");
     GameRoutes::default().get("/v1/key", identity::<P>, of_key).get("/healthz", health::<P>, of_health).get(

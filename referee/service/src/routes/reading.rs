@@ -6,7 +6,7 @@ use axum::Extension;
 use axum::body::Bytes;
 use axum::extract::State;
 use ledger::{LogId, Sequencer};
-use wire::{Contract, ContractReading, LogStatus};
+use wire::{Budgets, Contract, ContractReading, LogStatus};
 
 use crate::http::{Answer, Caller, JSON, LogPath, Operation, Query, SharedWork, json, json_bytes, typed};
 use crate::logs::{Error, Referee};
@@ -26,7 +26,11 @@ pub fn routes<P: Plug>() -> GameRoutes<P::Game> {
         .path_parameter("name", "The contract")
         .query("proposals", 0, "With 0, list no proposal, so that a full pool does not slow the answer")
         .answers::<Contract>(200, "The contract");
+    let of_budgets = Operation::new("getBudgets", "What is left of a contract's budgets")
+        .path_parameter("name", "The contract")
+        .answers::<Budgets>(200, "The budgets");
     GameRoutes::default()
+        .get("/v1/logs/{log}/contracts/{name}/budgets", budgets::<P>, of_budgets)
         .get("/v1/logs/{log}", status::<P>, of_log)
         .get("/v1/logs/{log}/contracts/{name}", contract::<P>, of_contract)
         .with_extension(NextStatuses::default())
@@ -52,7 +56,7 @@ async fn status<P: Plug>(
     let ticket = next_statuses.ticket((log, seen));
     let has_grown = tokio::select! {
         grown = size.wait_for(|size| *size > seen) => grown.is_ok(),
-        () = tokio::time::sleep(caller.limits().long_poll) => false,
+        () = tokio::time::sleep(caller.long_poll()) => false,
         () = caller.stopped() => false,
     };
     let status = if has_grown { ticket.redeem(&caller, answer).await? } else { caller.resume(answer).await? };
@@ -77,6 +81,20 @@ async fn contract<P: Plug>(
         }
         let look = |open: &Sequencer<P::Game>| ContractReading::begin::<_, Error>(open, &name);
         referee.read_then(log, look, |reading| json(&reading?.finish()))?
+    };
+    caller.work(work).await
+}
+
+async fn budgets<P: Plug>(
+    State(referee): State<Arc<Referee<P::Game>>>,
+    caller: Caller,
+    LogPath { log, rest: name }: LogPath,
+) -> Answer {
+    let work = move || {
+        let look = |open: &Sequencer<P::Game>| {
+            open.log().account(&name).map(|account| (account.contract().clone(), open.time()))
+        };
+        json(&referee.read_then(log, look, |seen| seen.map(|(contract, time)| Budgets::of(&contract, time)))??)
     };
     caller.work(work).await
 }

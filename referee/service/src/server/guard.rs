@@ -11,7 +11,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use crate::http::admission::{Connection, Shared};
-use crate::http::{Answer, Caller, Problem};
+use crate::http::{Answer, Caller, Problem, preferred_wait};
 use crate::logs::ResponseCounts;
 
 #[derive(Clone)]
@@ -34,7 +34,8 @@ pub async fn guard(
 
     let shared = guard.shared;
     let address = shared.access.forwarded_for(request.headers()).unwrap_or(connection.address);
-    let caller = Caller { client: shared.shares.of(address), shared, connection };
+    let caller =
+        Caller { client: shared.shares.of(address), shared, connection, patience: preferred_wait(request.headers()) };
     request.extensions_mut().insert(caller.clone());
     let answer = match caller.shared.access.check_site(request.headers(), guard.listens_on_loopback) {
         Ok(()) => count_body(&caller, route.run(request).await).await,

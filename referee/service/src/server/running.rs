@@ -44,6 +44,7 @@ pub struct Server {
     /// It has one permit for each connection that may be open.
     connection_permits: Arc<Semaphore>,
     most_connections: u32,
+    is_private: bool,
 }
 
 impl Server {
@@ -70,6 +71,7 @@ impl Server {
             stop: watch::Sender::new(false),
             connection_permits: Arc::new(Semaphore::new(0)),
             most_connections: 0,
+            is_private: false,
         })
     }
 
@@ -87,6 +89,11 @@ impl Server {
         format!("http://{address}")
     }
 
+    /// Has [`Self::serve`] ask for the token of its `access` on every request that could show something of a log.
+    pub fn make_private(&mut self) {
+        self.is_private = true;
+    }
+
     /// Starts answering for `referee`, and returns. `routes` are usually [`all_routes`](crate::all_routes).
     pub fn serve<G: Game + Send + Sync + 'static>(
         &mut self,
@@ -95,14 +102,20 @@ impl Server {
         access: Access,
         limits: Limits,
     ) {
-        let shared =
-            Shared { access, shares: Shares::new(&limits), limits: limits.clone(), stopping: self.stop.subscribe() };
+        let router = routes.into_router(referee.clone(), self.is_private.then(|| access.clone()));
+        let shared = Shared {
+            access,
+            is_private: self.is_private,
+            shares: Shares::new(&limits),
+            limits: limits.clone(),
+            stopping: self.stop.subscribe(),
+        };
         let state = Guard {
             shared: Arc::new(shared),
             listens_on_loopback: self.address.ip().is_loopback(),
             responses: referee.metrics.responses.clone(),
         };
-        let router = routes.into_router(referee.clone()).layer(middleware::from_fn_with_state(state, guard));
+        let router = router.layer(middleware::from_fn_with_state(state, guard));
         self.start(router, &limits, referee.metrics.connections.clone());
         self.spawn(repeat(referee.clone(), SWEEP_INTERVAL, Referee::sweep));
         self.spawn(repeat(referee.clone(), SUMMARY_INTERVAL, Referee::save_summaries));

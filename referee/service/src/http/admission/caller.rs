@@ -1,6 +1,7 @@
 //! How a request gets a thread: through its client's share.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
@@ -16,6 +17,8 @@ use crate::http::problem::Problem;
 /// What all requests to one server share.
 pub struct Shared {
     pub access: Access,
+    /// Whether reading a log needs the token too.
+    pub is_private: bool,
     pub limits: Limits,
     pub shares: Shares,
     pub stopping: watch::Receiver<bool>,
@@ -27,6 +30,8 @@ pub struct Caller {
     pub(crate) shared: Arc<Shared>,
     pub(crate) client: Arc<Client>,
     pub(crate) connection: Arc<Connection>,
+    /// The longest that it wants to wait for news, if it has said so.
+    pub(crate) patience: Option<Duration>,
 }
 
 impl<S: Send + Sync> FromRequestParts<S> for Caller {
@@ -41,6 +46,16 @@ impl Caller {
     /// The server's limits.
     pub fn limits(&self) -> &Limits {
         &self.shared.limits
+    }
+
+    /// For how long its request may be held until there is news.
+    pub fn long_poll(&self) -> Duration {
+        self.limits().long_poll.min(self.patience.unwrap_or(Duration::MAX))
+    }
+
+    /// Whether the server shows its logs only to those who have its token.
+    pub fn is_referee_private(&self) -> bool {
+        self.shared.is_private
     }
 
     /// Runs `work` off the async threads, or answers 429. Once begun it runs to its end, even if the client hangs up.
