@@ -11,8 +11,11 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 /// The page's scripts. Each comes after those that it imports.
-const MODULES: [&str; 6] = [
+const MODULES: [&str; 9] = [
+    include_str!("../web/api.js"),
     include_str!("../web/dom.js"),
+    include_str!("../web/values.js"),
+    include_str!("../web/proposals.js"),
     include_str!("../web/board.js"),
     include_str!("../web/history.js"),
     include_str!("../web/panels.js"),

@@ -55,3 +55,30 @@ export function byId(id) {
   if (!element) throw new Error(`the page has no #${id}`);
   return element;
 }
+
+/** @typedef {{key: string, version: string, make: () => HTMLElement}} Item */
+
+/**
+ * Makes `items` the children of `list`. An item that has the version it had before keeps its element, and so its focus,
+ * its selection and whatever is unfolded in it.
+ * @param {HTMLElement} list
+ * @param {Item[]} items
+ * @returns {boolean} whether an item that was there before has moved, changed or gone
+ */
+export function reconcile(list, items) {
+  const before = /** @type {HTMLElement[]} */ ([...list.children]);
+  const known = new Map(before.map((element) => [element.dataset.key, element]));
+  const after = items.map(({ key, version, make }) => {
+    const old = known.get(key);
+    if (old?.dataset.version === version) return old;
+    const made = make();
+    Object.assign(made.dataset, { key, version });
+    return made;
+  });
+  const kept = new Set(after);
+  for (const element of before) if (!kept.has(element)) element.remove();
+  after.forEach((element, place) => {
+    if (list.children[place] !== element) list.insertBefore(element, list.children[place] ?? null);
+  });
+  return before.some((element, place) => after[place] !== element);
+}

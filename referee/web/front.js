@@ -1,6 +1,6 @@
 // The front page: beginning a game, and the referee's logs.
 
-import { createLog, explain, request, succeeded } from "./api.js";
+import { createLog, downloadWithToken, explain, request, succeeded, takeTokenFromLink } from "./api.js";
 import { byId, fill, html } from "./dom.js";
 import { keyOfSeed, knownPlaces, newKey, randomSeed, saveKeyring } from "./keys.js";
 import { Seat } from "./seat.js";
@@ -91,7 +91,8 @@ function item(summary, isTable) {
     html(
       "p",
       { class: "links" },
-      html("a", { href: `v1/logs/${log}/view` }, game && !ending ? "Watch" : "Replay"),
+      game && html("a", { href: `v1/logs/${log}/view` }, ending ? "Replay" : "Watch"),
+      html("a", { href: `contract#log=${log}` }, game ? "Contracts" : "Open"),
       html("a", { href: `v1/logs/${log}/export`, download: `${log.slice(0, 12)}.jsonl` }, "Export"),
       game && !ending && html("a", { href: `board#log=${log}` }, "Sign with your keys"),
     ),
@@ -114,6 +115,8 @@ async function loadMore() {
   fill(byId("none"), [logs.length === 0 && "No game has been played here yet."]);
 }
 
+takeTokenFromLink();
+downloadWithToken(warn);
 const newGame = /** @type {HTMLFormElement} */ (byId("new"));
 newGame.addEventListener("submit", (event) => {
   event.preventDefault();

@@ -30,7 +30,7 @@ import { KINDS, occupied } from "./board.js";
  * @property {string[]} [written_rules]
  */
 /**
- * One commit. Entries that follow each other with the same commit make one card. A decline has a card of its own.
+ * One commit. The entries of a step that have the same commit make one card. A decline has a card of its own.
  * @typedef {object} Card
  * @property {Entry} entry the last of them
  * @property {number} first the index of the first
@@ -171,12 +171,12 @@ export class Timeline {
    * @param {number} number
    */
   #note(entry, step, contract, number) {
-    const [keys, last] = [Object.keys(entry.signatures ?? {}), step.cards.at(-1)];
-    if (last && last.entry.id === entry.id && !isDecline(entry) && !isDecline(last.entry)) {
-      Object.assign(last, { entry, signers: new Set(entry.error ? [...last.signers, ...keys] : keys) });
-    } else {
-      step.cards.push({ entry, first: entry.index, signers: new Set(keys), roster: contract.roster });
-    }
+    const keys = Object.keys(entry.signatures ?? {});
+    const isSameCommit = (/** @type {Card} */ card) => card.entry.id === entry.id && !isDecline(card.entry);
+    const place = isDecline(entry) ? -1 : step.cards.findLastIndex(isSameCommit);
+    const [earlier] = place < 0 ? [] : step.cards.splice(place, 1);
+    const signers = new Set(entry.error ? [...(earlier?.signers ?? []), ...keys] : keys);
+    step.cards.push({ entry, first: earlier?.first ?? entry.index, signers, roster: contract.roster });
     const actions = entry.error ? [] : (entry.commit?.actions ?? []);
     if (actions.some(({ path }) => path?.endsWith(".id"))) contract.roster = new Map(contract.roster);
     for (const { op, path = "", value, name = "", formula = "" } of actions) {

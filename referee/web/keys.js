@@ -54,12 +54,24 @@ export async function keyOfSeed(seed) {
 }
 
 /**
+ * @param {unknown} value JSON whose numbers are integers
+ * @returns {string} its canonical form, by RFC 8785
+ */
+export function canonical(value) {
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  const members = Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1));
+  return `{${members.map(([name, member]) => `${JSON.stringify(name)}:${canonical(member)}`).join()}}`;
+}
+
+/**
  * @param {string} commit in its canonical form
  * @param {Key[]} keys
+ * @param {string} domain what the signatures mean: consent, unless this says otherwise
  * @returns {Promise<string>} its envelope
  */
-export async function envelope(commit, keys) {
-  const signed = new TextEncoder().encode(`countersign/v1\n${commit}`);
+export async function envelope(commit, keys, domain = "countersign/v1") {
+  const signed = new TextEncoder().encode(`${domain}\n${commit}`);
   const signatures = keys.map(async (key) => [key.public, hex(await subtle().sign(ED25519, key.secret, signed))]);
   return `{"commit":${commit},"signatures":${JSON.stringify(Object.fromEntries(await Promise.all(signatures)))}}`;
 }

@@ -3,6 +3,7 @@
 import { KINDS, figurine } from "./board.js";
 import { html, svg } from "./dom.js";
 import { incidents, isDecline } from "./history.js";
+import { listed, visible } from "./values.js";
 
 /** @typedef {import("./history.js").Action} Action */
 /** @typedef {import("./history.js").Card} Card */
@@ -10,6 +11,9 @@ import { incidents, isDecline } from "./history.js";
 /** @typedef {import("./history.js").Step} Step */
 /** @typedef {import("./history.js").Timeline} Timeline */
 
+const TURN_PATHS = ["/turn/ply.num", "/turn/fen.text", "/turn/takebacks.num"];
+/** More new members than this are counted and not named. */
+const LISTED_KEYS = 4;
 /** A larger roster is not shown key by key. */
 const MOST_SEATS = 32;
 /** A rule that is longer, and plays no part in the step, starts folded. */
@@ -50,19 +54,27 @@ export function remarkItem({ speaker, side, text, tone, incident }) {
 }
 
 /**
- * @param {Action[]} actions
- * @returns {string[]} what a commit does, a line for each thing
+ * @param {Card} card
+ * @returns {HTMLElement[]} what its commit does, a line for each thing
  */
-function deeds(actions) {
-  const keys = actions.filter(({ op, path }) => op === "post" && path?.endsWith(".id"));
-  const rest = actions.filter((action) => !keys.includes(action) && !action.path?.startsWith("/turn/"));
+function deeds({ entry, roster }) {
+  const actions = entry.commit?.actions ?? [];
+  const isNewKey = (/** @type {Action} */ { op, path = "" }) =>
+    op === "post" && path.endsWith(".id") && !roster.has(path);
+  // Every move says which turn it is for, and that tells a reader nothing.
+  const namesTheTurn = (/** @type {Action} */ { op, path = "" }) => op === "post" && TURN_PATHS.includes(path);
+  const keys = actions.filter(isNewKey).map(({ path = "" }) => stem(path));
+  const rest = actions.filter((action) => !isNewKey(action) && !namesTheTurn(action));
   const lines = rest.map(({ op, path = "", value, name = "" }) => {
     const shown = typeof value === "string" ? value : JSON.stringify(value);
-    if (op === "post" && path.startsWith("/moves/")) return `${stem(path)} plays ${shown}`;
-    if (op === "post") return path.startsWith("/notes/") ? `“${shown}”` : `${path} = ${shown}`;
-    return op === "delete" ? `deletes ${path}` : op === "rule" ? `adds the rule ${name}` : name;
+    if (op !== "post") return op === "delete" ? `deletes ${path}` : op === "rule" ? `adds the rule ${name}` : name;
+    if (path.endsWith(".id"))
+      return `replaces the key of ${stem(path)}: ${roster.get(path)?.slice(0, 8)}… by ${shown.slice(0, 8)}…`;
+    if (/^\/moves\/[^/]+\.text$/.test(path)) return `${stem(path)} plays ${shown}`;
+    return path.startsWith("/notes/") ? `“${shown}”` : `${path} = ${shown}`;
   });
-  return keys.length > 0 ? [`posts ${keys.length} ${keys.length > 1 ? "keys" : "key"}`, ...lines] : lines;
+  const added = keys.length > LISTED_KEYS ? `adds ${keys.length} members` : `adds ${listed(keys)} to the members`;
+  return (keys.length > 0 ? [added, ...lines] : lines).map((line) => html("p", {}, ...visible(line)));
 }
 
 /**
@@ -96,7 +108,8 @@ function signatures({ entry, signers, roster }, founder) {
  * @param {string} place
  * @returns {HTMLElement}
  */
-function declineItem({ entry, signers, roster }, place) {
+function declineItem(card, place) {
+  const { signers, roster } = card;
   const [key = ""] = signers;
   const path = [...roster].find(([, held]) => held === key)?.[0];
   const verdict = html("b", { class: "verdict" }, `declined by ${path ? stem(path) : `${key.slice(0, 8)}…`}`);
@@ -104,7 +117,7 @@ function declineItem({ entry, signers, roster }, place) {
     "li",
     { class: "card refused" },
     html("header", {}, verdict, html("span", { class: "count" }, place)),
-    ...deeds(entry.commit?.actions ?? []).map((line) => html("p", {}, line)),
+    ...deeds(card),
   );
 }
 
@@ -134,7 +147,7 @@ export function cardItem(card, timeline) {
       share && html("small", {}, share),
       html("span", { class: "count" }, place),
     ),
-    ...deeds(commit?.actions ?? []).map((line) => html("p", {}, line)),
+    ...deeds(card),
     signatures(card, contract?.founder ?? ""),
     ...rules.map(({ formula }) => html("code", {}, formula)),
   );

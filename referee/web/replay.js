@@ -1,16 +1,19 @@
 // The replay page: which step is shown, and the controls that change it.
 
+import { downloadWithToken, explain, takeTokenFromLink } from "./api.js";
 import { BoardView } from "./board.js";
-import { byId, fill, html } from "./dom.js";
-import { incidents } from "./history.js";
+import { byId, fill, html, reconcile } from "./dom.js";
+import { incidents, isDecline } from "./history.js";
 import { cardItem, graph, gravity, remarkItem, rulesPanel } from "./panels.js";
-import { openSource } from "./source.js";
+import { proposalCard } from "./proposals.js";
+import { contractPage, openSource } from "./source.js";
 
 const QUIET_MILLISECONDS = 650;
 const INCIDENT_MILLISECONDS = 2600;
 /** Entries that arrive together are drawn together. */
 const REDRAW_MILLISECONDS = 30;
 
+takeTokenFromLink();
 const board = new BoardView();
 const slider = /** @type {HTMLInputElement} */ (byId("slider"));
 let redraw = 0;
@@ -38,6 +41,7 @@ function showLog() {
     : "";
   byId("status").textContent = source.status;
   document.body.classList.toggle("no-game", !timeline.isGame);
+  showProposals();
   slider.max = String(steps.length - 1);
   fill(byId("graph"), [graph(steps)]);
   const button = (/** @type {import("./history.js").Step} */ step, /** @type {number} */ number) =>
@@ -48,6 +52,20 @@ function showLog() {
     );
   fill(byId("moves"), steps.map(button));
   showStep();
+}
+
+/** @returns {import("./proposals.js").OpenProposal[]} */
+function openProposals() {
+  return [...source.feeds.values()].flatMap((feed) => [...feed.open.values()]);
+}
+
+function showProposals() {
+  const items = openProposals().map((proposal) => {
+    const link = html("a", { href: contractPage(source.log ?? "", proposal.commit.contract) }, "Sign or decline");
+    return { key: proposal.id, version: JSON.stringify(proposal), make: () => proposalCard(proposal, link) };
+  });
+  reconcile(byId("proposals"), items);
+  byId("waiting").hidden = items.length === 0;
 }
 
 function showStep() {
@@ -64,12 +82,15 @@ function showStep() {
     ...incidents(step).map((label) => html("span", { class: `tag ${gravity(step)}` }, label)),
   ]);
   fill(byId("remarks"), step.remarks.map(remarkItem));
+  // A proposal that is still open has not been refused for good, and is shown with what it lacks now.
+  const open = new Set(openProposals().map(({ id }) => id));
+  const cards = step.cards.filter(({ entry }) => isDecline(entry) || !entry.error || !open.has(entry.id ?? ""));
   fill(
     byId("cards"),
-    step.cards.map((card) => cardItem(card, timeline)),
+    cards.map((card) => cardItem(card, timeline)),
   );
   byId("talk").hidden = step.remarks.length === 0;
-  byId("no-cards").hidden = step.cards.length > 0;
+  byId("no-cards").hidden = cards.length > 0;
   fill(
     byId("contracts"),
     [...timeline.contracts.keys()].map((name) => rulesPanel(name, timeline, at, source.english)),
@@ -152,6 +173,7 @@ byId("moves").addEventListener("click", ({ target }) => {
   if (target instanceof HTMLElement && target.dataset.step) jump(Number(target.dataset.step));
 });
 window.addEventListener("hashchange", () => /^#\d+$/.test(location.hash) && jump(Number(location.hash.slice(1))));
+downloadWithToken((error) => (byId("status").textContent = explain(error)));
 byId("board").append(board.element);
 byId("export").setAttribute("href", source.exportUrl);
 showLog();

@@ -1,16 +1,24 @@
 // Where the page's log comes from: its own data, or the referee that serves it.
 
+import { explain, longPoll, pause, request, succeeded } from "./api.js";
 import { byId } from "./dom.js";
 import { Timeline } from "./history.js";
+import { ProposalFeed } from "./proposals.js";
 
 /** @typedef {import("./history.js").Entry} Entry */
 /** @typedef {{source: string, remarks: import("./history.js").Remark[]}} Commentary */
 /** @typedef {{export: string, english: Record<string, string>, commentary: Commentary}} Saved */
-/** @typedef {{timeline: Timeline, english: Map<string, string>, status: string, exportUrl: string}} Source */
+/**
+ * @typedef {object} Source
+ * @property {Timeline} timeline
+ * @property {Map<string, string>} english
+ * @property {Map<string, ProposalFeed>} feeds the open proposals of each contract, while a live game goes on
+ * @property {string} status
+ * @property {string} exportUrl
+ * @property {string} [log] its id, if a referee serves it
+ */
 
-/** A browser cannot hold a log of any length. */
-const MOST_ENTRIES = 20000;
-const RETRY_MILLISECONDS = 1000;
+const RECONNECT_MILLISECONDS = 1000;
 
 /**
  * @param {Saved} saved
@@ -21,7 +29,17 @@ function unpack(saved) {
   // The last line is the checkpoint.
   for (const line of saved.export.trimEnd().split("\n").slice(0, -1)) timeline.add(JSON.parse(line));
   const exportUrl = URL.createObjectURL(new Blob([saved.export], { type: "application/jsonl" }));
-  return { timeline, english: new Map(Object.entries(saved.english)), status: saved.commentary.source, exportUrl };
+  const english = new Map(Object.entries(saved.english));
+  return { timeline, english, feeds: new Map(), status: saved.commentary.source, exportUrl };
+}
+
+/**
+ * @param {string} log
+ * @param {string} [contract]
+ * @returns {string} the address of the page for a contract, from that of a log's view
+ */
+export function contractPage(log, contract) {
+  return `../../../contract#${new URLSearchParams(contract ? { log, contract } : { log })}`;
 }
 
 /**
@@ -29,44 +47,54 @@ function unpack(saved) {
  * @returns {Source}
  */
 function watch(changed) {
+  const log = location.pathname.split("/").at(-2) ?? "";
+  const timeline = new Timeline([]);
   /** @type {Source} */
-  const source = { timeline: new Timeline([]), english: new Map(), status: "Connecting…", exportUrl: "export" };
+  const source = { timeline, english: new Map(), feeds: new Map(), status: "Connecting…", exportUrl: "export", log };
   const report = (/** @type {string} */ status) => {
     source.status = status;
     changed();
   };
-  const translate = async (/** @type {string} */ contract) => {
-    const answer = await fetch(`contracts/${encodeURIComponent(contract)}`);
-    /** @type {{rules?: {formula: string, english: string}[]}} */
-    const { rules = [] } = await answer.json();
-    for (const { formula, english } of rules) source.english.set(formula, english);
-    changed();
+  const untilTheEnd = async (/** @type {() => Promise<void>} */ step) => {
+    while (!timeline.ending) {
+      await step().catch((error) => {
+        report(`${explain(error)} Trying again…`);
+        return pause(RECONNECT_MILLISECONDS);
+      });
+    }
+    source.feeds.clear();
+    report("");
   };
-  const connect = () => {
-    const events = new EventSource(`events?start=${source.timeline.size}`);
-    events.onopen = () => report("Live.");
-    events.onerror = () => {
-      events.close();
-      report("The referee is out of reach. Trying again…");
-      setTimeout(connect, RETRY_MILLISECONDS);
-    };
-    events.onmessage = (event) => {
-      /** @type {Entry} */
-      const entry = JSON.parse(event.data);
-      source.timeline.add(entry);
-      if (
-        !entry.error &&
-        entry.commit?.actions.some(({ op, formula = "" }) => op === "rule" && !source.english.has(formula))
-      ) {
-        // Without its English, a rule still shows its formula.
-        translate(entry.commit.contract).catch(changed);
-      }
-      const full = source.timeline.size >= MOST_ENTRIES;
-      if (full || source.timeline.ending) events.close();
-      report(full ? `Only the first ${MOST_ENTRIES} entries are shown.` : source.timeline.ending ? "" : "Live.");
-    };
+  const followProposals = (/** @type {string} */ contract) => {
+    const feed = new ProposalFeed(`contracts/${encodeURIComponent(contract)}`);
+    source.feeds.set(contract, feed);
+    untilTheEnd(async () => void ((await feed.next()) && changed()));
   };
-  connect();
+  const translate = async () => {
+    for (const [name, { rules }] of timeline.contracts) {
+      if (rules.every(({ formula }) => source.english.has(formula))) continue;
+      const served = succeeded(await request(`contracts/${encodeURIComponent(name)}?proposals=0`)).rules;
+      for (const { formula, english } of served) source.english.set(formula, english);
+    }
+  };
+  const readOn = async () => {
+    const { size, game } = succeeded(await longPoll(`../${log}?wait=${timeline.size}`));
+    if (!game) {
+      location.replace(contractPage(log));
+      // The page is on its way out, and has nothing more to do.
+      await new Promise(() => {});
+    }
+    while (timeline.size < size) {
+      /** @type {Entry[]} */
+      const entries = succeeded(await request(`entries?start=${timeline.size}&limit=1000`)).entries;
+      for (const entry of entries) timeline.add(entry);
+      if (entries.length === 0) break;
+    }
+    await translate();
+    if (source.feeds.size === 0) for (const name of timeline.contracts.keys()) followProposals(name);
+    report("Live.");
+  };
+  untilTheEnd(readOn);
   return source;
 }
 

@@ -1,6 +1,6 @@
 // The board page: a person's seat, and those of the agent and the engine where this browser holds their keys.
 
-import { explain, pause } from "./api.js";
+import { downloadWithToken, explain, pause, takeTokenFromLink } from "./api.js";
 import { byId, fill, html } from "./dom.js";
 import { keyOfSeed, loadKeyring, newKey, saveKeyring } from "./keys.js";
 import { MoveBoard } from "./moving.js";
@@ -13,6 +13,7 @@ import { offerTools } from "./webmcp.js";
 const RETRY_MILLISECONDS = 2000;
 const MOST_EVENTS = 200;
 
+takeTokenFromLink();
 const link = new URLSearchParams(location.hash.slice(1));
 const id = link.get("table") ?? link.get("log") ?? "";
 const place = link.has("table") ? { table: id } : { log: id };
@@ -208,5 +209,6 @@ byId("proposals").addEventListener("click", ({ target }) => {
 const chooser = /** @type {HTMLInputElement} */ (byId("files"));
 chooser.addEventListener("change", () => addKeys([...(chooser.files ?? [])]).catch((error) => warn(explain(error))));
 window.addEventListener("hashchange", () => location.reload());
+downloadWithToken((error) => warn(explain(error)));
 byId("board").append(board.element);
 open().catch((error) => warn(explain(error)));

@@ -127,17 +127,6 @@ def test_the_server_shows_any_game_live(url, page):
     assert shown(page)["a8"] == "rook_a8"
 
 
-def test_the_server_shows_a_contract_with_no_game(url, page):
-    client, key = Client(url), SigningKey.generate()
-    log = client.create({"nonce": "n", "contracts": {"constructor": {"founder": bytes(key.verify_key).hex()}}})
-    for number in range(3):
-        client.submit(sign(client.draft(log, "constructor", [post("/notes/a.text", f"{HOSTILE}{number}")]), [key]))
-    page.goto(f"{url}/v1/logs/{log}/view")
-    expect(page.locator(".card")).to_contain_text(f"{HOSTILE}2")
-    expect(page.locator("#title")).to_have_text("constructor")
-    expect(page.locator("#board")).to_be_hidden()
-
-
 def test_pooled_signatures_are_one_commit_and_no_incident(play, url, page):
     game = play("--url", url, "--white", "preset", "--black", "chat", "--faults", "white=0", "--faults", "black=1")
     page.goto(f"{url}/v1/logs/{game['log']}/view#1")
@@ -153,16 +142,18 @@ def test_stockfish_plans_better_than_the_built_in_engine(play):
     assert play(*flags) == game
 
 
-def test_a_decline_is_not_shown_as_a_signature(url, page):
+def test_a_decline_is_not_shown_as_a_signature_and_a_new_key_is_not_shown_as_a_new_member(url, page):
     client, ann, bo = Client(url), SigningKey.generate(), SigningKey.generate()
     ann_key, bo_key = (bytes(key.verify_key).hex() for key in (ann, bo))
-    log = client.create({"nonce": "n", "version": 2, "contracts": {"main": {"founder": ann_key}}})
-    client.submit(sign(client.draft(log, "main", [post("/ann.id", ann_key), post("/bo.id", bo_key)]), [ann]))
+    sides = {side: {"founder": ann_key} for side in ("white", "black")}
+    log = client.create({"nonce": "n", "version": 2, "contracts": sides, "game": {"kind": "chess"}})
+    client.submit(sign(client.draft(log, "white", [post("/ann.id", ann_key), post("/bo.id", bo_key)]), [ann]))
     expires = client.status(log)["time"] + 60_000
-    commit = {"log": log, "contract": "main", "expires": expires, "actions": [post("/amount.num", 900)]}
+    commit = {"log": log, "contract": "white", "expires": expires, "actions": [post("/bo.id", ann_key)]}
     against = bo.sign(b"countersign/decline/v1\n" + rfc8785.dumps(commit)).signature.hex()
     client.fetch(f"/{log}/declines", {"commit": commit, "signatures": {bo_key: against}})
     client.submit(sign(commit, [ann]))
     page.goto(f"{url}/v1/logs/{log}/view")
     expect(page.locator(".card .verdict")).to_have_text(["declined by bo", "accepted"])
     expect(page.locator(".seat.signed")).to_have_text(["ann"])
+    expect(page.locator(".card.accepted")).to_contain_text(f"replaces the key of bo: {bo_key[:8]}")

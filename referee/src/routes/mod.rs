@@ -9,5 +9,5 @@ pub use board::BoardEngine;
 use service::GameRoutes;
 
 pub fn of_chess() -> GameRoutes<chess::Game> {
-    game::routes().merge(patches::routes()).merge(board::routes()).undescribed(pages::router())
+    game::routes().merge(patches::routes()).merge(board::routes()).pages(pages::router())
 }

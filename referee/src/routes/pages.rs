@@ -23,13 +23,19 @@ struct Page {
     body: &'static str,
 }
 
-const PAGES: [Page; 3] = [
+const PAGES: [Page; 4] = [
     Page { path: "/", script: "front.js", title: "Countersign", body: include_str!("../../web/front.html") },
     Page {
         path: "/board",
         script: "table.js",
         title: "Board · Countersign",
         body: include_str!("../../web/table.html"),
+    },
+    Page {
+        path: "/contract",
+        script: "contract.js",
+        title: "Contract · Countersign",
+        body: include_str!("../../web/contract.html"),
     },
     Page {
         path: "/playground",
@@ -49,16 +55,24 @@ pub fn router() -> Router {
         "base.css",
         "pages.css",
         "api.js",
+        "approving.js",
         "board.js",
+        "contract.js",
         "dom.js",
         "front.js",
         "history.js",
+        "keyring.js",
         "keys.js",
+        "members.js",
         "moving.js",
         "playground.js",
+        "proposals.js",
         "report.js",
+        "search.js",
         "seat.js",
         "table.js",
+        "terms.js",
+        "values.js",
         "webmcp.js"
     ];
     let mut router = Router::new();
