@@ -15,6 +15,7 @@ FORBIDDEN = {
     "countersign-ledger": ["shakmaty", "axum"],
     "countersign-service": ["shakmaty"],
     "countersign-client": ["shakmaty", "sled", "axum"],
+    "countersign-gate": ["shakmaty"],
     "countersign-chess": ["sled", "axum"],
     "countersign-engine": ["sled", "axum"],
     "countersign-player": ["sled", "axum"],

@@ -10,6 +10,9 @@ use ledger::store::postgres::Database;
 
 /// Starts the processes that are measured, and prepares their database.
 pub trait Launcher {
+    /// The `referee` program.
+    fn program(&self) -> &Path;
+
     /// Starts `referee serve` on the folder `data` and a free port, and waits until it is ready.
     fn start_referee(&self, data: &Path) -> Result<Box<dyn RunningReferee>>;
 

@@ -9,7 +9,7 @@ use crate::figure::{Figure, Target};
 use crate::launcher::Launcher;
 use crate::parts::moves::{Load, Routing};
 use crate::parts::{
-    analysis, audit, budget, crowd, growth, latency, marks, memory, moves, simulation, team, wake, writers,
+    analysis, audit, budget, crowd, gate, growth, latency, marks, memory, moves, simulation, team, wake, writers,
 };
 
 /// How many cores the measurements use.
@@ -128,6 +128,13 @@ impl<'a> Suite<'a> {
     /// The requests for a move, and how soon a proposal is heard, when 32 agents with one key each play `plies` plies.
     pub fn team(&mut self, plies: usize) -> Result<()> {
         team::measure(self.launcher, self.scratch()?.path(), plies)?.into_iter().for_each(&mut self.report);
+        Ok(())
+    }
+
+    /// The time that a gate adds to a call which the rules allow.
+    pub fn gate(&mut self) -> Result<()> {
+        let figure = gate::measure(self.launcher, self.scratch()?.path())?;
+        (self.report)(figure);
         Ok(())
     }
 

@@ -3,8 +3,10 @@
 #[macro_use]
 mod terminal;
 
+mod check_report;
 pub mod contract_cli;
 mod describe;
+mod gating;
 mod input;
 mod model_flags;
 mod outcome;

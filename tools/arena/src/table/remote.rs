@@ -48,7 +48,10 @@ impl Remote {
         let log = client.create(charter)?;
         let mut agents = BTreeMap::new();
         for (piece, key) in keys.iter().flat_map(|team| team.keys.clone()) {
-            agents.insert(piece, start_agent(Client::new(client.url())?, key));
+            agents.insert(
+                piece,
+                start_agent(Client::new(client.url())?.with_token(client.token().map(str::to_owned)), key),
+            );
         }
         Ok(Self { client: client.clone(), log, agents })
     }

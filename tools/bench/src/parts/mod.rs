@@ -4,6 +4,7 @@ pub mod analysis;
 pub mod audit;
 pub mod budget;
 pub mod crowd;
+pub mod gate;
 pub mod growth;
 pub mod latency;
 pub mod marks;

@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use wording::{list, printable, quoted};
 
 use super::flags::Bounds;
-use super::{check_against, check_report, junit, misnamed_tests};
+use super::{check_against, junit, misnamed_tests};
+use crate::check_report;
 use crate::outcome::{Outcome, usage};
 use crate::{input, terminal};
 
@@ -47,6 +48,8 @@ pub struct Check {
     /// Also write a JUnit report; `-` prints that instead
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    #[command(flatten)]
+    token: input::Token,
     #[command(flatten)]
     bounds: Bounds,
 }
@@ -153,7 +156,7 @@ impl Check {
         let mut live = LiveContracts::default();
         let Some(url) = &self.url else { return Ok(live) };
         let log = self.log.ok_or_else(|| usage("say which log with --log"))?;
-        let client = Client::new(url).map_err(usage)?;
+        let client = self.token.given_to(Client::new(url).map_err(usage)?);
         let status = client.log_status(log)?;
         let names = match &self.contract {
             Some(name) => vec![name.clone()],

@@ -32,12 +32,7 @@ impl Contents {
             actions.extend(Roster::load(file)?.actions());
         }
         for (path, text) in &self.post {
-            let path = Path::new(path).map_err(usage)?;
-            let value = match path.kind() {
-                Type::Id => input::public_key(text)?.to_string().into(),
-                _ => posted::value(&path, text).map_err(usage)?,
-            };
-            actions.push(Action::Post { path, value });
+            actions.push(post_action(path, text)?);
         }
         let mut rule_files = Vec::new();
         for path in &self.rules {
@@ -50,4 +45,14 @@ impl Contents {
         }
         Ok((actions, rule_files))
     }
+}
+
+/// The action for one `--post PATH=VALUE`.
+pub fn post_action(path: &str, text: &str) -> Result<Action> {
+    let path = Path::new(path).map_err(usage)?;
+    let value = match path.kind() {
+        Type::Id => input::public_key(text)?.to_string().into(),
+        _ => posted::value(&path, text).map_err(usage)?,
+    };
+    Ok(Action::Post { path, value })
 }

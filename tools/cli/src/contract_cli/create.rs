@@ -36,9 +36,6 @@ pub struct Create {
     /// The version of the log's format [default: 2, unless this very log exists in version 1]
     #[arg(long, value_name = "1|2", value_parser = format_version)]
     format: Option<Version>,
-    /// The token for a referee that asks for one
-    #[arg(long, env = "COUNTERSIGN_TOKEN", hide_env_values = true)]
-    token: Option<String>,
 }
 
 #[derive(Args)]
@@ -83,7 +80,7 @@ impl Create {
         for (contract, shown) in &self.name {
             charter = charter.with_name(contract, shown).map_err(usage)?;
         }
-        let client = self.remote.client()?.with_token(self.token);
+        let client = self.remote.client()?;
         let version = match self.format {
             Some(version) => version,
             None if may_exist && exists(&client, &charter)? => Version::One,

@@ -19,11 +19,13 @@ pub struct Remote {
     /// The referee
     #[arg(long, env = "COUNTERSIGN_URL", default_value_t = format!("http://{}", crate::DEFAULT_ADDRESS), display_order = 800)]
     url: String,
+    #[command(flatten)]
+    token: input::Token,
 }
 
 impl Remote {
     pub fn client(&self) -> Result<Client> {
-        Client::new(&self.url).map_err(usage)
+        Ok(self.token.given_to(Client::new(&self.url).map_err(usage)?))
     }
 }
 

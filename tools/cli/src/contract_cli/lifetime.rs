@@ -5,14 +5,14 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use client::{Client, LogStatus};
-use contract_lang::syntax::time::{Period, instant_of};
+use contract_lang::syntax::time::instant_of;
 use contract_lang::{Action, Type, Version};
 use ledger::Commit;
 use ledger::limits::LIFETIME_MILLISECONDS;
 use wording::quoted;
 
-use crate::describe;
 use crate::outcome::usage;
+use crate::{describe, input};
 
 /// How long a floating draft lasts without `--expires`.
 const USUAL_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
@@ -46,11 +46,9 @@ fn expiry(text: &str) -> Result<Expiry, String> {
     if let Some(instant) = instant_of(text) {
         return Ok(Expiry::At(instant.try_into().unwrap_or(0)));
     }
-    // A capital M could be meant as a month, so it is the one unit that must be in lower case.
-    let in_lower_case = if text.ends_with('M') { text.to_owned() } else { text.to_lowercase() };
-    match in_lower_case.parse::<Period>() {
-        Ok(period) => Ok(Expiry::After(Duration::from_millis(period.milliseconds()))),
-        Err(_) => Err(format!(
+    match input::period(text) {
+        Some(period) => Ok(Expiry::After(period)),
+        None => Err(format!(
             "{} is no time; write a whole number and s, m, h or d, like `90m`, or a time like `2030-01-31T12:00:00Z`",
             quoted(text)
         )),

@@ -2,7 +2,6 @@
 
 mod check;
 mod check_against;
-mod check_report;
 mod contents;
 mod create;
 mod decline;
@@ -23,6 +22,7 @@ mod make_roster;
 mod misnamed_tests;
 mod proposal;
 mod review;
+mod run;
 mod sending;
 mod sign;
 mod status;
@@ -63,6 +63,7 @@ enum Command {
     Submit(submit::Submit),
     Inbox(inbox::Inbox),
     Decline(decline::Decline),
+    Run(run::Run),
     Status(status::ShowStatus),
     Log(log::ShowLog),
     Export(export::Export),
@@ -90,6 +91,7 @@ pub fn main() -> ExitCode {
         Command::Submit(command) => command.run(json),
         Command::Inbox(command) => command.run(json),
         Command::Decline(command) => command.run(json),
+        Command::Run(command) => return command.run(),
         Command::Status(command) => command.run(json),
         Command::Log(command) => command.run(json),
         Command::Export(command) => command.run(json),

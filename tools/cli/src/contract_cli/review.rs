@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use contract_lang::Severity;
 use contract_lang::analysis::Review;
 
-use super::check_report;
+use crate::check_report;
 use crate::terminal::{self, dim, wary};
 
 /// A line for each finding and for its advice. `with_scenarios` adds the commits that show each.

@@ -13,7 +13,7 @@ use shakmaty::Color;
 use suggest::{Author, Error, made_up_roster, suggest};
 use wording::{list, printable};
 
-use super::check_report;
+use crate::check_report;
 use crate::input;
 use crate::model_flags::ModelFlags;
 use crate::outcome::Outcome;

@@ -1,5 +1,8 @@
 //! Parsers that clap runs on single arguments.
 
+use std::time::Duration;
+
+use contract_lang::syntax::time::Period;
 use ledger::{HexError, LogId};
 
 /// A log's id in upper or lower case, or a URL that ends in one.
@@ -18,4 +21,12 @@ pub fn link(text: &str) -> Result<player::Link, &'static str> {
 pub fn pair(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
     Ok((name.to_owned(), value.to_owned()))
+}
+
+/// A length of time, like `90m`.
+pub fn period(text: &str) -> Option<Duration> {
+    let text = text.trim();
+    // A capital M could be meant as a month, so it is the one unit that must be in lower case.
+    let in_lower_case = if text.ends_with('M') { text.to_owned() } else { text.to_lowercase() };
+    in_lower_case.parse::<Period>().ok().map(|period| Duration::from_millis(period.milliseconds()))
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use contract_lang::testfile::TestFile;
 use contract_lang::{RuleFile, Source, toml_reader};
+use serde_json::Value;
 
 use crate::outcome::{BadFile, usage};
 
@@ -55,6 +56,19 @@ pub fn tests_beside(rules: &Path) -> Option<PathBuf> {
 pub fn test_file(path: &Path) -> Result<TestFile> {
     let source = toml_reader::repaired(&source(path)?);
     Ok(TestFile::parse(&source).map_err(|error| BadFile(source, vec![error]))?)
+}
+
+/// Reads a signed note from a file. That holds either the note alone, or JSON with the note as its member `name`.
+///
+/// It gives the note, and the JSON, which is null if there is none.
+pub fn saved_note(path: &Path, name: &str) -> Result<(String, Value)> {
+    let source = source(path)?;
+    let json: Value = serde_json::from_str(source.text()).unwrap_or_default();
+    let text = json[name].as_str().unwrap_or(source.text());
+    // Pasting a note can add white space, and the signature is over the lines without it.
+    let lines: Vec<&str> = text.trim().lines().map(str::trim).collect();
+    let note = lines.join("\n") + "\n";
+    Ok((note, json))
 }
 
 /// Writes a file whole or not at all.

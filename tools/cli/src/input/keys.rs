@@ -11,8 +11,12 @@ use wording::{printable, quoted};
 use super::files::source;
 use crate::outcome::usage;
 
+pub fn secret_key(path: &Path) -> Result<SecretKey> {
+    keys::load_key(path, &ask_passphrase).map_err(usage)
+}
+
 pub fn secret_keys(paths: &[PathBuf]) -> Result<Vec<SecretKey>> {
-    paths.iter().map(|path| keys::load_key(path, &ask_passphrase).map_err(usage)).collect()
+    paths.iter().map(|path| secret_key(path)).collect()
 }
 
 /// A referee's own key, which no agent can stand in for.

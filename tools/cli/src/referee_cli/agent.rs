@@ -32,7 +32,7 @@ pub struct Mcp {
     /// Open the table at this running referee
     #[arg(long)]
     url: Option<String>,
-    /// The token that creating a log there may need
+    /// The token for a referee that asks for one
     #[arg(long, env = "COUNTERSIGN_TOKEN", hide_env_values = true)]
     token: Option<String>,
     /// Sit down at a person's table instead, by the link that its page shows

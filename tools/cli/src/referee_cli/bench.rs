@@ -73,6 +73,8 @@ enum Part {
     Wake,
     /// 32 agents with one key each: the requests for a move, and how soon a proposal is heard
     Team,
+    /// The time that a gate adds to an allowed call
+    Gate,
     /// The marked list of legal moves
     Marks,
 }
@@ -134,6 +136,7 @@ impl Bench {
             Part::Arena => suite.arena()?,
             Part::Wake => suite.wake(plies)?,
             Part::Team => suite.team(plies)?,
+            Part::Gate => suite.gate()?,
             Part::Marks => suite.marks(),
         }
         Ok(())
@@ -155,6 +158,10 @@ fn print(figure: &Figure) {
 struct Program(PathBuf);
 
 impl Launcher for Program {
+    fn program(&self) -> &Path {
+        &self.0
+    }
+
     fn start_referee(&self, data: &Path) -> Result<Box<dyn RunningReferee>> {
         Ok(Box::new(ChildReferee::start(&self.0, data, None)?))
     }

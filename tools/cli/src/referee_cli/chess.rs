@@ -32,7 +32,7 @@ pub struct Chess {
     /// Sign with these keys, such as some of a team's [default: your own, in the data folder]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     key: Vec<PathBuf>,
-    /// The token that a new game at that referee may need
+    /// The token for a referee that asks for one
     #[arg(long, env = "COUNTERSIGN_TOKEN", hide_env_values = true)]
     token: Option<String>,
     /// What you are called in new games. It is public for good

@@ -5,9 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use ledger::{Checkpoint, CheckpointError, CommitId, Fault, PublicKey, Receipt};
 use referee::audit::Failure;
-use serde_json::Value;
 
-use crate::input;
+use crate::input::saved_note;
 use crate::outcome::usage;
 
 /// The failure of an audit that no single entry is to blame for.
@@ -19,19 +18,6 @@ pub fn unsound(why: String) -> anyhow::Error {
 pub fn bad_evidence(path: &Path, error: &CheckpointError) -> anyhow::Error {
     let message = format!("{}: {error}", path.display());
     if matches!(error, CheckpointError::Malformed(_)) { usage(message) } else { unsound(message) }
-}
-
-/// Reads a signed note from a file. That holds either the note alone, or JSON with the note as its member `name`.
-///
-/// It gives the note, and the JSON, which is null if there is none.
-pub fn saved_note(path: &Path, name: &str) -> Result<(String, Value)> {
-    let source = input::source(path)?;
-    let json: Value = serde_json::from_str(source.text()).unwrap_or_default();
-    let text = json[name].as_str().unwrap_or(source.text());
-    // Pasting a note can add white space, and the signature is over the lines without it.
-    let lines: Vec<&str> = text.trim().lines().map(str::trim).collect();
-    let note = lines.join("\n") + "\n";
-    Ok((note, json))
 }
 
 /// Reads a checkpoint, and verifies that `key` signed it.

@@ -13,8 +13,9 @@ use referee::audit::{Expectations, Failure, Observer, Report, TimeCheck};
 use serde_json::json;
 use service::audit::{Comparison, FollowError, ForkProof, LiveLog, compare_statements, follow};
 
-use super::evidence::{bad_evidence, saved_note};
+use super::evidence::bad_evidence;
 use crate::input;
+use crate::input::saved_note;
 use crate::outcome::{Outcome, usage};
 use crate::terminal::{self, bad, good};
 

@@ -74,7 +74,7 @@ pub struct Home {
 
 impl Home {
     /// `None` if another process has it.
-    fn try_take(path: &Path) -> Result<Option<Self>> {
+    pub fn try_take(path: &Path) -> Result<Option<Self>> {
         make_folder(path)?;
         let lock = File::create(path.join("lock")).with_context(|| format!("cannot write in {}", path.display()))?;
         if lock.try_lock().is_err() {

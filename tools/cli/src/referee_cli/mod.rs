@@ -15,6 +15,7 @@ mod demo;
 mod evidence;
 mod experiments;
 mod follow;
+mod gate;
 mod home;
 mod place;
 mod play;
@@ -45,6 +46,7 @@ struct Cli {
 enum Command {
     Demo(demo::Demo),
     Serve(serve::Serve),
+    Gate(Box<gate::Gate>),
     Audit(audit::Audit),
     Witness(witness::Witness),
     Backup(copy::Backup),
@@ -72,6 +74,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Demo(command) => command.run(json),
         Command::Serve(command) => command.run(json),
+        Command::Gate(command) => command.run(json),
         Command::Audit(command) => command.run(json),
         Command::Witness(command) => command.run(json),
         Command::Backup(command) => command.run(json),

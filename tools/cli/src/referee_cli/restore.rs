@@ -11,10 +11,11 @@ use referee::Chess;
 use service::copies::{Finding, Restoration, Standing};
 use wording::count;
 
-use super::evidence::{bad_evidence, saved_note};
+use super::evidence::bad_evidence;
 use super::place::Place;
 use crate::input;
 use crate::input::open_export;
+use crate::input::saved_note;
 use crate::outcome::Outcome;
 use crate::terminal::{self, bad, good};
 

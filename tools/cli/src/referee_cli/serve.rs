@@ -42,6 +42,9 @@ pub struct Serve {
     /// The referee's name in checkpoints, fixed on first start [default: made from its key]
     #[arg(long, value_name = "NAME")]
     origin: Option<Origin>,
+    /// Ask for the token on every request, so that nobody else can read a log
+    #[arg(long)]
+    private: bool,
     #[command(flatten)]
     door: Door,
     /// A witness to have checkpoints cosigned by: its URL, and its verifier key or a file with it
@@ -108,7 +111,11 @@ impl Serve {
         let witnesses = self.witnesses()?;
         let mut server = daemon::bind(self.listen)?;
         let (notary, store) = self.open()?;
-        let access = self.door.access(self.listen, &self.key_file().with_file_name("token"))?;
+        let needs_token = self.private || !self.listen.ip().is_loopback();
+        let access = self.door.access_with(needs_token, &self.key_file().with_file_name("token"))?;
+        if self.private {
+            server.make_private();
+        }
         self.release_or_warn(store.as_ref())?;
         let referee = Referee::new(notary.clone(), store)
             .with_system_clock(ClockLimits::SERVER)

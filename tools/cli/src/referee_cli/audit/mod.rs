@@ -21,10 +21,10 @@ use wording::{count, printable};
 use self::watcher::{Listing, Watcher};
 use super::audit_report;
 use super::audit_values::{self, StartingValue};
-use super::evidence::{saved_checkpoint, saved_note, saved_receipt, unsound};
+use super::evidence::{saved_checkpoint, saved_receipt, unsound};
 use super::follow::{self, Follower};
 use crate::input;
-use crate::input::{open_export, spooled};
+use crate::input::{open_export, saved_note, spooled};
 use crate::outcome::{Outcome, usage};
 use crate::roster::Roster;
 use crate::terminal::{self, bad, bold, good};
@@ -73,6 +73,8 @@ pub struct Audit {
     /// Whether to list every entry; `auto` does for an export of up to 1,000
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     entries: Listing,
+    #[command(flatten)]
+    token: input::Token,
 }
 
 /// A log at a running referee.
@@ -138,12 +140,12 @@ impl Audit {
         }
         let Some((referee_url, rest)) = url.split_once("/v1/logs/") else {
             let log = self.log.ok_or_else(|| usage("say which log with --log"))?;
-            let client = Client::new(url).map_err(usage)?;
+            let client = self.token.given_to(Client::new(url).map_err(usage)?);
             return Ok(Some(RemoteLog { client, log }));
         };
         let id = rest.split('/').next().unwrap_or_default();
         let log = input::log_id(id).map_err(usage)?;
-        let client = Client::new(referee_url).map_err(usage)?;
+        let client = self.token.given_to(Client::new(referee_url).map_err(usage)?);
         Ok(Some(RemoteLog { client, log }))
     }
 

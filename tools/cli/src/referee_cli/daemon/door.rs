@@ -26,26 +26,31 @@ pub struct Door {
 impl Door {
     /// Beyond loopback there is always a token: the operator's, or the one in `usual`, which is made if need be.
     pub fn access(&self, listen: SocketAddr, usual: &Path) -> Result<Access> {
-        let token = match &self.token_file {
-            Some(path) => Some(read_token(path)?),
-            None if listen.ip().is_loopback() => None,
-            None => {
-                if !usual.exists() {
-                    make_token(usual)?;
-                }
-                Some(read_token(usual)?)
-            }
+        self.access_with(!listen.ip().is_loopback(), usual)
+    }
+
+    /// The same for a server that `needs_token` or does not, wherever it listens.
+    pub fn access_with(&self, needs_token: bool, usual: &Path) -> Result<Access> {
+        let file = match &self.token_file {
+            Some(path) => Some(path.as_path()),
+            None if needs_token => Some(make_token_if_missing(usual).map(|()| usual)?),
+            None => None,
         };
+        file.inspect(|path| tracing::info!(file = %path.display(), "clients need the bearer token in this file"));
+        let token = file.map(read_token).transpose()?;
         Ok(Access { token, hosts: self.allow_host.clone(), behind_proxy: self.behind_proxy })
     }
 }
 
-fn make_token(path: &Path) -> Result<()> {
+pub fn make_token_if_missing(path: &Path) -> Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
     let line = format!("{}\n", crate::random_hex::<24>()?);
     ledger::files::create_private(path, line.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn read_token(path: &Path) -> Result<String> {
+pub fn read_token(path: &Path) -> Result<String> {
     let token = input::source(path)?.text().trim().to_owned();
     if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(usage(format!(
@@ -53,6 +58,5 @@ fn read_token(path: &Path) -> Result<String> {
             path.display()
         )));
     }
-    tracing::info!(file = %path.display(), "creating a log needs the bearer token in this file");
     Ok(token)
 }

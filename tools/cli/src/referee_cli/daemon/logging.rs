@@ -34,3 +34,8 @@ impl Logging {
         }
     }
 }
+
+/// For a command that has no such flags: only warnings and errors, as text.
+pub fn log_warnings() {
+    Logging { log_format: Some(LogFormat::Text), log_level: tracing::Level::WARN }.start();
+}

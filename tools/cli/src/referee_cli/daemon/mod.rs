@@ -11,8 +11,8 @@ use anyhow::{Result, anyhow};
 use referee::http::Server;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-pub use self::door::Door;
-pub use self::logging::Logging;
+pub use self::door::{Door, make_token_if_missing, read_token};
+pub use self::logging::{Logging, log_warnings};
 use crate::outcome::Outcome;
 
 /// Files kept free for the store and the witnesses.

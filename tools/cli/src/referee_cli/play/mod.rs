@@ -45,7 +45,7 @@ pub struct Play {
     /// Play on this running referee, with each of the 32 agents a client of its own
     #[arg(long)]
     url: Option<String>,
-    /// The token that creating a log there may need
+    /// The token for a referee that asks for one
     #[arg(long, env = "COUNTERSIGN_TOKEN", hide_env_values = true)]
     token: Option<String>,
     /// With --url: the real time for a move, after which a team that has given up forfeits

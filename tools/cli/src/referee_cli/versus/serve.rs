@@ -26,7 +26,7 @@ pub struct Peer {
     /// Have the games at this referee, which challengers must reach too [default: one of its own, at the same address]
     #[arg(long)]
     url: Option<String>,
-    /// The token that creating a log there may need
+    /// The token for a referee that asks for one
     #[arg(long, env = "COUNTERSIGN_TOKEN", hide_env_values = true)]
     token: Option<String>,
     /// Decline everyone but these public keys, each in hex or in a file

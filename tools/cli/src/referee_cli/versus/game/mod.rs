@@ -82,6 +82,8 @@ enum Verb {
         /// A peer, for its latest game, or a link to any game [default: your own]
         #[arg(value_parser = input::link)]
         url: Option<Link>,
+        #[command(flatten)]
+        token: input::Token,
     },
 }
 
@@ -106,8 +108,8 @@ impl GameCommand {
                 say!("{}", SKILL.trim_end());
                 Ok(true)
             }
-            Verb::Watch { url: Some(link) } => watch::at_link(link, json),
-            Verb::Watch { url: None } => {
+            Verb::Watch { url: Some(link), token } => watch::at_link(link, token, json),
+            Verb::Watch { url: None, .. } => {
                 let (remote, game) = read_game(&mut self.chosen_game()?)?;
                 watch::to_the_end(&remote, game.log, json)
             }
