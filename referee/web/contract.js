@@ -46,8 +46,9 @@ class ContractPage {
    * @param {string} name
    * @param {string} founder
    * @param {string} title
+   * @param {boolean} isGame
    */
-  constructor(log, name, founder, title) {
+  constructor(log, name, founder, title, isGame) {
     this.name = name;
     this.title = title;
     this.founder = founder;
@@ -56,7 +57,8 @@ class ContractPage {
     this.feed = new ProposalFeed(this.contractPath);
     this.members = new Members(this.logPath, name, founder);
     this.approvals = new Approvals(log, name);
-    this.keyPanel = new KeyPanel(log, () => this.#draw());
+    // A game's keys are made for it alone. A person's key for an agreement also serves the log that takes its place.
+    this.keyPanel = new KeyPanel(isGame ? log : "agreements", () => this.#draw());
   }
 
   async open() {
@@ -250,7 +252,7 @@ async function openPage() {
   if (!contract) throw new Error("This log has no contract of that name.");
   fill(byId("title"), visible(contract.name ?? name));
   byId("parts").hidden = false;
-  await new ContractPage(log, name, contract.founder, contract.name ?? name).open();
+  await new ContractPage(log, name, contract.founder, contract.name ?? name, Boolean(status.game)).open();
 }
 
 for (const button of byId("jumps").querySelectorAll("button")) {

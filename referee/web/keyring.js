@@ -24,7 +24,7 @@ async function keyOfFile(file) {
   throw new Error(`${file.name} holds no key that this page can use. ${advice}`);
 }
 
-/** A person's keys for one log. They stay in this browser. */
+/** A person's keys. They stay in this browser. */
 export class KeyPanel {
   /** @type {Key[]} */
   keys = [];
@@ -37,7 +37,7 @@ export class KeyPanel {
   #nameOf = () => "";
 
   /**
-   * @param {string} place the log
+   * @param {string} place the name under which they are kept
    * @param {() => unknown} changed
    */
   constructor(place, changed) {

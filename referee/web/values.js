@@ -5,8 +5,8 @@ import { html } from "./dom.js";
 /** @typedef {{op: string, path?: string, value?: unknown, name?: string, formula?: string}} Action */
 /** @typedef {{log: string, contract: string, parent?: string | null, expires?: number, nonce?: string, actions: Action[]}} Commit */
 
-/** Characters that show as nothing, or that change the order of others. Line feeds and tabs are not among them. */
-const UNSEEN_CHARACTERS = /((?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])/u;
+/** Characters that show as nothing, or that change the order of others. Line feeds, tabs and plain spaces are not among them. */
+const UNSEEN_CHARACTERS = /((?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\u2800\p{Default_Ignorable_Code_Point}])/u;
 /** A text with more characters or lines than this is put in a box that scrolls, and its length is given. */
 const LONG_TEXT = { characters: 240, lines: 6 };
 /** A list of more actions than this may start folded. */
@@ -70,14 +70,16 @@ export function valueBox(path, value) {
   const text = typeof value === "string" && !path.endsWith(".json") ? value : JSON.stringify(value);
   if (text === "") return html("i", { class: "quiet" }, "empty text");
   const lines = text.split("\n").length;
+  const hidesArgument =
+    path === "/call/arguments.text" ? /"sha256:[0-9a-f]{64}"/.test(text) : /^\/call\/arg\/.*\.hash$/.test(path);
+  const warning =
+    hidesArgument && html("small", { class: "wary" }, "An argument is secret, or too large. You can see only its hash.");
   if (text.length <= LONG_TEXT.characters && lines <= LONG_TEXT.lines) {
-    const isHidden = path.startsWith("/call/arg/") && path.endsWith(".hash");
-    const warning = isHidden && html("small", { class: "wary" }, "Secret, or too large. You can see only its hash.");
     return html("span", {}, html("bdi", { class: "value" }, ...visible(text)), warning);
   }
   const box = html("bdi", { class: "value long", tabindex: 0, role: "group", "aria-label": path }, ...visible(text));
   const size = `${counted(text.length, "character")} in ${counted(lines, "line")}. Scroll to see all.`;
-  return html("span", {}, box, html("small", { class: "wary" }, size));
+  return html("span", {}, box, html("small", { class: "wary" }, size), warning);
 }
 
 /**

@@ -67,3 +67,15 @@ fn a_run_that_was_cut_short_is_not_repeated_unasked() {
         eventually(|| shell.read("ran") == "run\nrun\n");
     }
 }
+
+#[test]
+fn a_command_that_catches_the_signal_was_cut_short_all_the_same() {
+    let (shell, _served) = founded();
+    let command =
+        "sh -c 'trap \"exit 3\" TERM; echo \"run $COUNTERSIGN_TOKEN\" >> ran; kill $PPID; sleep 30 >&- 2>&- & wait'";
+    approve(&shell);
+    shell.run(&format!("{DEPLOY} -- {command}")).has(3, &[]);
+    approve(&shell);
+    shell.run(&format!("{DEPLOY} -- {command}")).has(125, &["outcome is unknown"]);
+    assert_eq!(shell.read("ran"), "run \n");
+}

@@ -224,3 +224,43 @@ def test_a_server_over_streamable_http(binaries, tmp_path):
                 assert agent.call("countersign_wait", call=waiting.call).text == "Emma for 3 days"
         finally:
             server.kill()
+
+
+def test_an_unknown_outcome_holds_for_a_running_gate_for_new_rules_and_with_a_null_added(gate, tmp_path):
+    gate.use_examples(PAY)
+    slow = {"amount": 5, "to": "slow"}
+    with RawAgent(gate.command) as survivor, RawAgent(gate.command) as victim:
+        victim.start("pay", slow)
+        eventually(lambda: paid(tmp_path))
+        victim.process.kill()
+        victim.process.wait()
+        assert survivor.call("pay", slow).status == survivor.call("pay", {**slow, "pin": None}).status == "unknown"
+        survivor.start("pay", {**slow, "amount": 6})
+        eventually(lambda: len(paid(tmp_path)) == 2)
+        survivor.process.kill()
+    (tmp_path / "go").touch()
+    gate.use_examples("calls_a_day")
+    with RawAgent(gate.command) as agent:
+        assert [agent.call("pay", {**slow, "amount": amount}).status for amount in (5, 6)] == ["unknown"] * 2
+    assert len(paid(tmp_path)) == 2
+
+
+def test_init_refuses_misspelt_names_keeps_secrets_and_prints_a_command_for_any_folder(binaries, tmp_path):
+    def init(*flags):
+        command = [binaries / "referee", "gate", "init", "--json", "--data", tmp_path / "gate", *flags]
+        command += ["--", sys.executable, "bank.py", tmp_path]
+        return subprocess.run(command, cwd=HERE, capture_output=True, text=True, check=False)
+
+    assert "`pinn`; check the spelling" in init("--secret", "pinn").stderr
+    [server] = json.loads(init().stdout)["mcpServers"].values()
+    assert "--secret=pinn" in server["args"]
+    with RawAgent([server["command"], *server["args"]], cwd="/") as agent:
+        assert agent.call("balance", {}).status == "waiting"
+
+    rules = tmp_path / "gate/gate.rules"
+    good = rules.read_text().replace("//>", "")
+    for right, wrong in [('"pay")', '"Pay")'), ("amount.num, 24h", "Amount.num, 24h"), ("to.text", "amount.text")]:
+        rules.write_text(good.replace("pin.text", "to.text").replace(right, wrong))
+        refused = init()
+        assert refused.returncode == 1 and "unknown name" in refused.stderr, wrong
+    assert init("--accept-unknown-names").returncode == 0

@@ -31,7 +31,8 @@ pub struct Gating {
     checkpoint: Vec<PathBuf>,
 }
 
-fn lifetime(text: &str) -> Result<Duration, &'static str> {
+/// For clap: how long a call may wait.
+pub fn lifetime(text: &str) -> Result<Duration, &'static str> {
     let period = input::period(text).filter(|period| *period < Duration::from_millis(LIFETIME_MILLISECONDS));
     period.ok_or("write a whole number and s, m, h or d, like `90m`, for less than 30 days")
 }

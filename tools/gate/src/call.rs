@@ -96,7 +96,9 @@ impl Call {
         let mut actions = vec![Action::named(Self::ACTION), post("tool.text", tool.into())?];
         actions.extend(posts);
         actions.push(post("arguments.text", Value::Object(shown).to_string().into())?);
-        let fingerprint = fingerprint(&json!([tool, arguments]));
+        // A model that sends a call again may put null for an argument that it had left out.
+        let given: Vec<(&String, &Value)> = arguments.iter().filter(|(_, value)| !value.is_null()).collect();
+        let fingerprint = fingerprint(&json!([tool, given]));
         Ok(Self { tool: tool.to_owned(), arguments, actions, salts, fingerprint, is_read_only: false })
     }
 
@@ -275,9 +277,15 @@ mod tests {
     fn what_a_lenient_tool_could_read_otherwise_is_refused() {
         let mut open = payment();
         open["additionalProperties"] = true.into();
-        for arguments in
-            [r#"{"amount": "900"}"#, r#"{"force": "true"}"#, r#"{"Amount": 9}"#, r#"{"tagſ": []}"#, r#"{"to_": ""}"#]
-        {
+        for arguments in [
+            r#"{"amount": "900"}"#,
+            r#"{"force": "true"}"#,
+            r#"{"Amount": 9}"#,
+            r#"{"tagſ": []}"#,
+            r#"{"to_": ""}"#,
+            r#"{"ａmount": 9}"#,
+            r#"{"__proto__": {"amount": 9}}"#,
+        ] {
             assert!(matches!(call(open.clone(), arguments, &[]), Err(Denial::BadCall(_))), "{arguments}");
         }
         assert_eq!(posted(&call(open, r#"{"sum": 9}"#, &[]).unwrap()).len(), 2);

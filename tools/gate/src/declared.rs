@@ -18,6 +18,8 @@ const NAME_BYTES: usize = 128;
 pub struct Declared {
     /// The JSON types that each may have. An empty set allows any.
     types: BTreeMap<String, BTreeSet<String>>,
+    /// The first of those that it requires. That is usually what it acts on.
+    first_required: Option<String>,
     /// Whether the schema invites further arguments.
     is_open: bool,
 }
@@ -32,7 +34,8 @@ impl Declared {
             Some(_) => schema.contains_key("patternProperties"),
             None => properties.is_none() || WIDENING_KEYWORDS.iter().any(|keyword| schema.contains_key(*keyword)),
         };
-        Self { types: types.collect(), is_open }
+        let first_required = schema.get("required").and_then(|names| names[0].as_str()).map(str::to_owned);
+        Self { types: types.collect(), first_required, is_open }
     }
 
     /// Whether the argument `name` is declared, and can be a segment of a path.
@@ -41,10 +44,26 @@ impl Declared {
         self.types.contains_key(name) && (1..=NAME_BYTES).contains(&name.len()) && name.bytes().all(is_allowed)
     }
 
-    /// The arguments that have a path, and may be of one of the JSON types in `wanted`.
+    /// The arguments that have a path, and may be of one of the JSON types in `wanted`. The first that is required comes first.
     pub(crate) fn of_type<'a>(&'a self, wanted: &'a [&str]) -> impl Iterator<Item = &'a str> {
         let fits = |types: &BTreeSet<String>| wanted.iter().any(|name| types.contains(*name));
-        self.types.iter().filter(move |(name, types)| self.has_path(name) && fits(types)).map(|(name, _)| name.as_str())
+        let first = self.first_required.iter().filter_map(|name| self.types.get_key_value(name));
+        first
+            .chain(&self.types)
+            .filter(move |(name, types)| self.has_path(name) && fits(types))
+            .map(|(name, _)| name.as_str())
+    }
+
+    /// Whether a call can post at `/call/arg/NAME.ENDING`.
+    pub(crate) fn can_post(&self, name: &str, ending: &str) -> bool {
+        let wanted: &[&str] = match ending {
+            "text" => &["string"],
+            "num" => &["integer", "number"],
+            "bool" => &["boolean"],
+            _ => &[],
+        };
+        let has_any_type = self.types.get(name).is_some_and(BTreeSet::is_empty);
+        self.has_path(name) && (ending == "hash" || has_any_type || self.of_type(wanted).any(|found| found == name))
     }
 
     /// Whether an argument is declared under some spelling of `name`.
@@ -62,7 +81,7 @@ impl Declared {
         let Some(types) = self.types.get(name) else {
             let advice = match self.spelling_of(name) {
                 Some(declared) => format!("spell it {}", quoted(declared)),
-                None if self.is_open => return Ok(()),
+                None if self.is_open && (self.types.is_empty() || !could_pass_for_another(name)) => return Ok(()),
                 None if self.types.is_empty() => "it takes none".to_owned(),
                 None => suggest(name, self.types.keys().map(String::as_str)),
             };
@@ -82,6 +101,11 @@ impl Declared {
         }
         Err(format!("the argument {} must have the JSON type {}; send it as that", quoted(name), list(types, "or")))
     }
+}
+
+/// Whether a tool that normalises names, or merges objects in JavaScript, could find another argument under `name`.
+fn could_pass_for_another(name: &str) -> bool {
+    !name.is_ascii() || name == "__proto__"
 }
 
 /// The JSON types that a schema allows. It is empty if the schema does not say.

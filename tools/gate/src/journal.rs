@@ -1,7 +1,7 @@
 //! A gate's record of its open calls, and of the latest checkpoints that it has acted on.
 //!
 //! Several gates can share a folder. Each writes a journal of its own, and holds a lock beside it for as long as it
-//! lives. A gate that starts takes over the journals whose locks are free.
+//! lives. A gate takes over the journals whose locks are free, when it starts and before each call.
 
 use std::collections::HashMap;
 use std::fs::{DirBuilder, File, OpenOptions};
@@ -18,6 +18,7 @@ use crate::unknown::UnknownCalls;
 
 const JOURNAL: &str = "journal";
 const LOCK: &str = "lock";
+const RUNS: &str = "runs";
 /// A journal is written afresh, without its closed calls, whenever it has grown by so many bytes.
 const GROWTH_BYTES: usize = 4 << 20;
 
@@ -63,45 +64,59 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Starts a journal in `folder`. The calls that stopped gates had proposed are given up, and those that they had
-    /// started become `unknown`.
-    pub fn open(folder: &Path) -> io::Result<(Self, UnknownCalls)> {
-        let runs = folder.join("runs");
+    /// Starts a journal in `folder`, with the checkpoints of all the others there, and [takes over](Self::take_over).
+    pub fn open(folder: &Path, unknown: &UnknownCalls) -> io::Result<Self> {
+        let runs = folder.join(RUNS);
         DirBuilder::new().recursive(true).mode(0o700).create(&runs)?;
-        let unknown = UnknownCalls::open(folder)?;
-        let one_start_at_a_time = File::create(folder.join(LOCK))?;
-        one_start_at_a_time.lock()?;
-
+        let _one_at_a_time = lock_of(folder)?;
         let mut contents = Contents::default();
-        let mut stopped = Vec::new();
-        for run in std::fs::read_dir(&runs)? {
-            let run = run?.path();
-            if !run.is_dir() {
-                continue;
-            }
-            let has_stopped = File::create(run.join(LOCK))?.try_lock().is_ok();
-            let found = Contents::read(&run.join(JOURNAL))?;
-            contents.checkpoints.extend(found.checkpoints);
-            if has_stopped {
-                contents.take_over(found.calls, &unknown)?;
-                stopped.push(run);
-            }
+        for run in runs_in(folder)? {
+            contents.checkpoints.extend(Contents::read(&run.join(JOURNAL))?.checkpoints);
         }
         contents.checkpoints.sort();
         contents.checkpoints.dedup();
 
         let own = runs.join(crate::random_hex()?);
         std::fs::create_dir(&own)?;
-        let lock = File::create(own.join(LOCK))?;
-        lock.lock()?;
+        let lock = lock_of(&own)?;
         let mut journal =
             Self { folder: folder.into(), path: own.join(JOURNAL), file: None, bytes_added: 0, contents, _lock: lock };
         journal.rewrite()?;
         for made in [&runs, folder, files::folder_of(folder)] {
             files::sync_folder(made)?;
         }
-        stopped.iter().try_for_each(std::fs::remove_dir_all)?;
-        Ok((journal, unknown))
+        journal.take_over_under_lock(unknown)?.iter().try_for_each(std::fs::remove_dir_all)?;
+        Ok(journal)
+    }
+
+    /// Takes the open calls of the gates that have stopped. Those that they had proposed are given up, and those that
+    /// they had started become `unknown`.
+    pub fn take_over(&mut self, unknown: &UnknownCalls) -> io::Result<()> {
+        let _one_at_a_time = lock_of(&self.folder)?;
+        self.take_over_under_lock(unknown).map(drop)
+    }
+
+    /// The stopped journals keep their checkpoints, since a running gate has not held the log to those. This gives the
+    /// folders of the ones that have no checkpoint but those of this journal.
+    fn take_over_under_lock(&mut self, unknown: &UnknownCalls) -> io::Result<Vec<PathBuf>> {
+        let mut spent = Vec::new();
+        for run in runs_in(&self.folder)? {
+            if File::create(run.join(LOCK))?.try_lock().is_err() {
+                continue;
+            }
+            let found = Contents::read(&run.join(JOURNAL))?;
+            if found.checkpoints.iter().all(|note| self.contents.checkpoints.contains(note)) {
+                spent.push(run.clone());
+            }
+            if !found.calls.is_empty() {
+                self.contents.take_over(found.calls, unknown)?;
+                self.file = None;
+                self.file = Some(self.rewrite()?);
+                let lines: Vec<Line> = found.checkpoints.into_iter().map(Line::Checkpoint).collect();
+                files::replace_private(&run.join(JOURNAL), text_of(&lines).as_bytes())?;
+            }
+        }
+        Ok(spent)
     }
 
     /// The checkpoints that the log must extend.
@@ -199,6 +214,19 @@ impl Journal {
     }
 }
 
+/// Waits for the lock of `folder`, which lasts until the file is dropped.
+fn lock_of(folder: &Path) -> io::Result<File> {
+    let lock = File::create(folder.join(LOCK))?;
+    lock.lock()?;
+    Ok(lock)
+}
+
+/// The folder of each journal in `folder`.
+fn runs_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let paths = std::fs::read_dir(folder.join(RUNS))?.map(|run| Ok(run?.path()));
+    paths.filter(|path| path.as_ref().map_or(true, |path| path.is_dir())).collect()
+}
+
 fn proposal(commit: &Commit) -> Line {
     Line::Proposed(json!(commit.signed_by([])))
 }
@@ -271,7 +299,7 @@ mod tests {
     #[test]
     fn a_start_is_remembered_wherever_the_journal_is_cut_after_it() {
         let folder = tempfile::tempdir().unwrap();
-        let (mut journal, _) = Journal::open(folder.path()).unwrap();
+        let mut journal = Journal::open(folder.path(), &UnknownCalls::open(&folder.path().join("u")).unwrap()).unwrap();
         let (id, fingerprint) = proposed(&mut journal, "deploy");
         assert!(journal.start(id, Some(fingerprint), "note").unwrap());
         let synced = journal.path.metadata().unwrap().len() as usize;
@@ -290,19 +318,26 @@ mod tests {
     #[test]
     fn only_the_calls_of_a_stopped_gate_are_taken_over() {
         let folder = tempfile::tempdir().unwrap();
-        let (mut first, _) = Journal::open(folder.path()).unwrap();
+        let unknown = UnknownCalls::open(&folder.path().join("unknown")).unwrap();
+        let mut first = Journal::open(folder.path(), &unknown).unwrap();
         let (started, fingerprint) = proposed(&mut first, "deploy");
         first.start(started, Some(fingerprint.clone()), "note").unwrap();
         let (waiting, _) = proposed(&mut first, "other");
         first.file = Some(first.rewrite().unwrap());
 
-        let (second, unknown) = Journal::open(folder.path()).unwrap();
+        let mut second = Journal::open(folder.path(), &unknown).unwrap();
         assert!(second.undeclined().is_empty() && unknown.like(&fingerprint).unwrap().is_none());
         assert_eq!(second.checkpoints(), ["note"]);
         drop(first);
-        let (mut third, unknown) = Journal::open(folder.path()).unwrap();
+        second.take_over(&unknown).unwrap();
         assert_eq!(unknown.like(&fingerprint).unwrap(), Some(started));
-        assert_eq!(third.undeclined().iter().map(Commit::id).collect::<Vec<_>>(), [waiting]);
-        assert!(!third.start(waiting, None, "later").unwrap());
+        assert_eq!(second.undeclined().iter().map(Commit::id).collect::<Vec<_>>(), [waiting]);
+        assert!(!second.start(waiting, None, "later").unwrap());
+
+        unknown.remove(started).unwrap();
+        drop(second);
+        let third = Journal::open(folder.path(), &unknown).unwrap();
+        assert_eq!((third.undeclined().len(), unknown.like(&fingerprint).unwrap()), (1, None));
+        assert_eq!(runs_in(folder.path()).unwrap().len(), 1);
     }
 }

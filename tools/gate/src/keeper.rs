@@ -1,6 +1,7 @@
 //! Taking a call from its proposal to a permit or a denial. Every method blocks, and may be called from many threads.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use client::{Accepted, Client, Event, EventKind, ProposalStatus};
@@ -101,7 +102,7 @@ impl Gate {
         let Settings { client, log, key, folder, contract, referee_key, checkpoints, lifetime } = settings;
         let identity = client.identity()?;
         let referee_key = referee_key.unwrap_or(identity.public_key);
-        let (journal, unknown) = Journal::open(&folder.join(format!("{log}-{:.16}", key.public())))?;
+        let (journal, unknown) = open_records(&folder, log, &key.public())?;
 
         let mut promised = Vec::new();
         let mut latest = (0, String::new());
@@ -139,6 +140,7 @@ impl Gate {
 
     /// Makes the commit for `call`. Nothing is signed or sent yet.
     pub fn propose(&self, call: &Call) -> Result<Ticket, Denial> {
+        self.journal.lock().take_over(&self.unknown)?;
         if let Some(earlier) = self.unknown.like(call.fingerprint())? {
             return Err(Denial::Unknown(earlier));
         }
@@ -303,6 +305,8 @@ impl Gate {
 
     /// Declines what this gate or a stopped one has given up, and could not decline at the time.
     pub fn decline_leftovers(&self) {
+        // A failure here comes again at the next call, which it then stops.
+        let _ = self.journal.lock().take_over(&self.unknown);
         let leftovers = self.journal.lock().undeclined();
         let _ = leftovers.iter().try_for_each(|commit| self.decline(commit));
     }
@@ -345,6 +349,21 @@ impl Gate {
     pub fn dismiss(&self, id: CommitId) -> Result<(), Denial> {
         Ok(self.unknown.remove(id)?)
     }
+}
+
+/// The journal of `key` for `log`, and the calls of that key whose outcome is unknown, in whichever log. New rules mean a
+/// new log, and are no reason to run a call again.
+fn open_records(folder: &Path, log: LogId, key: &PublicKey) -> io::Result<(Journal, UnknownCalls)> {
+    let unknown = UnknownCalls::open(&folder.join(format!("{key:.16}-unknown")))?;
+    let ending = format!("-{key:.16}");
+    let own = folder.join(format!("{log}{ending}"));
+    for other in std::fs::read_dir(folder)? {
+        let other = other?.path();
+        if other != own && other.to_string_lossy().ends_with(&ending) {
+            Journal::open(&other, &unknown)?;
+        }
+    }
+    Ok((Journal::open(&own, &unknown)?, unknown))
 }
 
 fn denial_of(error: client::Error) -> Denial {

@@ -12,6 +12,7 @@ mod denial;
 mod journal;
 mod keeper;
 pub mod mcp;
+mod misnamed;
 mod replica;
 pub mod starter;
 mod unknown;
@@ -20,6 +21,7 @@ pub use call::{Call, Fingerprint};
 pub use declared::Declared;
 pub use denial::Denial;
 pub use keeper::{Gate, Permit, Settings, Ticket};
+pub use misnamed::misnamed;
 pub use replica::Waiting;
 
 /// Unguessable hex digits.

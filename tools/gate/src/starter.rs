@@ -90,8 +90,7 @@ pub fn rules(tools: &[Tool]) -> String {
         }
     }
     text.push_str("] false)\n");
-    let by_interest: Vec<&Tool> = changing.into_iter().chain(reading).collect();
-    text.push_str(&examples(&by_interest));
+    text.push_str(&examples(if changing.is_empty() { &reading } else { &changing }));
     text + FOOT
 }
 

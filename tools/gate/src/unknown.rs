@@ -1,6 +1,8 @@
 //! The calls that were begun and whose outcome nobody was told. Each is an empty file, so every gate on a folder sees it.
 
+use std::fs::DirBuilder;
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use ledger::{CommitId, files};
@@ -13,10 +15,9 @@ pub struct UnknownCalls {
 }
 
 impl UnknownCalls {
-    pub fn open(gate_folder: &Path) -> io::Result<Self> {
-        let folder = gate_folder.join("unknown");
-        std::fs::create_dir_all(&folder)?;
-        Ok(Self { folder })
+    pub fn open(folder: &Path) -> io::Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        Ok(Self { folder: folder.to_owned() })
     }
 
     pub fn add(&self, fingerprint: &Fingerprint, id: CommitId) -> io::Result<()> {

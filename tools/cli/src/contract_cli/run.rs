@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
@@ -28,12 +29,13 @@ const NOT_RUNNABLE: u8 = 126;
 const NOT_FOUND: u8 = 127;
 /// A shell reports a program that a signal has ended with this plus the signal's number.
 const SIGNALLED: i32 = 128;
+const LAST_SIGNAL: i32 = 64;
 
 /// Run a command once, when a contract has accepted it
 #[derive(Args)]
 #[command(after_help = "\
 The commit has the action CALL, the program at /call/tool.text, and its arguments at /call/arguments.text.
-Exit status: the command's own; or 125 if it was not run, 126 or 127 if it could not be started.
+Exit status: the command's own; or 125 if it was not run, 126 or 127 if it could not be started, 2 for a wrong flag.
 
 Example:
   contract run --action DEPLOY --post /live/build.text=$SHA --key ci.key -- ./deploy.sh $SHA")]
@@ -96,7 +98,7 @@ impl Run {
         };
         let id = ticket.id();
         let child = Arc::new(OnceLock::new());
-        pass_on(signals, gate.clone(), id, child.clone());
+        let was_signalled = pass_on(signals, gate.clone(), id, child.clone());
         let mut told = None;
         let permit = gate.obtain(ticket, &mut |waiting: &Waiting| {
             if told.replace(waiting.wanted.clone()).as_ref() != Some(&waiting.wanted) {
@@ -106,7 +108,8 @@ impl Run {
         })?;
         note!("{} as entry {}", good("accepted"), permit.index);
 
-        let spawned = Command::new(program).args(arguments).spawn();
+        let spawned =
+            Command::new(program).args(arguments).env_remove("COUNTERSIGN_KEY").env_remove("COUNTERSIGN_TOKEN").spawn();
         child.get_or_init(|| spawned.as_ref().ok().map(Pid::from_child));
         let status = match spawned {
             Ok(mut process) => process.wait()?,
@@ -116,20 +119,27 @@ impl Run {
                 return Ok(if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { NOT_RUNNABLE });
             }
         };
-        let Some(code) = status.code() else {
-            // A command that was cut short may have done any part of its work.
-            gate.close_as_unknown(id, call.fingerprint())?;
-            return Ok((SIGNALLED + status.signal().unwrap_or(0)) as u8);
-        };
-        gate.close(id);
+        let code = status.code().unwrap_or_else(|| SIGNALLED + status.signal().unwrap_or(0));
+        // A command that was cut short may have done any part of its work, even if it caught the signal.
+        let was_cut_short =
+            (code != 0 && was_signalled.load(Ordering::SeqCst)) || (1..=LAST_SIGNAL).contains(&(code - SIGNALLED));
+        if was_cut_short {
+            gate.close_as_unknown(id, call.fingerprint())?
+        } else {
+            gate.close(id)
+        }
         Ok(code as u8)
     }
 }
 
-/// Has a signal withdraw the call `id` and end this process or, if it is too late for that, go to the `child`.
-fn pass_on(mut signals: Signals, gate: Arc<Gate>, id: CommitId, child: Arc<OnceLock<Option<Pid>>>) {
+/// Has a signal withdraw the call `id` and end this process or, if it is too late for that, go to the `child`. It gives
+/// the flag that is then set.
+fn pass_on(mut signals: Signals, gate: Arc<Gate>, id: CommitId, child: Arc<OnceLock<Option<Pid>>>) -> Arc<AtomicBool> {
+    let was_signalled = Arc::new(AtomicBool::new(false));
+    let flag = was_signalled.clone();
     std::thread::spawn(move || {
         for signal in signals.forever() {
+            flag.store(true, Ordering::SeqCst);
             if gate.withdraw(id) {
                 note!("{} {}", bad("not run:"), Denial::Withdrawn);
                 std::process::exit(NOT_RUN.into());
@@ -141,4 +151,5 @@ fn pass_on(mut signals: Signals, gate: Arc<Gate>, id: CommitId, child: Arc<OnceL
             }
         }
     });
+    was_signalled
 }

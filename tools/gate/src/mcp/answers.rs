@@ -77,7 +77,7 @@ pub fn unknown(id: CommitId, what_happened: &str) -> CallToolResult {
 
 pub fn no_such_call() -> CallToolResult {
     let text = "No open call has that id; give `call` as the answer to the call gave it. A call is closed once its \
-                result has been given. One that still waited when the gate last stopped was declined, and did not run.";
+                result has been given. One that still waited when its gate stopped did not run, and never will.";
     error("invalid", None, text.into())
 }
 

@@ -55,10 +55,6 @@ pub fn serve_stdio(gate: Gate, target: &Target, allowed: Allowed, secrets: Vec<S
         let mut interrupt = signal(SignalKind::interrupt())?;
         let mut hang_up = signal(SignalKind::hangup())?;
         let server = Arc::new(Server::connect(target, allowed).await?);
-        let tools = server.known_tools();
-        for unused in secrets.iter().filter(|name| !tools.iter().any(|tool| tool.declared.has_like(name))) {
-            tracing::warn!("no tool declares an argument {}; check the spelling of --secret", wording::quoted(unused));
-        }
         let desk = Arc::new(Desk::new(gate.clone(), server.clone(), secrets));
         let outcome = tokio::select! {
             outcome = serve(Handler::new(desk.clone(), server.clone())) => outcome,

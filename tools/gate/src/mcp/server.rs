@@ -4,6 +4,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -33,8 +34,13 @@ const STOP_TIME: Duration = Duration::from_secs(1);
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Target {
-    /// A program and its arguments. It speaks MCP on its standard input and output.
-    Command(Vec<OsString>),
+    /// A program that speaks MCP on its standard input and output.
+    Command {
+        /// The program and its arguments.
+        words: Vec<OsString>,
+        /// The folder in which it starts, if not the present one.
+        folder: Option<PathBuf>,
+    },
     /// A server that speaks Streamable HTTP.
     Url {
         /// Its endpoint.
@@ -213,10 +219,10 @@ async fn open(
 ) -> Result<Connection, Box<dyn std::error::Error>> {
     let relay = relay.clone();
     match target {
-        Target::Command(words) => {
+        Target::Command { words, folder } => {
             let (program, arguments) = words.split_first().ok_or("there is no command")?;
             let mut command = tokio::process::Command::new(program);
-            command.args(arguments);
+            command.args(arguments).current_dir(folder.as_deref().unwrap_or(Path::new(".")));
             // These name the referee's token and the agent's key, neither of which a tool should have.
             for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("COUNTERSIGN_"))
             {

@@ -3,6 +3,7 @@
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -12,16 +13,17 @@ use contract_lang::{Action, Check, Severity, Version};
 use gate::mcp::Survey;
 use gate::starter;
 use ledger::{Charter, Commit, LogId, PublicKey, SecretKey};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
-use wording::{count, printable};
+use wording::{count, printable, quoted};
 
 use super::folder::GateFolder;
 use super::server_flags::ServerFlags;
 use crate::outcome::{Outcome, usage};
 use crate::referee_cli::daemon;
 use crate::referee_cli::home::users_folder;
-use crate::terminal::{self, bad, bold, dim};
-use crate::{check_report, input};
+use crate::terminal::{self, bad, bold, dim, wary};
+use crate::{check_report, gating, input};
 
 const CONTRACT: &str = "calls";
 
@@ -43,6 +45,12 @@ pub struct Init {
     /// The port of the gate's referee and page, on loopback [default: the one of last time, or any that is free]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     port: Option<u16>,
+    /// How long a call may wait for its signatures [default: 1h]
+    #[arg(long, value_name = "PERIOD", value_parser = gating::lifetime)]
+    expires: Option<Duration>,
+    /// Go on although the rules name a tool or an argument that the server does not list today
+    #[arg(long)]
+    accept_unknown_names: bool,
     #[command(flatten)]
     server: ServerFlags,
 }
@@ -59,7 +67,7 @@ struct Made {
 }
 
 impl Init {
-    pub fn run(self, json: bool) -> Outcome {
+    pub fn run(mut self, json: bool) -> Outcome {
         let given_person = self.person.as_deref().map(input::public_key).transpose()?;
         let survey = gate::mcp::survey(&self.server.target())?;
         let name = plain_name(self.name.as_deref().unwrap_or(&survey.name));
@@ -67,9 +75,22 @@ impl Init {
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder.path);
         made.with_context(|| format!("cannot make {}; name another folder with --data", folder.path.display()))?;
 
+        self.join_earlier_settings(&folder)?;
+        for unused in
+            self.server.secret.iter().filter(|name| !survey.tools.iter().any(|tool| tool.declared.has_like(name)))
+        {
+            note!(
+                "{}: no tool declares an argument {}; check the spelling of --secret",
+                wary("warning"),
+                quoted(unused)
+            );
+        }
         let check = write_and_check_rules(&folder, &survey)?;
-        if check.count(Severity::Error) > 0 {
+        let has_errors = check.count(Severity::Error) > 0;
+        if has_errors {
             check_report::print(&printable(&folder.rules().to_string_lossy()), &check, true);
+        }
+        if has_errors || !self.check_names(&folder, &survey)? {
             note!("{}: mend the rules, and run this again", bad("not set up"));
             return Ok(false);
         }
@@ -86,7 +107,8 @@ impl Init {
 
         let mut command =
             vec![text_of(&std::env::current_exe()?), "gate".into(), format!("--data={}", text_of(&folder.path))];
-        command.extend(self.server.arguments());
+        command.extend(self.expires.map(|period| format!("--expires={}s", period.as_secs())));
+        command.extend(self.server.arguments()?);
         let made = Made { name, url: referee.client.url().into(), log, page: referee.page(log), folder, command };
         made.write_variables()?;
         if json {
@@ -101,6 +123,54 @@ impl Init {
         }
         Ok(true)
     }
+
+    /// Keeps the secrets of earlier runs, and refuses a folder that was chosen by chance and is another server's.
+    fn join_earlier_settings(&mut self, folder: &GateFolder) -> Result<()> {
+        let file = folder.path.join("server.json");
+        let server = self.server.whereabouts()?;
+        if file.exists() {
+            let earlier: Remembered = serde_json::from_str(input::source(&file)?.text())
+                .with_context(|| format!("{} is damaged; delete it", file.display()))?;
+            if earlier.server != server && self.data.is_none() && self.name.is_none() {
+                let other = printable(&earlier.server.join(" ")).into_owned();
+                return Err(usage(format!(
+                    "{} is the gate of `{other}`; give this one a --name",
+                    folder.path.display()
+                )));
+            }
+            self.server.secret.extend(earlier.secrets);
+        }
+        self.server.secret.sort();
+        self.server.secret.dedup();
+        input::write(
+            &file,
+            format!("{:#}\n", json!(Remembered { server, secrets: self.server.secret.clone() })).as_bytes(),
+        )
+    }
+
+    /// Reports each tool and argument that the rules name and the server lacks, and says whether to go on.
+    fn check_names(&self, folder: &GateFolder, survey: &Survey) -> Result<bool> {
+        let mut are_known = true;
+        for rule in input::rule_file(&folder.rules())?.rules() {
+            for fault in gate::misnamed(rule, &survey.tools) {
+                note!("{} in {}: {}", bad("unknown name"), rule.name(), printable(&fault));
+                are_known = false;
+            }
+        }
+        if !are_known && !self.accept_unknown_names {
+            note!(
+                "A limit on an unknown name limits nothing. If the server adds it later, give --accept-unknown-names."
+            );
+        }
+        Ok(are_known || self.accept_unknown_names)
+    }
+}
+
+/// What `init` remembers of its flags.
+#[derive(Serialize, Deserialize)]
+struct Remembered {
+    server: Vec<String>,
+    secrets: Vec<String>,
 }
 
 fn text_of(path: &Path) -> String {
@@ -171,9 +241,12 @@ impl Made {
             "export COUNTERSIGN_URL={}\nexport COUNTERSIGN_LOG={}\nexport COUNTERSIGN_TOKEN=\"$(cat {token_file})\"\n",
             self.url, self.log
         );
-        if let Some(key) = self.person_key() {
-            text.push_str(&format!("export COUNTERSIGN_KEY={}\n", shlex::try_quote(&text_of(&key))?));
-        }
+        // Once the private key has been moved away, the public one still serves `contract inbox`.
+        let [private, public] = ["person.key", "person.pub"].map(|name| text_of(&self.folder.path.join(name)));
+        let (private, public) = (shlex::try_quote(&private)?, shlex::try_quote(&public)?);
+        text.push_str(&format!(
+            "export COUNTERSIGN_KEY={public}\nif [ -f {private} ]; then COUNTERSIGN_KEY={private}; fi\n"
+        ));
         input::write(&self.variables_file(), text.as_bytes())
     }
 
@@ -205,6 +278,9 @@ impl Made {
             "{}",
             dim(format!("In a terminal instead: . {}; contract inbox", shell(&[text_of(&self.variables_file())])?))
         );
+        let page_command =
+            [self.command[0].clone(), "gate".into(), "page".into(), format!("--data={}", text_of(&self.folder.path))];
+        say!("{}", dim(format!("While no client runs, both need this: {}", shell(&page_command)?)));
         say!(
             "\n{} To let some calls pass without you, edit the rule file, run this again, and restart the client.",
             bold("3.")
