@@ -10,7 +10,7 @@
 //! |---|---|
 //! | `format` | commits, charters, entries and strict JSON |
 //! | `crypto` | private keys and signature checks |
-//! | `tlog` | the transparency log: the tree, checkpoints, tiles, receipts, cosignatures and forks |
+//! | `tlog` | the transparency log: the tree, checkpoints, tiles, receipts, cosignatures, forks, and the entries of a register |
 //! | `log` | the verdict, and replay |
 //! | `store` | where entries are kept, and the sequencer that puts them there |
 //!
@@ -34,5 +34,6 @@ pub use log::{Account, Checked, Declining, Fault, Game, Log, NoGame, Pending, Re
 pub use released::tree;
 pub use store::sequencer::{Acknowledgement, Assessed, Assessment, Listing, Proposal, Sequencer, Whereabouts};
 pub use tlog::{
-    AddCheckpoint, Checkpoint, CheckpointError, Declined, Notary, Prefix, Receipt, Tile, Witness, WitnessKey,
+    AddCheckpoint, Checkpoint, CheckpointError, Declined, HashFile, Notary, Policy, PolicyError, Prefix, ProvedEntry,
+    Receipt, RegisterEntry, Registration, Statement, Tile, Witness, WitnessKey,
 };

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{json, limits};
@@ -9,23 +10,56 @@ use super::{json, limits};
 /// Room for an entry, or for a checkpoint with many cosignatures, and the space around it.
 const LINE_BYTES: u64 = 2 * limits::ENTRY_BYTES as u64;
 
-/// The last line of an export.
+/// What the last line of an export has.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Trailer {
+    /// The log's checkpoint, as a signed note.
+    pub checkpoint: String,
+    /// The receipt of the entry in which the referee's register has that size and root.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub registration: Option<String>,
+}
+
+impl Trailer {
+    /// The trailer with these parts.
+    pub fn new(checkpoint: String, registration: Option<String>) -> Self {
+        Self { checkpoint, registration }
+    }
+
+    /// Its line, with the newline.
+    pub fn to_line(&self) -> String {
+        format!("{}\n", json!(self))
+    }
+
+    fn parse(line: &[u8]) -> Option<Self> {
+        let members: Value = json::parse(line, limits::JSON_DEPTH).ok()?;
+        let is_entry = members.get("kind").is_some();
+        if is_entry {
+            return None;
+        }
+        let text = |name: &str| members.get(name)?.as_str().map(str::to_owned);
+        Some(Self { checkpoint: text("checkpoint")?, registration: text("registration") })
+    }
+}
+
+/// The last line of an export that has no registration.
 pub fn trailer(note: &str) -> String {
-    format!("{}\n", json!({"checkpoint": note}))
+    Trailer::new(note.to_owned(), None).to_line()
 }
 
 /// The signed note in `line`, if that is an export's last line.
 pub fn note_in(line: &[u8]) -> Option<String> {
-    let trailer: Value = json::parse(line, limits::JSON_DEPTH).ok()?;
-    let is_entry = trailer.get("kind").is_some();
-    if is_entry {
-        return None;
-    }
-    trailer.get("checkpoint")?.as_str().map(str::to_owned)
+    Trailer::parse(line).map(|trailer| trailer.checkpoint)
 }
 
 /// The signed note at the end of an export, or `None` if it has lost its end. Leaves `file` at its start.
 pub fn read_note(file: &mut (impl Read + Seek)) -> io::Result<Option<String>> {
+    Ok(read_trailer(file)?.map(|trailer| trailer.checkpoint))
+}
+
+/// The same, with all that the last line has.
+pub fn read_trailer(file: &mut (impl Read + Seek)) -> io::Result<Option<Trailer>> {
     let length = file.seek(SeekFrom::End(0))?;
     file.seek(SeekFrom::Start(length.saturating_sub(LINE_BYTES)))?;
     let mut tail = Vec::new();
@@ -33,7 +67,7 @@ pub fn read_note(file: &mut (impl Read + Seek)) -> io::Result<Option<String>> {
     file.rewind()?;
     let lines_from_the_end = tail.rsplit(|byte| matches!(byte, b'\n' | b'\r'));
     let last_line = lines_from_the_end.map(trimmed).find(|line| !line.is_empty());
-    Ok(last_line.and_then(note_in))
+    Ok(last_line.and_then(Trailer::parse))
 }
 
 /// Removes what an editor may put around a line: a byte order mark, white space, and the end-of-file mark of DOS. That
@@ -53,6 +87,12 @@ impl<R: BufRead> Lines<R> {
     /// Reads from `reader`.
     pub fn new(reader: R) -> Self {
         Self { reader, ended: false }
+    }
+
+    /// All of them but the last, which in an export is its checkpoint.
+    pub fn entries(self) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+        let mut previous = None;
+        self.filter_map(move |line| if line.is_ok() { previous.replace(line) } else { Some(line) })
     }
 
     fn raw_line(&mut self) -> io::Result<Vec<u8>> {

@@ -87,6 +87,16 @@ hex_bytes!(
     CommitId, 32, "a commit id"
 );
 
+impl LogId {
+    /// Stands for a referee's register, in a store and in a checkpoint. No charter has this hash.
+    pub const REGISTER: Self = Self(*b"countersign register, version 1.");
+
+    /// What a message calls the log.
+    pub fn in_words(&self) -> String {
+        if *self == Self::REGISTER { "the register".to_owned() } else { format!("log {self}") }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -13,7 +13,10 @@ pub fn is_key_name(name: &str) -> bool {
     !name.is_empty() && !name.contains(|character: char| character == '+' || character.is_whitespace())
 }
 
-/// A referee's name. Each of its logs is named `<origin>/<log id>`.
+/// What stands for [`LogId::REGISTER`] in an origin line.
+const REGISTER: &str = "register";
+
+/// A referee's name. Each of its logs is named `<origin>/<log id>`, and its register `<origin>/register`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Origin(String);
@@ -30,7 +33,17 @@ impl Origin {
 
     /// The origin line, and the key name, of one of this referee's logs.
     pub fn of_log(&self, log: &LogId) -> String {
-        format!("{self}/{log}")
+        if *log == LogId::REGISTER { format!("{self}/{REGISTER}") } else { format!("{self}/{log}") }
+    }
+
+    /// The reverse of [`Self::of_log`].
+    pub fn parse_line(line: &str) -> Option<(Self, LogId)> {
+        let (origin, name) = line.rsplit_once('/')?;
+        let log = match name {
+            REGISTER => LogId::REGISTER,
+            id => id.parse().ok().filter(|log| *log != LogId::REGISTER)?,
+        };
+        Some((origin.parse().ok()?, log))
     }
 }
 

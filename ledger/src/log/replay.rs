@@ -74,6 +74,14 @@ impl Checked {
         self.parsed.as_ref().ok().map(|(entry, _)| entry)
     }
 
+    /// The entry, or what is wrong with it or with one of its signatures.
+    pub fn into_entry(self) -> Result<Entry, String> {
+        match self.parsed? {
+            (_, Signed::Decline(Err(rejection))) => Err(rejection.to_string()),
+            (entry, _) => Ok(entry),
+        }
+    }
+
     /// For an entry that the referee itself is known to have written, and so has verified before.
     pub(crate) fn trusting(bytes: Vec<u8>) -> Self {
         let parsed = parse_entry(&bytes, |sent| Ok(Verified::trusting(sent)), VerifiedDecline::trusting);
@@ -126,6 +134,11 @@ impl<G: Game> Replay<G> {
         let (log, record) = Log::begin(id, charter.clone(), entry.time).map_err(|error| fault(error.to_string()))?;
         compare(&first.bytes, &record).map_err(fault)?;
         Ok((Self { log }, entry, record))
+    }
+
+    /// Goes on with a `log` that has been checked before.
+    pub fn resume(log: Log<G>) -> Self {
+        Self { log }
     }
 
     /// The log so far.

@@ -23,9 +23,11 @@ pub enum StoreError {
 }
 
 impl StoreError {
-    pub(crate) fn damaged(log: &LogId, index: u64, why: impl std::fmt::Display) -> Self {
+    /// The entry `index` of `log` is not what was written, for this reason.
+    pub fn damaged(log: &LogId, index: u64, why: impl std::fmt::Display) -> Self {
         Self::Damaged(format!(
-            "entry {index} of log {log} is damaged in the store: {why}; restore the store from a backup"
+            "entry {index} of {} is damaged in the store: {why}; restore the store from a backup",
+            log.in_words()
         ))
     }
 
@@ -44,7 +46,7 @@ impl StoreError {
     }
 
     /// The store has only `size` entries of a log of which it had more.
-    pub(crate) fn lost_entries(log: &LogId, size: u64) -> Self {
+    pub fn lost_entries(log: &LogId, size: u64) -> Self {
         Self::damaged(log, size, "the store has lost entries that it had acknowledged")
     }
 }

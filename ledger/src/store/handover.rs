@@ -52,10 +52,12 @@ impl<'a> Handover<'a> {
         if is_free(None)? {
             free.push(None);
         } else {
-            each_log(from, |log| {
+            let mut take_if_free = |log| {
                 free.extend(is_free(Some(log))?.then_some(Some(log)));
                 Ok(())
-            })?;
+            };
+            take_if_free(LogId::REGISTER)?;
+            each_log(from, take_if_free)?;
         }
         if free.is_empty() {
             return Ok(());

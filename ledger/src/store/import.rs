@@ -13,7 +13,7 @@ const BATCH_BYTES: usize = 4 << 20;
 /// Entries, or logs, read at once.
 const PAGE: u64 = 256;
 
-/// What a store holds after an [`Import`].
+/// What a store holds after an [`Import`]. Its register is not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Imported {
     /// Logs.
@@ -63,15 +63,13 @@ impl Batch {
 
 fn diverged(log: &LogId) -> StoreError {
     StoreError::Unavailable(format!(
-        "the destination has entries of log {log} that the source lacks; copy to an empty one"
+        "the destination has entries of {} that the source lacks; copy to an empty one",
+        log.in_words()
     ))
 }
 
 /// Calls `visit` for every log of `store`, in the order of creation.
-pub(super) fn each_log(
-    store: &dyn Store,
-    mut visit: impl FnMut(LogId) -> Result<(), StoreError>,
-) -> Result<(), StoreError> {
+pub fn each_log(store: &dyn Store, mut visit: impl FnMut(LogId) -> Result<(), StoreError>) -> Result<(), StoreError> {
     let mut start = 0;
     loop {
         let page = store.logs(start, PAGE as usize)?;
@@ -81,6 +79,19 @@ pub(super) fn each_log(
             visit(log)?;
         }
     }
+}
+
+/// Calls `visit` for the register of `store` if it has an entry, and then for every log.
+///
+/// So in a copy of a store that is being served, the register never speaks of entries that the copy lacks.
+fn register_and_each_log(
+    store: &dyn Store,
+    mut visit: impl FnMut(LogId) -> Result<(), StoreError>,
+) -> Result<(), StoreError> {
+    if store.keeps_register() && store.size(&LogId::REGISTER)? > 0 {
+        visit(LogId::REGISTER)?;
+    }
+    each_log(store, visit)
 }
 
 /// Copies the signatures that `from` has pooled for floating commits, which may have waited for weeks.
@@ -114,6 +125,10 @@ impl<'a> Import<'a> {
 
     /// Takes the next record of `log`.
     pub fn push(&mut self, log: LogId, record: Record) -> Result<(), StoreError> {
+        let is_log = log != LogId::REGISTER;
+        if !is_log && !self.to.keeps_register() {
+            return Ok(());
+        }
         if record.index == 0 {
             self.logs.insert(log, CopiedLog { tree: Frontier::default(), size_before: self.to.size(&log)? });
         }
@@ -123,21 +138,21 @@ impl<'a> Import<'a> {
             return Err(out_of_place());
         }
         tree.push(&record.hashes);
-        self.done.entries += 1;
+        self.done.entries += u64::from(is_log);
         // What the destination had must be the start of this very log, before anything is added to it.
         if tree.size() == *size_before && StoredTree::new(self.to, log).root(*size_before)? != tree.root() {
             return Err(diverged(&log));
         }
         if tree.size() > *size_before {
-            self.done.new_entries += 1;
+            self.done.new_entries += u64::from(is_log);
             self.batch.push(log, record);
         }
         if self.batch.bytes >= BATCH_BYTES { self.flush() } else { Ok(()) }
     }
 
-    /// Takes every log of `from`, each as far as it goes when its turn comes. `tick` is called for each entry.
+    /// Takes the register and every log of `from`, each as far as it goes when its turn comes. `tick` is called for each entry.
     pub fn push_all(&mut self, from: &dyn Store, tick: impl Fn()) -> Result<(), StoreError> {
-        each_log(from, |log| {
+        register_and_each_log(from, |log| {
             let size = from.size(&log)?;
             for start in (0..size).step_by(PAGE as usize) {
                 for record in from.read(&log, start..size.min(start + PAGE))? {
@@ -157,12 +172,12 @@ impl<'a> Import<'a> {
     /// Writes the rest, and checks that the store has exactly the logs that it was given, with the same roots.
     pub fn finish(mut self) -> Result<Imported, StoreError> {
         self.flush()?;
-        each_log(self.to, |log| {
+        register_and_each_log(self.to, |log| {
             let CopiedLog { tree, .. } = self.logs.get(&log).ok_or_else(|| diverged(&log))?;
             if self.to.size(&log)? != tree.size() || StoredTree::new(self.to, log).root(tree.size())? != tree.root() {
                 return Err(diverged(&log));
             }
-            self.done.logs += 1;
+            self.done.logs += u64::from(log != LogId::REGISTER);
             Ok(())
         })?;
         Ok(self.done)

@@ -71,6 +71,11 @@ pub trait Store: Send + Sync {
     /// Up to `limit` logs in the order of their creation, each with its number, from the number `start` on.
     fn logs(&self, start: u64, limit: usize) -> Result<Vec<(u64, LogId)>, StoreError>;
 
+    /// Whether it can keep a register. That is stored like a log, as [`LogId::REGISTER`], but [`Self::logs`] leaves it out.
+    fn keeps_register(&self) -> bool {
+        false
+    }
+
     /// The last snapshot saved for a log, unless the store has lost it, which it may.
     fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError>;
 

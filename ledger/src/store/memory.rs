@@ -37,7 +37,7 @@ impl Store for MemoryStore {
             return Err(StoreError::Conflict);
         }
         for record in records {
-            if record.index == 0 {
+            if record.index == 0 && *log != LogId::REGISTER {
                 logs.order.push(*log);
             }
             if let Some(commit) = record.commit {
@@ -69,6 +69,10 @@ impl Store for MemoryStore {
 
     fn logs(&self, start: u64, limit: usize) -> Result<Vec<(u64, LogId)>, StoreError> {
         Ok((0..).zip(self.logs.read().order.iter().copied()).skip(start as usize).take(limit).collect())
+    }
+
+    fn keeps_register(&self) -> bool {
+        true
     }
 
     fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {

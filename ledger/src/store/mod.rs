@@ -30,7 +30,7 @@ use floating_pools::PoolsInMemory;
 #[doc(hidden)]
 pub use group::Group;
 pub use handover::Handover;
-pub use import::{Import, Imported, copy_floating_pools};
+pub use import::{Import, Imported, copy_floating_pools, each_log};
 use interface::continues;
 pub use interface::{Append, Author, Listener, News, Store};
 pub use memory::MemoryStore;

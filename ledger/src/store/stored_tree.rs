@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use tlog_tiles::{HashReader, node_hash};
 
-use super::{Store, StoreError};
+use super::{Author, Store, StoreError};
 use crate::format::LogId;
 use crate::tlog::{Frontier, Hash, Record, leaf_hash};
 
@@ -35,6 +35,22 @@ impl<'a> StoredTree<'a> {
         self.with_store_error(tlog_tiles::tree_hash(size, self))
     }
 
+    /// The same, if the referee itself wrote each record whose hashes go into it. Only then may it be signed unchecked.
+    pub fn own_root(&self, size: u64) -> Result<Option<Hash>, StoreError> {
+        let mut root = None;
+        let mut end = size;
+        // Each peak of the tree is the last hash of the record that completed it. The smallest peak comes first.
+        while end > 0 {
+            let Some((record, Author::Referee)) = self.store.read_with_authors(&self.log, end - 1..end)?.pop() else {
+                return Ok(None);
+            };
+            let Some(peak) = record.hashes.last().copied() else { return Ok(None) };
+            root = Some(root.map_or(peak, |right| node_hash(peak, right)));
+            end -= 1 << end.trailing_zeros();
+        }
+        Ok(root)
+    }
+
     /// The proof that leaf `index` is in the tree of `size` leaves.
     pub fn inclusion(&self, size: u64, index: u64) -> Result<Vec<Hash>, StoreError> {
         self.with_store_error(tlog_tiles::prove_record(size, index, self))
@@ -49,7 +65,7 @@ impl<'a> StoredTree<'a> {
     ///
     /// A receipt signs that root, so the store's word for it is not enough. It must be shown to be an earlier root of
     /// `checked`, the tree that the caller has built from the entries.
-    pub(crate) fn prove_last(&self, record: &Record, checked: &Frontier) -> Result<(Hash, Vec<Hash>), StoreError> {
+    pub fn prove_last(&self, record: &Record, checked: &Frontier) -> Result<(Hash, Vec<Hash>), StoreError> {
         let size = record.index + 1;
         let inclusion = self.inclusion(size, record.index)?;
         // The last leaf has all its siblings on its left.

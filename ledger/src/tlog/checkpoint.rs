@@ -62,8 +62,8 @@ impl Checkpoint {
             Ok(body) if body.size() <= MAX_INTEGER.unsigned_abs() => body,
             _ => return Err(malformed("expected an origin, a size and a root hash, each on a line")),
         };
-        let (origin, log) = parse_origin_line(body.origin())
-            .ok_or(malformed("its first line should be a referee's origin, `/` and a log id"))?;
+        let (origin, log) = Origin::parse_line(body.origin())
+            .ok_or(malformed("its first line should be a referee's origin, `/`, and a log id or `register`"))?;
         Ok((Self { origin, log, size: body.size(), root: *body.hash() }, note))
     }
 
@@ -79,10 +79,4 @@ impl Checkpoint {
     pub fn text(&self) -> String {
         format!("{}\n{}\n{}\n", self.origin.of_log(&self.log), self.size, self.root)
     }
-}
-
-/// The reverse of [`Origin::of_log`].
-fn parse_origin_line(line: &str) -> Option<(Origin, LogId)> {
-    let (origin, log) = line.rsplit_once('/')?;
-    Some((origin.parse().ok()?, log.parse().ok()?))
 }

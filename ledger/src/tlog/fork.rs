@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use super::{Checkpoint, CheckpointError, Hash};
+use super::{Checkpoint, CheckpointError, Hash, Statement};
 use crate::format::PublicKey;
 
 const HEADER: &str = "countersign/prefix@v1";
@@ -20,22 +20,22 @@ pub struct Prefix {
     pub root: Hash,
     /// The proof that the checkpoint extends them.
     pub proof: Vec<Hash>,
-    /// The signed checkpoint.
+    /// The signed checkpoint, or the receipt of a registration.
     pub note: String,
 }
 
 impl Prefix {
-    /// Reads a prefix or a bare checkpoint, and checks that `key` has signed for it. The checkpoint comes back too.
+    /// Reads a prefix or a bare [`Statement`], and checks that `key` has signed for it. The checkpoint comes back too.
     pub fn open(text: &str, key: &PublicKey) -> Result<(Self, Checkpoint), CheckpointError> {
         let Some((head, note)) = text.strip_prefix(HEADER).and_then(|rest| rest.split_once("\n\n")) else {
-            let checkpoint = Checkpoint::open(text, key)?;
+            let checkpoint = Statement::open(text, key)?.checkpoint;
             let whole = Self { size: checkpoint.size, root: checkpoint.root, proof: Vec::new(), note: text.to_owned() };
             return Ok((whole, checkpoint));
         };
         let prefix = Self::parse(head, note).ok_or(CheckpointError::Malformed(
             "expected `size` and a number, a root, and proof hashes, each on a line",
         ))?;
-        let checkpoint = Checkpoint::open(note, key)?;
+        let checkpoint = Statement::open(note, key)?.checkpoint;
         if !checkpoint.extends(prefix.size, prefix.root, &prefix.proof) {
             return Err(CheckpointError::BadProof);
         }

@@ -25,7 +25,7 @@ impl Receipt {
             text.split_once("\n\n").ok_or(malformed("expected a proof, an empty line, and a checkpoint"))?;
         let mut lines = head.lines().peekable();
         lines.next_if_eq(&HEADER).ok_or(malformed("a receipt starts with `c2sp.org/tlog-proof@v1`"))?;
-        // The format allows a line of unsigned extra data, which means nothing here.
+        // The format allows a line of extra data. Only a `ProvedEntry` reads it.
         lines.next_if(|line| line.starts_with("extra "));
         let index = lines.next().and_then(|line| line.strip_prefix("index ")?.parse().ok());
         let index = index.ok_or(malformed("expected `index` and a number on the second line"))?;

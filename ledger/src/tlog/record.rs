@@ -16,6 +16,15 @@ pub struct Record {
     pub entry: Vec<u8>,
 }
 
+impl Record {
+    /// The record of an `entry` that accepts no commit, as the next leaf of `tree`, which then takes it.
+    pub fn appended_to(tree: &mut Frontier, entry: Vec<u8>) -> Self {
+        let record = Self { index: tree.size(), commit: None, hashes: tree.completed_by(&entry), entry };
+        tree.push(&record.hashes);
+        record
+    }
+}
+
 impl Entry {
     /// Its record, as the next leaf of `tree`.
     pub fn to_record(&self, tree: &Frontier) -> Record {

@@ -131,10 +131,11 @@ impl Witness {
         let _turn = self.locks[usize::from(new.log.0[0]) % LOCKS].lock();
         let path = self.file_for(&new);
         let (size, root) = last_cosigned(&path, key)?;
-        if old != size || (new.size == size && new.root != root) {
+        if old != size {
             return Err(Declined::Conflict(size));
         }
-        if !new.extends(size, root, &proof) {
+        let is_second_root = new.size == size && new.root != root;
+        if is_second_root || !new.extends(size, root, &proof) {
             return Err(Declined::BadProof);
         }
         if new.size > size {

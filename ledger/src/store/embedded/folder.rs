@@ -13,7 +13,7 @@ use super::journal::{self, Frames, JOURNAL, Journal};
 use super::trouble::disk_error;
 use crate::crypto::SecretKey;
 use crate::files;
-use crate::format::{Origin, PublicKey};
+use crate::format::{LogId, Origin, PublicKey};
 use crate::store::StoreError;
 use crate::tlog::Notary;
 
@@ -137,11 +137,18 @@ impl DataFolder {
 
     /// Every record of every log, in the order written. It ends with an error if anything acknowledged is missing.
     pub fn records(&self) -> Result<impl Iterator<Item = Result<Frame, StoreError>> + Send + '_, StoreError> {
-        self.records_to(self.journal_bytes(), u64::MAX)
+        Ok(self.records_to(self.journal_bytes(), u64::MAX)?.filter(is_of_a_log))
     }
 
     /// The records that have been acknowledged by now. A running referee may not have synced the rest.
     pub fn acknowledged_records(&self) -> Result<impl Iterator<Item = Result<Frame, StoreError>> + '_, StoreError> {
+        Ok(self.acknowledged_records_with_register()?.filter(is_of_a_log))
+    }
+
+    /// The same, with the register's records among them.
+    pub fn acknowledged_records_with_register(
+        &self,
+    ) -> Result<impl Iterator<Item = Result<Frame, StoreError>> + '_, StoreError> {
         let read_mark = || journal::read_mark(&self.path).ok_or(());
         let mark = read_mark.retry(MARK_RETRIES).call().map_err(|()| {
             StoreError::Damaged(format!(
@@ -157,6 +164,10 @@ impl DataFolder {
         let frames = Frames::open(&self.path, 0).map_err(|error| disk_error(&self.path, &error))?;
         Ok(Records { folder: &self.path, frames: Some(frames), acknowledged, end })
     }
+}
+
+fn is_of_a_log(frame: &Result<Frame, StoreError>) -> bool {
+    !frame.as_ref().is_ok_and(|frame| frame.log == LogId::REGISTER)
 }
 
 /// The frames of a journal, and then an error if they stop too soon.

@@ -105,6 +105,10 @@ impl Store for SledStore {
         Ok(page.zip(start..).map(|((log, _), number)| (number, *log)).collect())
     }
 
+    fn keeps_register(&self) -> bool {
+        true
+    }
+
     fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {
         Ok(CacheFile::of_snapshot(self.shared.folder.path(), log).load())
     }

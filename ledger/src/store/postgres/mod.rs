@@ -126,7 +126,8 @@ impl PostgresStore {
                 entries.push(&record.entry[..]);
             }
         }
-        let columns: Parameters<'_> = &[&logs, &first_indexes, &indexes, &commits, &hashes, &entries];
+        let register = &LogId::REGISTER.0[..];
+        let columns: Parameters<'_> = &[&logs, &first_indexes, &indexes, &commits, &hashes, &entries, &register];
         let bytes = entries.iter().map(|entry| entry.len()).sum();
         let grown = self.connections.run(include_str!("append.sql"), columns, Waits::ForStandbys, bytes)?;
         Ok(grown.iter().filter_map(|row| row.try_get(0).ok()).collect())
@@ -197,6 +198,10 @@ impl Store for PostgresStore {
         logs.ok_or_else(|| {
             StoreError::Damaged("countersign_logs is damaged; restore the database from a backup".into())
         })
+    }
+
+    fn keeps_register(&self) -> bool {
+        true
     }
 
     fn snapshot(&self, log: &LogId) -> Result<Option<Vec<u8>>, StoreError> {

@@ -23,6 +23,20 @@ fn tag<G: Game>() -> String {
     format!("snapshot {} {}\n", env!("SOURCE_HASH"), G::SNAPSHOT_TAG)
 }
 
+impl<G: Game> Log<G> {
+    /// All its state, in a form from which only the same source code can carry on.
+    pub fn to_snapshot(&self) -> serde_json::Result<Vec<u8>> {
+        let mut bytes = tag::<G>().into_bytes();
+        serde_json::to_writer(&mut bytes, self)?;
+        Ok(bytes)
+    }
+
+    /// The log in a snapshot, unless that is damaged or was made by other source code. Nothing in it is verified.
+    pub fn from_snapshot(snapshot: &[u8]) -> Option<Self> {
+        serde_json::from_slice(snapshot.strip_prefix(tag::<G>().as_bytes())?).ok()
+    }
+}
+
 /// Saves the snapshots of one log, each when it is due.
 pub struct Snapshots {
     /// The size of the log at which the next is due.
@@ -62,16 +76,14 @@ impl Snapshots {
             return;
         }
         let started = Instant::now();
-        let mut bytes = tag::<G>().into_bytes();
-        let saved = match serde_json::to_writer(&mut bytes, log) {
-            Ok(()) => store.save_snapshot(&log.id(), &bytes),
-            Err(error) => Err(StoreError::Unavailable(error.to_string())),
-        };
+        let snapshot = log.to_snapshot().map_err(|error| StoreError::Unavailable(error.to_string()));
+        let bytes = snapshot.as_ref().map_or(0, Vec::len);
+        let saved = snapshot.and_then(|snapshot| store.save_snapshot(&log.id(), &snapshot));
         let took = if saved.is_ok() { started.elapsed() } else { Duration::ZERO };
         if let Err(error) = saved {
             tracing::warn!(log = %log.id(), %error, "snapshot not saved");
         }
-        *self = Self::after(log.size(), bytes.len(), took);
+        *self = Self::after(log.size(), bytes, took);
     }
 
     /// The log in the stored snapshot, if there is one and it agrees with the `size` entries that the store has.
@@ -79,8 +91,7 @@ impl Snapshots {
         *self = Self::default();
         let Some(snapshot) = store.snapshot(&id)? else { return Ok(None) };
         let started = Instant::now();
-        let Some(json) = snapshot.strip_prefix(tag::<G>().as_bytes()) else { return Ok(None) };
-        let Ok(log) = serde_json::from_slice::<Log<G>>(json) else { return Ok(None) };
+        let Some(log) = Log::<G>::from_snapshot(&snapshot) else { return Ok(None) };
         // Saving takes about half as long as loading.
         let time_to_save = started.elapsed() / 2;
         if log.id() != id || log.size() > size || StoredTree::new(store, id).root(log.size())? != log.tree().root() {
