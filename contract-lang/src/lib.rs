@@ -58,6 +58,7 @@ pub use authoring::toml_reader;
 pub use contract::budgets::Budget;
 pub use contract::denial::{Denial, Refusal};
 pub use contract::gathering::{Prospects, Standing};
+pub use contract::reasons::Reason;
 pub use contract::trial::Trial;
 pub use contract::{Contract, RulesAfter};
 pub use eval::action::Action;

@@ -11,7 +11,7 @@ use crate::trust::witness;
 on_both_stores!(a_backup_under_load_is_a_prefix_and_an_export_completes_it, a_witness_releases_only_what_is_whole);
 
 /// Loses the store, and puts the folder `backup` in its place.
-fn lose_the_store(shell: &Shell) {
+pub fn lose_the_store(shell: &Shell) {
     match &shell.cluster {
         Some(cluster) => {
             cluster.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
@@ -21,7 +21,7 @@ fn lose_the_store(shell: &Shell) {
     };
 }
 
-fn takes_commits(served: &Served, game: &Game) -> bool {
+pub fn takes_commits(served: &Served, game: &Game) -> bool {
     let answer = served.client.submit(&game.remark(&served.client, "after").unwrap());
     answer.inspect_err(|error| assert!(error.to_string().contains("read-only"), "{error}")).is_ok()
 }
@@ -92,6 +92,8 @@ fn a_witness_releases_only_what_is_whole(shell: Shell) {
     let behind = create("behind");
     shell.run(&format!("referee backup {} backup", shell.store())).has(0, &[]);
     behind.play(&served.client, "e4");
+    // The witness then knows a later register than the backup has, and so cannot vouch for a log through that.
+    served.client.registered_checkpoint(behind.log).unwrap();
     let late = create("late");
     let charter = served.client.entries(late.log, 0, 1).unwrap().entries.remove(0);
     for game in [&whole, &behind, &late] {

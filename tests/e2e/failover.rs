@@ -88,14 +88,16 @@ fn a_row_that_a_failover_loses_never_had_a_receipt() {
         let lost = game.prepare(&served.client, "e5");
         let rival = game.prepare(&served.client, "c5");
 
+        served.settle_register();
         standby.stop("fast");
         strand_by_restart(primary, &served, &lost, mode);
-        assert_eq!(primary.value("SELECT count(*) FROM countersign_entries"), "5");
+        let rows = format!("SELECT count(*) FROM countersign_entries WHERE log = '\\x{}'", game.log);
+        assert_eq!(primary.value(&rows), "5");
         assert_unavailable(primary, send_commit(&served, &lost));
 
         primary.fail_over_to(standby);
         until_healthy(&served);
-        assert_eq!(primary.value("SELECT count(*) FROM countersign_entries"), "4");
+        assert_eq!(primary.value(&rows), "4");
         assert_eq!(served.client.submit(&rival).unwrap().index, 4);
         assert_eq!(served.client.submit(&kept).unwrap().receipt, first_answer.receipt);
         shell.audit_all("").has(0, &["sound"]);
@@ -114,6 +116,7 @@ fn no_process_shows_a_row_until_the_standby_has_it() {
     let e4 = game.prepare(&reader.client, "e4");
     let d4 = game.prepare(&reader.client, "d4");
 
+    writer.settle_register();
     standby.stop("fast");
     strand_by_restart(primary, &writer, &e4, "immediate");
     until_connected(&reader);
@@ -156,6 +159,7 @@ fn a_wait_that_is_cancelled_or_terminated_acknowledges_nothing() {
     let [cancelled, terminated, mut refused] = moves;
     refused.signatures = refused.signatures.into_iter().take(1).collect();
     let charter = Charter::new("new", [("main", SecretKey::insecure("founder").public())], None).unwrap();
+    served.settle_register();
     standby.stop("fast");
 
     // The referee sends the statement again on a new connection, where it finds its own row.
@@ -199,6 +203,7 @@ fn watchers_and_witnesses_hear_nothing_of_a_row_that_is_lost() {
     let mut later_events = reader.client.events(game.log, 4).unwrap();
 
     // PostgreSQL sends the notification of a commit even if its wait was cancelled.
+    writer.settle_register();
     standby.stop("fast");
     answer_without_standby(primary, send_commit(&writer, &lost));
     std::thread::scope(|scope| {
@@ -251,6 +256,7 @@ fn a_weaker_synchronous_commit_still_waits_for_the_standby() {
     Game::new(&shell.serve("").client);
     assert_eq!(primary.value("SELECT setting FROM seen"), "on");
 
+    by_url.settle_register();
     standby.stop("fast");
     assert_unavailable(primary, send_commit(&by_url, &for_url));
     assert_unavailable(primary, send_commit(&by_role, &for_role));
@@ -274,6 +280,7 @@ fn what_is_known_to_be_on_the_standby_is_read_without_it() {
     writer.client.submit(&e4).unwrap();
     let export = reader.export(game.log);
 
+    writer.settle_register();
     standby.stop("fast");
     for served in [&writer, &reader] {
         assert_eq!(answer_without_standby(primary, send_commit(served, &e4)).status, 200);
@@ -290,6 +297,7 @@ fn the_store_itself_reads_and_finds_only_what_the_standby_has() {
     let served = shell.serve("");
     let stranded = Game::new(&served.client).prepare(&served.client, "e4");
     let commit = &stranded.commit;
+    served.settle_register();
     standby.stop("fast");
     answer_without_standby(primary, send_commit(&served, &stranded));
 

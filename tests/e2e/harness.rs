@@ -173,6 +173,13 @@ impl Response {
 }
 
 impl Served {
+    /// Has every log registered now, so that the register writes nothing until one of them grows.
+    pub fn settle_register(&self) {
+        for status in self.client.logs(0).unwrap().logs {
+            self.client.registered_checkpoint(status.log).unwrap();
+        }
+    }
+
     pub fn terminate(mut self) -> ExitStatus {
         kill_process(Pid::from_child(&self.process), Signal::TERM).unwrap();
         self.process.wait().unwrap()

@@ -114,6 +114,7 @@ fn bad_input_gets_its_status_and_changes_nothing(shell: Shell) {
 fn every_documented_read_answers_as_documented(shell: Shell) {
     let served = shell.serve("");
     let game = Game::new(&served.client);
+    served.settle_register();
     let paths = served.ask("GET /openapi.json", "", b"").json()["paths"].take();
     let reads: Vec<_> = paths
         .as_object()
@@ -127,7 +128,8 @@ fn every_documented_read_answers_as_documented(shell: Shell) {
             .replace("{log}", &game.log.to_string())
             .replace("{name}", "white")
             .replace("{id}", &served.client.status(game.log).unwrap().contracts["white"].head.unwrap().to_string())
-            .replace("{tile}", "entries/000.p/3");
+            .replace("{index}", "2")
+            .replace("{tile}", "entries/000.p/2");
         let answer = served.ask(&format!("GET {path}"), "", b"");
         let content = &methods["get"]["responses"]["200"]["content"];
         assert!(

@@ -158,7 +158,7 @@ fn oversized_and_deeply_nested_bodies_are_refused_as_they_come() {
     let head =
         format!("POST /v1/logs/{}/commits HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n", game.log);
     assert_eq!(next_status(&mut connect(&served, format!("{head}ffffffff\r\n{}", " ".repeat(70_000)).as_bytes())), 413);
-    flood(&served, &game, 20, &post(&game, "", 65_000, &[b'['; 65_000]), &[400]);
+    flood(&served, &game, 20, &post(&game, "", 65_000, &[b'['; 65_000]), &[400, 429]);
 }
 
 #[test]

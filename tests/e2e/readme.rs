@@ -16,8 +16,11 @@ fn the_walks_work_as_written() {
     let mut shell = Shell::new();
     let served = shell.serve("");
     shell.variables.push(("COUNTERSIGN_URL", served.client.url().into()));
-    let script =
-        blocks.concat().replace("referee serve --data data &\n", "").replace("# refused", "&& exit 1 # refused");
+    let script = blocks
+        .concat()
+        .replace("referee serve --data data &\n", "")
+        .replace("http://127.0.0.1:7300", served.client.url())
+        .replace("# refused", "&& exit 1 # refused");
     shell
         .run(&format!("set -e\n{script}"))
         .has(0, &["refused by team_moves", "accepted as entry", "sound:", "3 scenarios"]);

@@ -45,6 +45,7 @@ fn an_absent_standby_is_503_for_writes_and_leaves_no_session_waiting() {
     let served = shell.serve("");
     let quiet = Game::create(&served.client, "quiet", &Default::default());
     let e4 = Game::new(&served.client).prepare(&served.client, "e4");
+    served.settle_register();
     standby.stop("fast");
     assert_all_unavailable(&served, &e4);
     eventually(|| served.client.status(quiet.log).is_ok());

@@ -47,7 +47,7 @@ fn a_witness_speaks_c2sp_and_remembers() {
         (request(&notary("impostor", "chess.example"), "true", 5, 9), 403),
         (request(&honest, "true", 6, 5), 400),
         (request(&honest, "true", 0, 9), 409),
-        (request(&honest, "false", 5, 5), 409),
+        (request(&honest, "false", 5, 5), 422),
         (request(&honest, "false", 5, 9), 422),
         (request(&honest, "true", 5, 5), 200),
         (request(&honest, "true", 5, 9), 200),
@@ -86,7 +86,10 @@ fn a_witness_does_not_cosign_a_second_history() {
     game.play(&served.client, "e5");
     // Nobody has asked for a checkpoint: the referee reports its growth by itself.
     shell
-        .run("for try in $(seq 300); do grep -qsx 5 witness/checkpoints-v1/* && exit; sleep 0.1; done; exit 1")
+        .run(&format!(
+            "for try in $(seq 300); do grep -qsx 5 witness/checkpoints-v1/{}* && exit; sleep 0.1; done; exit 1",
+            game.log
+        ))
         .has(0, &[]);
     audit(&served).has(0, &["cosigned by"]);
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use contract_lang::{Action, Change, Contract, Denial, Version};
 use ledger::tree::Frontier;
-use ledger::{Charter, Checkpoint, Envelope, Notary, Receipt, SecretKey, Verifier};
+use ledger::{Charter, Checkpoint, Envelope, LogId, Notary, Receipt, RegisterEntry, SecretKey, Statement, Verifier};
 use serde_json::{Value, json};
 
 use crate::harness::{Shell, root};
@@ -130,6 +130,29 @@ fn rules() {
             let change = Change::new(vec![Action::rule("r", formula.as_str().unwrap())]);
             assert!(change.and_then(|change| change.check_version(version)).is_err(), "{formula}");
         }
+    }
+}
+
+#[test]
+fn register() {
+    for case in cases("register.json", "registers") {
+        let notary = Notary::new(key(&case), Some(text(&case, "origin").parse().unwrap()));
+        let mut tree = Frontier::default();
+        for entry in case["entries"].as_array().unwrap() {
+            let entry = RegisterEntry::parse(entry.as_str().unwrap().as_bytes()).unwrap();
+            tree.push(&tree.completed_by(&entry.to_bytes()));
+        }
+        assert_eq!(notary.verifier_key(&LogId::REGISTER), text(&case, "vkey"));
+        assert_eq!(notary.sign(LogId::REGISTER, tree.size(), tree.root()), text(&case, "checkpoint"));
+    }
+    for case in cases("register.json", "not_entries") {
+        assert_eq!(RegisterEntry::parse(text(&case, "entry").as_bytes()), None, "{}", case["why"]);
+    }
+    for case in cases("register.json", "registrations") {
+        let statement = Statement::open(text(&case, "receipt"), &text(&case, "key").parse().unwrap()).ok();
+        let found = statement.map(|statement| statement.checkpoint);
+        let found = found.map(|found| json!({"log": found.log, "size": found.size, "root": found.root.to_string()}));
+        assert_eq!(json!(found), case["states"], "{}", case["why"]);
     }
 }
 

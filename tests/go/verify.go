@@ -1,9 +1,10 @@
-// Checks a log with Go's own implementation of signed notes, tiles and proofs.
+// Checks a log or a register with Go's own implementation of signed notes, tiles and proofs.
 //
 //	verify LOG_URL VERIFIER_KEY RECEIPT_FILE
 package main
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -84,10 +85,17 @@ func main() {
 
 	head, checkpoint, _ := strings.Cut(string(must(os.ReadFile(os.Args[3]))), "\n\n")
 	lines, earlier := strings.Split(head, "\n"), open(checkpoint, key)
+	var extra []byte
+	if strings.HasPrefix(lines[1], "extra ") {
+		extra, lines = must(base64.StdEncoding.DecodeString(strings.TrimPrefix(lines[1], "extra "))), lines[1:]
+	}
 	index := must(strconv.ParseInt(strings.TrimPrefix(lines[1], "index "), 10, 64))
 	var proof tlog.RecordProof
 	for _, line := range lines[2:] {
 		proof = append(proof, must(tlog.ParseHash(line)))
+	}
+	if extra != nil && tlog.RecordHash(extra) != leaves[index] {
+		log.Fatal("the receipt holds another entry than the log")
 	}
 	check(tlog.CheckRecord(proof, earlier.N, earlier.Hash, index, leaves[index]))
 	check(tlog.CheckTree(must(tlog.ProveTree(tree.N, earlier.N, hashes)), tree.N, tree.Hash, earlier.N, earlier.Hash))

@@ -1,9 +1,13 @@
 """The referee as other people's tools see it."""
 
+import json
 import os
+import re
 import subprocess
 from pathlib import Path
+from urllib.request import urlopen
 
+import pytest
 from countersign import Client, post, sign
 from nacl.signing import SigningKey
 
@@ -17,20 +21,38 @@ def log_of(client, commits):
     return log, [client.submit(sign(client.draft(log, "main", [post("/n.num", n)]), [key])) for n in range(commits)]
 
 
-def test_go_accepts_checkpoints_tiles_and_proofs(url, tmp_path):
-    client = Client(url)
-    log, answers = log_of(client, 599)
+@pytest.fixture
+def verify_with_go(tmp_path):
     # Debian installs Go's libraries outside the module system.
     environment = {**os.environ, "GO111MODULE": "off", "GOPATH": "/usr/share/gocode"}
     subprocess.run(["go", "build", "-o", tmp_path / "verify", GO_SOURCE], env=environment, check=True)
 
-    def verify(receipt):
+    def verify(tree_url, receipt):
         (tmp_path / "receipt").write_text(receipt)
-        command = [tmp_path / "verify", f"{url}/v1/logs/{log}", client.fetch(f"/{log}/vkey"), tmp_path / "receipt"]
+        command = [tmp_path / "verify", tree_url, urlopen(f"{tree_url}/vkey").read(), tmp_path / "receipt"]
         return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
-    assert verify(answers[299]["receipt"]) == "600 entries, and the receipt for entry 300\n"
-    assert verify(answers[299]["receipt"].replace("index 300", "index 299")) == ""
+    return verify
+
+
+def test_go_accepts_checkpoints_tiles_and_proofs(url, verify_with_go):
+    log, answers = log_of(Client(url), 599)
+    log_url = f"{url}/v1/logs/{log}"
+    for receipt in (answers[299]["receipt"], urlopen(f"{log_url}/receipts/300").read().decode()):
+        assert verify_with_go(log_url, receipt) == "600 entries, and the receipt for entry 300\n"
+        assert verify_with_go(log_url, receipt.replace("index 300", "index 299")) == ""
+
+
+def test_go_accepts_the_register(url, verify_with_go):
+    registrations = []
+    for _ in range(140):
+        log, _ = log_of(Client(url), 1)
+        registrations.append(json.load(urlopen(f"{url}/v1/logs/{log}/registration"))["registration"])
+    for receipt in (registrations[0], registrations[-1]):
+        index = re.search(r"index (\d+)", receipt)[1]
+        size, rest = verify_with_go(f"{url}/v1/register", receipt).split(" ", 1)
+        assert int(size) >= 280 and rest == f"entries, and the receipt for entry {index}\n"
+        assert verify_with_go(f"{url}/v1/register", receipt.replace("extra eyJr", "extra eyJs")) == ""
 
 
 def test_schemathesis_finds_no_server_error(url, tmp_path):

@@ -6,6 +6,7 @@ pub mod denial;
 pub mod gathering;
 mod objection;
 mod reads;
+pub mod reasons;
 mod snapshot;
 pub mod trial;
 #[cfg(feature = "analysis")]

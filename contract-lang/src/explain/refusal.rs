@@ -14,7 +14,7 @@ use crate::{Operand, Predicate};
 use wording::{list, printable};
 
 /// The most facts in one explanation. So many are enough to act on, and a rule can have hundreds.
-const MOST_FACTS: usize = 8;
+pub const MOST_FACTS: usize = 8;
 
 /// What makes a commit break a rule.
 pub struct Failure {
@@ -58,12 +58,9 @@ pub fn in_words(
     let updates = monitor.updates(program, commit);
     let commit = CommitInState { totals: monitor.totals(program, &updates), ..commit };
 
-    let name = if name == UNSEEN { "<any other name>" } else { name };
+    let name = shown_name(name);
     let figures = Figures { readings: commit.readings(), name };
-    let clause = |test: &Test| match &program.atoms[test.atom] {
-        Atom::Plain(predicate) => fact(predicate, !test.wanted, commit, name),
-        atom => printable(&figures.clause(atom, !test.wanted)).into_owned(),
-    };
+    let clause = |test: &Test| clause(&program.atoms[test.atom], !test.wanted, commit, name);
     // A test that wanted `false` failed on something that is so; one that wanted `true`, on something missing.
     let phrases = |wanted: bool| -> String {
         let tests = failed.iter().filter(|test| test.wanted == wanted);
@@ -84,6 +81,19 @@ pub fn in_words(
     match failed.iter().find_map(|test| figures.advice(&program.atoms[test.atom], !test.wanted)) {
         Some(advice) => format!("{cause}; {advice}"),
         None => cause,
+    }
+}
+
+/// What an explanation calls `name`.
+pub fn shown_name(name: &str) -> &str {
+    if name == UNSEEN { "<any other name>" } else { name }
+}
+
+/// The clause that says that `atom` is `truth` of this commit, with the values that make it so.
+pub fn clause(atom: &Atom, truth: bool, commit: CommitInState<'_>, name: &str) -> String {
+    match atom {
+        Atom::Plain(predicate) => fact(predicate, truth, commit, name),
+        atom => printable(&Figures { readings: commit.readings(), name }.clause(atom, truth)).into_owned(),
     }
 }
 

@@ -49,6 +49,12 @@ pub fn quoted(text: &str) -> String {
     }
 }
 
+/// `text` for a cell of a CSV file. It gets an apostrophe before it if a spreadsheet would take it for a formula.
+pub fn inert(text: &str) -> String {
+    let starts_a_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if starts_a_formula { format!("'{text}") } else { text.to_owned() }
+}
+
 /// "1 rule", "2 rules", "2 entries".
 pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
     if number == N::from(1) {

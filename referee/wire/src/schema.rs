@@ -242,3 +242,32 @@ pub struct ProblemMembers {
     #[schemars(skip_serializing_if = "Option::is_none")]
     pub index: Option<u64>,
 }
+
+/// An entry of the register.
+#[derive(JsonSchema)]
+#[schemars(tag = "kind", rename_all = "snake_case")]
+pub enum RegisterEntry {
+    /// The first `size` entries of `log` have this `root`.
+    Log {
+        /// The log's id.
+        log: Hex32,
+        /// The number of entries.
+        size: u64,
+        /// Their root, in base64.
+        root: String,
+    },
+    /// The registrations so far cover every entry that is dated earlier than `before`.
+    Complete {
+        /// A time in Unix milliseconds.
+        before: u64,
+    },
+}
+
+/// A checkpoint, and the proof that the register has it.
+#[derive(JsonSchema)]
+pub struct Registered {
+    /// The log's checkpoint, as a signed note.
+    pub checkpoint: String,
+    /// The receipt of the register's entry, as a C2SP tlog-proof that holds the entry.
+    pub registration: String,
+}

@@ -16,7 +16,10 @@ pub trait Launcher {
     /// Starts `referee serve` on the folder `data` and a free port, and waits until it is ready.
     fn start_referee(&self, data: &Path) -> Result<Box<dyn RunningReferee>>;
 
-    /// The same, but its logs are in the PostgreSQL database at `url`. Its key is still in `data`.
+    /// The same, but it keeps no register.
+    fn start_referee_without_register(&self, data: &Path) -> Result<Box<dyn RunningReferee>>;
+
+    /// As [`Self::start_referee`], but its logs are in the PostgreSQL database at `url`. Its key is still in `data`.
     fn start_referee_on_database(&self, data: &Path, url: &str) -> Result<Box<dyn RunningReferee>>;
 
     /// The command that audits `export` as a log of the referee with `key`.

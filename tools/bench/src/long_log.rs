@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use ledger::store::{DataFolder, SledStore, Store};
-use ledger::{Charter, Envelope, Sequencer, Verdict, Verifier};
+use ledger::{Charter, Envelope, LogId, Sequencer, Verdict, Verifier};
 use rayon::prelude::*;
 use referee::chess::Game;
 use referee::{Log, system_time};
@@ -25,14 +25,21 @@ pub fn fill(
 ) -> Result<EndlessContract> {
     let folder = DataFolder::open_or_create(path, None)?;
     let mut contract = EndlessContract::new(folder.origin(), "long", signatures)?;
-    let mut writer = LogWriter::begin(folder, &contract.charter, system_time())?;
-    while writer.log.size() < entries {
-        let batch = contract.next_commits((entries - writer.log.size()).min(BATCH) as usize)?;
-        on_batch(&batch);
-        writer.append(batch, |_| system_time())?;
-    }
-    writer.finish()?;
+    let writer = LogWriter::begin(folder, &contract.charter, system_time())?;
+    writer.fill(&mut contract, entries, &mut on_batch)?.finish()?;
     Ok(contract)
+}
+
+/// Does the same for so many `logs`.
+pub fn fill_many(path: &Path, logs: u64, entries: u64, signatures: usize) -> Result<()> {
+    let folder = DataFolder::open_or_create(path, None)?;
+    let origin = folder.origin().clone();
+    let store = Arc::new(SledStore::open(folder)?);
+    (0..logs).into_par_iter().try_for_each(|number| {
+        let mut contract = EndlessContract::new(&origin, &number.to_string(), signatures)?;
+        let writer = LogWriter::begin_in(store.clone(), contract.log, &contract.charter, system_time())?;
+        writer.fill(&mut contract, entries, &mut |_| {}).map(drop)
+    })
 }
 
 /// Judges commits as a referee would, and writes a whole batch of them with one sync.
@@ -46,10 +53,28 @@ impl LogWriter {
     /// Starts the log of `charter` in `folder`, at `time`.
     pub fn begin(folder: DataFolder, charter: &Charter, time: u64) -> Result<Self> {
         let id = charter.log_id(folder.origin());
-        let store = Arc::new(SledStore::open(folder)?);
+        Self::begin_in(Arc::new(SledStore::open(folder)?), id, charter, time)
+    }
+
+    fn begin_in(store: Arc<SledStore>, id: LogId, charter: &Charter, time: u64) -> Result<Self> {
         let (log, first) = Log::begin(id, charter.clone(), time)?;
         store.append(&id, &[first])?;
         Ok(Self { log, store, verifier: Verifier::default() })
+    }
+
+    /// Appends the commits of `contract` until the log has so many `entries`.
+    fn fill(
+        mut self,
+        contract: &mut EndlessContract,
+        entries: u64,
+        on_batch: &mut impl FnMut(&[Envelope]),
+    ) -> Result<Self> {
+        while self.log.size() < entries {
+            let batch = contract.next_commits((entries - self.log.size()).min(BATCH) as usize)?;
+            on_batch(&batch);
+            self.append(batch, |_| system_time())?;
+        }
+        Ok(self)
     }
 
     /// Appends commits that must all be accepted. `time_of` gives the time for each place in `batch`.

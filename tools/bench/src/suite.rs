@@ -9,7 +9,8 @@ use crate::figure::{Figure, Target};
 use crate::launcher::Launcher;
 use crate::parts::moves::{Load, Routing};
 use crate::parts::{
-    analysis, audit, budget, crowd, gate, growth, latency, marks, memory, moves, simulation, team, wake, writers,
+    analysis, audit, auditors, budget, crowd, gate, growth, latency, marks, memory, moves, register, simulation, team,
+    wake, writers,
 };
 
 /// How many cores the measurements use.
@@ -54,6 +55,19 @@ impl<'a> Suite<'a> {
     pub fn audit(&mut self, entries: u64) -> Result<()> {
         let figure = audit::measure(self.launcher, self.scratch()?.path(), entries)?;
         (self.report)(figure);
+        Ok(())
+    }
+
+    /// The rate of moves with the register, against that without it.
+    pub fn register(&mut self, games: u64, plies: usize) -> Result<()> {
+        let figure = register::measure(self.launcher, self.scratch()?.path(), Load { games, plies, signatures: 4 })?;
+        (self.report)(figure);
+        Ok(())
+    }
+
+    /// The audit of many short logs that have so many `entries` in all, and a question about one log of that length.
+    pub fn auditors(&mut self, entries: u64) -> Result<()> {
+        auditors::measure(self.launcher, self.scratch()?.path(), entries)?.into_iter().for_each(&mut self.report);
         Ok(())
     }
 

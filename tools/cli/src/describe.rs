@@ -1,6 +1,7 @@
 //! Commits, rulings and entries in one line each. All of it is safe to print.
 
 use chess::{Intent, numbered};
+use client::GameStatus;
 use contract_lang::syntax::time::datetime_of;
 use contract_lang::{Action, Change, Type};
 use ledger::{Body, Commit, Entry};
@@ -70,6 +71,15 @@ pub fn lifetime(commit: &Commit) -> String {
         text.push_str(&format!("; its nonce is {}", printable(&json!(nonce).to_string())));
     }
     text
+}
+
+/// Whose turn it is in a game, or how it ended.
+pub fn turn_or_result(game: &GameStatus) -> String {
+    let text = match &game.reason {
+        Some(reason) => format!("{} ({reason})", game.result),
+        None => format!("{} to move at ply {}", game.turn, game.ply),
+    };
+    printable(&text).into_owned()
 }
 
 /// What the game made of an entry: a move or a takeback, and the result if the game ended there.

@@ -12,7 +12,9 @@ mod model_flags;
 mod outcome;
 mod progress;
 pub mod referee_cli;
+mod remote_source;
 mod roster;
+mod rows;
 
 /// Where a referee listens, and clients look for one, unless told otherwise.
 const DEFAULT_ADDRESS: &str = "127.0.0.1:7300";

@@ -1,7 +1,7 @@
 //! Output. Colour is dropped when it does not go to a terminal, or when `NO_COLOR` is set.
 
 use std::fmt::{Arguments, Display};
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read, Write};
 
 use anstyle::{AnsiColor, Style};
 
@@ -42,6 +42,11 @@ pub fn json(value: &impl serde::Serialize) {
 
 /// The same for text that is JSON already.
 pub fn json_text(text: &str) {
+    raw(format!("{}\n", safe_json(text)).as_bytes());
+}
+
+/// JSON with every character escaped that a terminal might act on.
+pub fn safe_json(text: &str) -> String {
     let mut safe = String::with_capacity(text.len() + 1);
     for c in text.chars() {
         // JSON has escaped the control characters below the space, and those that remain are its own line breaks.
@@ -51,8 +56,18 @@ pub fn json_text(text: &str) {
             safe.push(c);
         }
     }
-    safe.push('\n');
-    raw(safe.as_bytes());
+    safe
+}
+
+/// Copies all that `source` has to standard output. Colour in it is dropped as in any other output.
+pub fn copy(mut source: impl Read) {
+    let mut out = anstream::stdout().lock();
+    finish(std::io::copy(&mut source, &mut out).and_then(|_| out.flush()));
+}
+
+/// `text` as one word of a command that the user is to run.
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| text.to_owned(), std::borrow::Cow::into_owned)
 }
 
 /// Output that cannot be delivered ends the command, and never with the status of a success.

@@ -1,11 +1,13 @@
 //! One method for each route.
 
 use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
 use std::time::Duration;
 
 use contract_lang::Action;
+use ledger::export::Trailer;
 use ledger::tree::leaf_hash;
-use ledger::{Body, Charter, Checkpoint, Commit, Entry, Envelope, LogId, PublicKey, Receipt, SecretKey};
+use ledger::{Body, Charter, Checkpoint, Commit, Entry, Envelope, LogId, ProvedEntry, PublicKey, Receipt, SecretKey};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
@@ -37,6 +39,11 @@ pub(crate) fn with_query(path: &str, parameters: &[(&str, u64)]) -> String {
     let pairs = parameters.iter().map(|(name, number)| (name, number.to_string()));
     let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
     format!("{path}?{query}")
+}
+
+/// Where the routes of `log` are. It may be [`LogId::REGISTER`].
+fn tree_path(log: LogId) -> String {
+    if log == LogId::REGISTER { "/v1/register".to_owned() } else { format!("/v1/logs/{log}") }
 }
 
 pub(crate) fn contract_path(log: LogId, name: &str) -> String {
@@ -114,6 +121,13 @@ impl Client {
     /// A page of the referee's logs. The first starts at 0.
     pub fn logs(&self, start: u64) -> Result<Logs, Error> {
         parse(&self.get(&with_query("/v1/logs", &[("start", start)]))?)
+    }
+
+    /// The id and size of each log on the largest such page, and the `start` of the next.
+    pub fn log_sizes(&self, start: u64) -> Result<(Vec<(LogId, u64)>, Option<u64>), Error> {
+        let page: wire::Logs<IgnoredAny> =
+            parse(&self.get(&with_query("/v1/logs", &[("start", start), ("limit", 200)]))?)?;
+        Ok((page.logs.iter().map(|status| (status.log, status.size)).collect(), page.next))
     }
 
     /// A page of its logs, newest first: the latest, or those before the `next` of an earlier page.
@@ -211,6 +225,20 @@ impl Client {
 
     /// Checks that a receipt is signed by `key`, and proves an entry of `log` that accepts its commit.
     pub fn verify_receipt(&self, log: LogId, accepted: &Accepted, key: &PublicKey) -> Result<Checkpoint, Error> {
+        Ok(self.verify_acceptance(log, accepted, key)?.0)
+    }
+
+    /// Does the same, and gives the receipt together with its entry, so that it can be verified with nothing else.
+    pub fn proved_entry(&self, log: LogId, accepted: &Accepted, key: &PublicKey) -> Result<ProvedEntry, Error> {
+        Ok(self.verify_acceptance(log, accepted, key)?.1)
+    }
+
+    fn verify_acceptance(
+        &self,
+        log: LogId,
+        accepted: &Accepted,
+        key: &PublicKey,
+    ) -> Result<(Checkpoint, ProvedEntry), Error> {
         let accepts_it = |entry: &Entry| matches!(&entry.body, Body::Commit(sent) if sent.commit.id() == accepted.id);
         self.verify_entry(log, &accepted.receipt, key, accepts_it)
     }
@@ -224,7 +252,7 @@ impl Client {
     ) -> Result<Checkpoint, Error> {
         let is_meant = |sent: &Envelope| sent.commit.id() == declined.id && sent.signatures.contains_key(&declined.key);
         let declines_it = |entry: &Entry| entry.is_decline() && entry.envelope().is_some_and(is_meant);
-        self.verify_entry(log, &declined.receipt, key, declines_it)
+        Ok(self.verify_entry(log, &declined.receipt, key, declines_it)?.0)
     }
 
     /// Checks that `receipt` is signed by `key`, and proves an entry of `log` that `is_meant`.
@@ -234,7 +262,7 @@ impl Client {
         receipt: &str,
         key: &PublicKey,
         is_meant: impl Fn(&Entry) -> bool,
-    ) -> Result<Checkpoint, Error> {
+    ) -> Result<(Checkpoint, ProvedEntry), Error> {
         let wrong = |why: &dyn std::fmt::Display| bad_answer(format!("the receipt: {why}"));
         let receipt = Receipt::parse(receipt).map_err(|error| wrong(&error))?;
         let checkpoint = Checkpoint::open(&receipt.note, key).map_err(|error| wrong(&error))?;
@@ -242,8 +270,9 @@ impl Client {
         let entry = entry
             .filter(|entry| checkpoint.log == log && is_meant(entry))
             .ok_or_else(|| wrong(&"it is for another commit"))?;
-        receipt.proves(&checkpoint, leaf_hash(&entry.to_bytes())).map_err(|error| wrong(&error))?;
-        Ok(checkpoint)
+        let entry = entry.to_bytes();
+        receipt.proves(&checkpoint, leaf_hash(&entry)).map_err(|error| wrong(&error))?;
+        Ok((checkpoint, ProvedEntry { entry, receipt }))
     }
 
     /// Up to `limit` entries from `start` on.
@@ -255,7 +284,19 @@ impl Client {
 
     /// The exact bytes of those entries, and where the next page starts.
     pub fn raw_entries(&self, log: LogId, start: u64, limit: u64) -> Result<(Vec<Vec<u8>>, Option<u64>), Error> {
-        let path = with_query(&format!("/v1/logs/{log}/entries"), &[("start", start), ("limit", limit)]);
+        self.page_of_entries(log, &[("start", start), ("limit", limit)])
+    }
+
+    /// The exact bytes of the first entries in `range`: as many as fit a page. `log` may be [`LogId::REGISTER`].
+    pub fn raw_entries_in(&self, log: LogId, range: Range<u64>) -> Result<Vec<Vec<u8>>, Error> {
+        let limit = range.end.saturating_sub(range.start).max(1);
+        let (entries, _) =
+            self.page_of_entries(log, &[("start", range.start), ("end", range.end), ("limit", limit)])?;
+        Ok(entries)
+    }
+
+    fn page_of_entries(&self, log: LogId, query: &[(&str, u64)]) -> Result<(Vec<Vec<u8>>, Option<u64>), Error> {
+        let path = with_query(&format!("{}/entries", tree_path(log)), query);
         let page: EntryPage<Box<RawValue>> = parse(&self.get(&path)?)?;
         Ok((page.entries.iter().map(|entry| entry.get().into()).collect(), page.next))
     }
@@ -270,9 +311,19 @@ impl Client {
         }))
     }
 
-    /// A log's latest checkpoint, as a signed note.
+    /// A log's latest checkpoint, as a signed note. `log` may be [`LogId::REGISTER`].
     pub fn checkpoint(&self, log: LogId) -> Result<String, Error> {
-        self.text(&format!("/v1/logs/{log}/checkpoint"))
+        self.text(&format!("{}/checkpoint", tree_path(log)))
+    }
+
+    /// The same, with the proof that the referee's register has it. Nothing is verified.
+    pub fn registered_checkpoint(&self, log: LogId) -> Result<Trailer, Error> {
+        parse(&self.get(&format!("/v1/logs/{log}/registration"))?)
+    }
+
+    /// A receipt that holds the entry `index`. Nothing is verified.
+    pub fn receipt(&self, log: LogId, index: u64) -> Result<ProvedEntry, Error> {
+        ProvedEntry::parse(&self.text(&format!("/v1/logs/{log}/receipts/{index}"))?).map_err(bad_answer)
     }
 
     /// A log's latest checkpoint, which must be signed by `key`.
@@ -282,9 +333,9 @@ impl Client {
         if checkpoint.log == log { Ok(checkpoint) } else { Err(bad_answer("the checkpoint is for another log")) }
     }
 
-    /// A log's export, as it arrives.
+    /// A log's export, as it arrives. `log` may be [`LogId::REGISTER`].
     pub fn export(&self, log: LogId) -> Result<impl Read + use<>, Error> {
-        Ok(self.requests.send(&format!("/v1/logs/{log}/export"), None)?.into_body().into_reader())
+        Ok(self.requests.send(&format!("{}/export", tree_path(log)), None)?.into_body().into_reader())
     }
 
     /// A game as PGN.

@@ -155,6 +155,14 @@ impl Monitor {
         Ok(Advance { unseen, groups, touched, updates, kept_apart })
     }
 
+    /// Each name that `commit` touches, one name of each group that has another, and last [`UNSEEN`]. The rule accepts the
+    /// commit if it does for these.
+    pub fn names_to_judge<'a>(&'a self, program: &'a Program, commit: CommitInState<'a>) -> Vec<&'a str> {
+        let touched = self.touched_names(program, commit);
+        let one_of = |group: &'a Group| group.names.iter().map(|name| &**name).find(|name| !touched.contains(name));
+        touched.iter().copied().chain(self.groups.iter().filter_map(one_of)).chain([UNSEEN]).collect()
+    }
+
     /// The advance that leaves everything as it is.
     pub fn standstill(&self) -> Advance {
         let groups = self.groups.iter().map(|group| group.remainder.clone()).collect();

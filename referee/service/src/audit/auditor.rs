@@ -12,6 +12,19 @@ use crate::plug::Plug;
 /// Is told of each entry that has passed. The pair is the work done so far and all that there is, in any one unit.
 pub type Observer<'a, G> = &'a mut dyn FnMut(&Log<G>, &Entry, (u64, u64));
 
+/// Checks that `first` is the charter of the log `id` at the referee of `origin`.
+pub(super) fn begin_replay<G: Game>(
+    origin: &Origin,
+    id: LogId,
+    first: Checked,
+) -> Result<(Replay<G>, Entry, Record), Fault> {
+    let (replay, entry, record) = Replay::begin(id, first)?;
+    if replay.log().charter().log_id(origin) != id {
+        return Err(Fault::at(0, "this is not the charter from which the log's id was made"));
+    }
+    Ok((replay, entry, record))
+}
+
 /// An audit in progress.
 pub struct Auditor<'a, P: Plug> {
     replay: Replay<P::Game>,
@@ -30,10 +43,7 @@ impl<'a, P: Plug> Auditor<'a, P> {
         first: Checked,
         expectations: &'a Expectations,
     ) -> Result<(Self, Entry, Record), Fault> {
-        let (replay, entry, record) = Replay::begin(id, first)?;
-        if replay.log().charter().log_id(origin) != id {
-            return Err(Fault::at(0, "this is not the charter from which the log's id was made"));
-        }
+        let (replay, entry, record) = begin_replay(origin, id, first)?;
         let terms = Terms::new(replay.log(), expectations)?;
         let mut tally = Tally::new(replay.log());
         tally.add::<P>(replay.log(), &entry);

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use contract_lang::{Path, Rule, RuleFile};
-use ledger::{Checkpoint, CommitId, LogId, PublicKey, Receipt};
+use ledger::{Checkpoint, CommitId, LogId, Policy, PublicKey, Receipt};
 use serde_json::Value;
+
+use super::cosigned::check_quorum;
 
 /// Everything that a log must agree with, beyond being sound.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +22,7 @@ pub struct Expectations {
     pub checkpoints: Vec<Checkpoint>,
     /// Receipts whose entries it must hold, each with its verified checkpoint and, if known, its commit.
     pub receipts: Vec<(Receipt, Checkpoint, Option<CommitId>)>,
-    /// Witnesses that must each have cosigned its checkpoint.
+    /// Witnesses that must each have cosigned its checkpoint, or a register that has it.
     pub witnesses: Vec<ledger::WitnessKey>,
 }
 
@@ -100,14 +102,7 @@ impl Expectations {
 
     /// Checks that every expected witness has cosigned the checkpoint in `note`, and says so in words.
     pub fn check_witnesses(&self, note: &str) -> Result<Vec<String>, ledger::Fault> {
-        let check = |witness: &ledger::WitnessKey| match witness.find(note, note) {
-            Some(_) => Ok(format!("its checkpoint is cosigned by {}", witness.name)),
-            None => Err(ledger::Fault::whole(format!(
-                "the checkpoint is not cosigned by {}, so others may be shown another history",
-                witness.name
-            ))),
-        };
-        self.witnesses.iter().map(check).collect()
+        check_quorum(note, None, &Policy::all_of(&self.witnesses))
     }
 
     /// Everything that is expected of any contract.

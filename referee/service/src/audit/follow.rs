@@ -1,12 +1,14 @@
 //! Auditing a live log as it grows, and holding each of its checkpoints to the one before.
 
-use ledger::store::{Record, StoreError};
-use ledger::tree::Frontier;
-use ledger::{Checked, Checkpoint, Fault, LogId, Origin, PublicKey, Verifier};
+use std::io;
+
+use ledger::export::Trailer;
+use ledger::{Checked, Checkpoint, Fault, HashFile, LogId, Origin, Policy, PublicKey, Statement, Verifier};
 
 use super::auditor::{Auditor, Observer};
+use super::cosigned::check_cosigned;
 use super::expect::Expectations;
-use super::fork::{ForkProof, Hashes, Signed};
+use super::fork::ForkProof;
 use super::report::Report;
 use crate::plug::Plug;
 
@@ -23,8 +25,8 @@ pub trait LiveLog {
     /// The log's id.
     fn id(&self) -> LogId;
 
-    /// The log's latest checkpoint, as a signed note.
-    fn checkpoint(&self) -> Result<String, Self::Error>;
+    /// The log's latest checkpoint, and its registration if cosignatures are looked for.
+    fn checkpoint(&self) -> Result<Trailer, Self::Error>;
 
     /// The bytes of up to `limit` entries, from `start` on.
     fn entries(&self, start: u64, limit: u64) -> Result<Vec<Vec<u8>>, Self::Error>;
@@ -58,31 +60,32 @@ pub enum FollowError<E> {
     /// The referee could not be asked.
     #[error(transparent)]
     Unreadable(E),
-}
-
-/// The hashes are kept in memory, so a store's error can only mean that the entries do not fit together.
-impl<E> From<StoreError> for FollowError<E> {
-    fn from(error: StoreError) -> Self {
-        Self::Unsound(Fault::whole(error))
-    }
+    /// The temporary file with the log's hashes could not be used.
+    #[error(transparent)]
+    Disk(#[from] io::Error),
 }
 
 /// Audits `log` until its game ends. A log that is no game is followed for ever, unless it goes wrong.
+///
+/// Each checkpoint must meet `policy`, beside having the witnesses of `expectations`.
 pub fn follow<P: Plug, L: LiveLog>(
     log: &L,
     key: &PublicKey,
     expectations: &Expectations,
+    policy: &Policy,
     observer: Observer<'_, P::Game>,
 ) -> Result<Followed<P::Outcome>, FollowError<L::Error>> {
-    let follower = Follower { log, key, expectations, verifier: Verifier::default(), hashes: Hashes::new(log.id()) };
-    let mut latest = follower.latest()?;
+    let mut follower =
+        Follower { log, key, expectations, verifier: Verifier::default(), hashes: HashFile::temporary()? };
+    let (mut latest, mut trailer) = follower.latest()?;
     let mut longest = latest.clone();
     let mut auditor = follower.begin::<P>(&latest.checkpoint, observer)?;
     loop {
         if let Err(error) = follower.catch_up(&mut auditor, &latest.checkpoint, observer) {
             return Err(follower.prove_fork(&longest, &latest).map_or(error, FollowError::Forked));
         }
-        expectations.check_witnesses(&latest.note)?;
+        check_cosigned(&trailer, key, &Policy::all_of(&expectations.witnesses))?;
+        check_cosigned(&trailer, key, policy)?;
         let size = latest.checkpoint.size;
         if size < longest.checkpoint.size {
             log.note_shrinking(size, longest.checkpoint.size);
@@ -93,7 +96,7 @@ pub fn follow<P: Plug, L: LiveLog>(
             return Ok(Followed { origin: longest.checkpoint.origin, report: auditor.finish()? });
         }
         log.wait_for_change(size);
-        latest = follower.latest()?;
+        (latest, trailer) = follower.latest()?;
     }
 }
 
@@ -103,19 +106,19 @@ struct Follower<'a, L> {
     expectations: &'a Expectations,
     verifier: Verifier,
     /// The hashes of the entries that have passed.
-    hashes: Hashes,
+    hashes: HashFile,
 }
 
 impl<'a, L: LiveLog> Follower<'a, L> {
-    fn latest(&self) -> Result<Signed, FollowError<L::Error>> {
-        let note = self.log.checkpoint().map_err(FollowError::Unreadable)?;
-        let checkpoint =
-            Checkpoint::open(&note, self.key).map_err(|error| Fault::whole(format!("the checkpoint: {error}")))?;
+    fn latest(&self) -> Result<(Statement, Trailer), FollowError<L::Error>> {
+        let trailer = self.log.checkpoint().map_err(FollowError::Unreadable)?;
+        let signed = Statement::open(&trailer.checkpoint, self.key)
+            .map_err(|error| Fault::whole(format!("the checkpoint: {error}")))?;
         let id = self.log.id();
-        if let Some(other) = self.expectations.logs().chain([checkpoint.log]).find(|log| *log != id) {
+        if let Some(other) = self.expectations.logs().chain([signed.checkpoint.log]).find(|log| *log != id) {
             return Err(Fault::whole(format!("the log {other} is not the log {id}")).into());
         }
-        Ok(Signed { note, checkpoint })
+        Ok((signed, trailer))
     }
 
     /// At least one of the entries from `start` up to `end`.
@@ -130,20 +133,20 @@ impl<'a, L: LiveLog> Follower<'a, L> {
     }
 
     fn begin<P: Plug>(
-        &self,
+        &mut self,
         checkpoint: &Checkpoint,
         observer: Observer<'_, P::Game>,
     ) -> Result<Auditor<'a, P>, FollowError<L::Error>> {
         let first = Checked::new(self.entries(0, 1)?.swap_remove(0), &self.verifier);
         let (auditor, entry, record) = Auditor::begin(&checkpoint.origin, self.log.id(), first, self.expectations)?;
         observer(auditor.log(), &entry, UP_TO_DATE);
-        self.hashes.push(record)?;
+        self.hashes.push(&record.entry)?;
         Ok(auditor)
     }
 
     /// Audits the entries that `checkpoint` has beyond those that have passed, and checks its root.
     fn catch_up<P: Plug>(
-        &self,
+        &mut self,
         auditor: &mut Auditor<'_, P>,
         checkpoint: &Checkpoint,
         observer: Observer<'_, P::Game>,
@@ -152,17 +155,17 @@ impl<'a, L: LiveLog> Follower<'a, L> {
             for checked in Checked::all(self.entries(auditor.log().size(), checkpoint.size)?, &self.verifier) {
                 let (entry, record) = auditor.push(checked)?;
                 observer(auditor.log(), &entry, UP_TO_DATE);
-                self.hashes.push(record)?;
+                self.hashes.push(&record.entry)?;
             }
         }
-        if self.hashes.tree().root(checkpoint.size)? != checkpoint.root {
+        if self.hashes.root(checkpoint.size)? != checkpoint.root {
             return Err(Fault::whole("the entries served are not those that the checkpoint signs").into());
         }
         Ok(())
     }
 
     /// The proof that `new` and `audited` cannot both be true, if there is one to be had.
-    fn prove_fork(&self, audited: &Signed, new: &Signed) -> Option<Box<ForkProof>> {
+    fn prove_fork(&self, audited: &Statement, new: &Statement) -> Option<Box<ForkProof>> {
         let proof = if new.checkpoint.size <= audited.checkpoint.size {
             ForkProof::between(new, audited, &self.hashes, self.key)
         } else {
@@ -172,14 +175,11 @@ impl<'a, L: LiveLog> Follower<'a, L> {
     }
 
     /// The hashes of the first `size` entries that the referee serves now. The entries are not judged.
-    fn download_hashes(&self, size: u64) -> Result<Hashes, FollowError<L::Error>> {
-        let hashes = Hashes::new(self.log.id());
-        let mut tree = Frontier::default();
-        while tree.size() < size {
-            for entry in self.entries(tree.size(), size)? {
-                let record = Record { index: tree.size(), commit: None, hashes: tree.completed_by(&entry), entry };
-                tree.push(&record.hashes);
-                hashes.push(record)?;
+    fn download_hashes(&self, size: u64) -> Result<HashFile, FollowError<L::Error>> {
+        let mut hashes = HashFile::temporary()?;
+        while hashes.tree().size() < size {
+            for entry in self.entries(hashes.tree().size(), size)? {
+                hashes.push(&entry)?;
             }
         }
         Ok(hashes)

@@ -1,8 +1,6 @@
 //! Making and checking the proof that a referee has signed two histories of one log.
 
-use ledger::store::{MemoryStore, Record, Store, StoreError};
-use ledger::tree::StoredTree;
-use ledger::{Checkpoint, LogId, Prefix, PublicKey};
+use ledger::{Checkpoint, HashFile, LogId, Prefix, PublicKey, Statement};
 
 /// Two statements by one key that give different roots for the first `size` entries of a log.
 #[derive(Clone, Debug)]
@@ -10,9 +8,9 @@ use ledger::{Checkpoint, LogId, Prefix, PublicKey};
 pub struct ForkProof {
     /// The number of entries that both speak of.
     pub size: u64,
-    /// A signed checkpoint of that size.
+    /// A signed checkpoint of that size, or the receipt of a registration.
     pub checkpoint: String,
-    /// A later checkpoint, with the proof of what its first `size` entries are.
+    /// Another of either kind, with the proof of what its first `size` entries are.
     pub prefix: Prefix,
 }
 
@@ -39,45 +37,22 @@ pub fn compare_statements(one: &(Prefix, Checkpoint), other: &(Prefix, Checkpoin
     Some(Comparison { log: checkpoint.log, size: prefix.size, is_fork: prefix.root != other_prefix.root })
 }
 
-/// A checkpoint that has been verified, and the note that it came in.
-#[derive(Clone)]
-pub(super) struct Signed {
-    pub note: String,
-    pub checkpoint: Checkpoint,
-}
-
-/// The hashes of one history of a log, without its entries.
-pub(super) struct Hashes {
-    log: LogId,
-    store: MemoryStore,
-}
-
-impl Hashes {
-    pub fn new(log: LogId) -> Self {
-        Self { log, store: MemoryStore::default() }
-    }
-
-    pub fn push(&self, record: Record) -> Result<(), StoreError> {
-        self.store.append(&self.log, &[Record { commit: None, entry: Vec::new(), ..record }])
-    }
-
-    pub fn tree(&self) -> StoredTree<'_> {
-        StoredTree::new(&self.store, self.log)
-    }
-}
-
 impl ForkProof {
     /// The proof that `longer`, whose history has these `hashes`, does not extend `shorter`. It is `None` if it does
-    /// extend it, or if the hashes are not those that `longer` signs.
-    pub(super) fn between(shorter: &Signed, longer: &Signed, hashes: &Hashes, key: &PublicKey) -> Option<Self> {
+    /// extend it, or if the hashes are not those that `longer` signs. Statements of one size need no hashes.
+    pub(super) fn between(shorter: &Statement, longer: &Statement, hashes: &HashFile, key: &PublicKey) -> Option<Self> {
         let size = shorter.checkpoint.size;
-        let prefix = Prefix {
-            size,
-            root: hashes.tree().root(size).ok()?,
-            proof: hashes.tree().consistency(longer.checkpoint.size, size).ok()?,
-            note: longer.note.clone(),
+        let (root, proof) = match size == longer.checkpoint.size {
+            true => (longer.checkpoint.root, Vec::new()),
+            false => (hashes.root(size).ok()?, hashes.consistency(longer.checkpoint.size, size).ok()?),
         };
-        let is_proof = prefix.root != shorter.checkpoint.root && Prefix::open(&prefix.to_string(), key).is_ok();
-        is_proof.then(|| Self { size, checkpoint: shorter.note.clone(), prefix })
+        let prefix = Prefix { size, root, proof, note: longer.text.clone() };
+        // It is checked as anyone else would check it.
+        let halves = (Prefix::open(&shorter.text, key).ok()?, Prefix::open(&prefix.to_string(), key).ok()?);
+        compare_statements(&halves.0, &halves.1)?.is_fork.then(|| Self {
+            size,
+            checkpoint: shorter.text.clone(),
+            prefix,
+        })
     }
 }

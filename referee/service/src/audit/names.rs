@@ -56,12 +56,34 @@ impl KeyHistory {
     ///
     /// If the entry [is a decline](Entry::is_decline), the one name is that of the key that is against the commit.
     pub fn signers(&self, entry: &Entry) -> Vec<String> {
+        self.named_signers(entry).into_iter().map(|(name, _)| name).collect()
+    }
+
+    /// The same, with the key beside each name.
+    pub fn named_signers(&self, entry: &Entry) -> Vec<(String, PublicKey)> {
         let Some(envelope) = entry.envelope() else { return Vec::new() };
         let contract = self.contract(envelope.commit.contract());
         let name = |key| contract.and_then(|keys| keys.present_name(key)).unwrap_or_else(|| format!("{key:.8}…"));
-        let mut names: Vec<String> = envelope.signatures.keys().map(name).collect();
-        names.sort();
-        names
+        let mut named: Vec<(String, PublicKey)> = envelope.signatures.keys().map(|key| (name(key), *key)).collect();
+        named.sort();
+        named
+    }
+
+    /// Whether `entry` has a signature by a key that is called `who` just before it. That is a path such as
+    /// `/board/c.id`, the last part of one such as `c`, a label such as `c#2`, or `founder`.
+    pub fn is_signed_by(&self, entry: &Entry, who: &str) -> bool {
+        let Some(envelope) = entry.envelope() else { return false };
+        let Some(keys) = self.contract(envelope.commit.contract()) else { return false };
+        let bare = who.strip_suffix(".id").unwrap_or(who);
+        envelope.signatures.keys().any(|key| {
+            let is_meant = |path: &Path| {
+                path.stem() == bare
+                    || path.as_str().strip_suffix(".id") == Some(bare)
+                    || keys.label_at(path, key) == who
+            };
+            let mut paths = keys.keys.get(key).into_iter().flat_map(|record| &record.held_at);
+            (who == FOUNDER && *key == keys.founder) || paths.any(|(_, path)| is_meant(path))
+        })
     }
 
     /// Whether every key has kept its paths and no name has had two keys, so that plain names tell the whole story.

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use ledger::{Checkpoint, Entry, LogId, Origin, PublicKey, WitnessKey};
+use ledger::{Checkpoint, Entry, LogId, Origin, PublicKey, Statement, WitnessKey};
 use serde::Serialize;
 
 use crate::logs::{Clock, span_text, time_text};
@@ -76,12 +76,13 @@ impl TimeCheck {
         Self { own_clock, witnesses: Vec::new(), warnings: HashMap::new() }
     }
 
-    /// Takes note of the valid cosignatures by `witnesses` in `note`, if that is a checkpoint by the referee with `key`.
+    /// Takes note of the valid cosignatures by `witnesses` in `note`, if that is a [`Statement`] by the referee with `key`.
     /// Call it before the entries that the checkpoint covers are checked.
     pub fn add_checkpoint(&mut self, note: &str, key: &PublicKey, witnesses: &[WitnessKey]) {
-        let Ok(Checkpoint { log, size, .. }) = Checkpoint::open(note, key) else { return };
+        let Ok(statement) = Statement::open(note, key) else { return };
+        let Checkpoint { log, size, .. } = statement.checkpoint;
         for witness in witnesses {
-            let Some((_, seconds)) = witness.find(note, note) else { continue };
+            let Some(seconds) = statement.cosigned_at(witness) else { continue };
             let time = seconds.saturating_mul(1000);
             if !self.witnesses.iter().any(|known| known.key == *witness) {
                 self.witnesses.push(Witnessed { key: witness.clone(), cosigned: Vec::new() });

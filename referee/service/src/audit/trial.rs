@@ -7,7 +7,6 @@ use std::sync::Arc;
 use contract_lang::{Denial, Rule, Trial};
 use ledger::{Body, Checkpoint, Entry, Log};
 
-use super::expect::Expectations;
 use super::export::replay_export;
 use super::failure::Failure;
 use super::names::KeyHistory;
@@ -65,6 +64,6 @@ pub fn try_rules<P: Plug>(
         }
         keys.add(entry);
     };
-    replay_export::<P>(file, Checkpoint::unverified, &Expectations::default(), &mut observer)?;
+    replay_export(file, Checkpoint::unverified, &mut observer)?;
     Ok(reports)
 }

@@ -51,7 +51,7 @@ impl<'a> Destination<'a> {
     /// Copies the acknowledged entries in the journal of `source`, which a referee may be serving meanwhile.
     pub fn back_up_folder(&self, source: &DataFolder, on_entry: &dyn Fn()) -> Result<Imported, StoreError> {
         let mut import = Import::new(self.store);
-        for frame in source.acknowledged_records()? {
+        for frame in source.acknowledged_records_with_register()? {
             on_entry();
             let frame = frame?;
             import.push(frame.log, frame.record)?;

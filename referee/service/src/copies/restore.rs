@@ -4,12 +4,12 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::io::{Read, Seek};
 
-use ledger::store::{Store, StoreError};
-use ledger::tree::{Frontier, StoredTree};
-use ledger::{Checkpoint, LogId, PublicKey};
+use ledger::store::{Record, Store, StoreError};
+use ledger::tree::{Frontier, Hash, StoredTree};
+use ledger::{Checkpoint, LogId, PublicKey, RegisterEntry, Registration};
 use serde::Serialize;
 
-use crate::audit::{Expectations, Failure, audit_export};
+use crate::audit::{Expectations, Failure, audit_export, audit_register};
 use crate::plug::Plug;
 
 /// How a copy of a log stands to what was signed.
@@ -30,7 +30,7 @@ pub enum Standing {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// The log.
+    /// The log, or [`LogId::REGISTER`].
     pub log: LogId,
     /// How the copy stands.
     pub standing: Standing,
@@ -56,6 +56,31 @@ pub struct Restored {
 struct Evidence {
     checkpoints: Vec<Checkpoint>,
     recovered: u64,
+}
+
+/// Gathers the entries by which an export extends the copy of its log.
+struct Recovery {
+    copy_size: u64,
+    copy_root: Hash,
+    /// The tree of the export so far.
+    tree: Frontier,
+    missing: Vec<Record>,
+}
+
+impl Recovery {
+    fn of(store: &dyn Store, log: LogId) -> Result<Self, StoreError> {
+        let copy_size = store.size(&log)?;
+        let copy_root = StoredTree::new(store, log).root(copy_size)?;
+        Ok(Self { copy_size, copy_root, tree: Frontier::default(), missing: Vec::new() })
+    }
+
+    fn take(&mut self, record: Record) {
+        let is_first_missing = record.index == self.copy_size && self.tree.root() == self.copy_root;
+        self.tree.push(&record.hashes);
+        if is_first_missing || !self.missing.is_empty() {
+            self.missing.push(record);
+        }
+    }
 }
 
 /// The check of one copy. Give it the latest checkpoint or export of each log, and then finish it.
@@ -86,28 +111,45 @@ impl<'a> Restoration<'a> {
         export: impl Read + Seek + Send,
         key: &PublicKey,
     ) -> Result<Result<(), Failure>, StoreError> {
-        let copy_size = self.store.size(&log)?;
-        let copy_root = StoredTree::new(self.store, log).root(copy_size)?;
-        let mut tree = Frontier::default();
-        let mut extends_the_copy = false;
-        let mut missing = Vec::new();
+        let mut recovery = Recovery::of(self.store, log)?;
         let expectations = Expectations { log: Some(log), ..Expectations::default() };
-        let audited = audit_export::<P>(export, key, &expectations, &mut |_, entry, _| {
-            extends_the_copy |= entry.index == copy_size && tree.root() == copy_root;
-            let record = entry.to_record(&tree);
-            tree.push(&record.hashes);
-            if extends_the_copy {
-                missing.push(record);
+        match audit_export::<P>(export, key, &expectations, &mut |_, entry, _| {
+            recovery.take(entry.to_record(&recovery.tree))
+        }) {
+            Ok((checkpoint, _)) => self.recover(checkpoint, &recovery).map(Ok),
+            Err(failure) => Ok(Err(failure)),
+        }
+    }
+
+    /// Does [`Self::add_export`] for an export of the register. Each log's last registration counts as a checkpoint.
+    pub fn add_register(
+        &mut self,
+        export: impl Read + Seek,
+        key: &PublicKey,
+    ) -> Result<Result<(), Failure>, StoreError> {
+        let mut recovery = Recovery::of(self.store, LogId::REGISTER)?;
+        let mut latest: BTreeMap<LogId, Registration> = BTreeMap::new();
+        let audited = audit_register(export, key, |entry, record| {
+            recovery.take(record);
+            if let RegisterEntry::Log(registration) = entry {
+                latest.insert(registration.log, registration);
             }
         });
         let checkpoint = match audited {
-            Ok((checkpoint, _)) => checkpoint,
+            Ok(checkpoint) => checkpoint,
             Err(failure) => return Ok(Err(failure)),
         };
-        self.store.append(&log, &missing)?;
-        self.evidence.entry(log).or_default().recovered += missing.len() as u64;
+        for Registration { log, size, root } in latest.into_values() {
+            self.add_checkpoint(Checkpoint { origin: checkpoint.origin.clone(), log, size, root });
+        }
+        self.recover(checkpoint, &recovery).map(Ok)
+    }
+
+    fn recover(&mut self, checkpoint: Checkpoint, recovery: &Recovery) -> Result<(), StoreError> {
+        self.store.append(&checkpoint.log, &recovery.missing)?;
+        self.evidence.entry(checkpoint.log).or_default().recovered += recovery.missing.len() as u64;
         self.add_checkpoint(checkpoint);
-        Ok(Ok(()))
+        Ok(())
     }
 
     /// Releases each log that is whole.

@@ -18,5 +18,5 @@ pub(crate) use limits::WORKERS;
 pub use openapi::{Operation, Routes};
 pub use problem::Problem;
 pub use request::{LogPath, Payload, Query};
-pub(crate) use request::{Page, last_event_id, preferred_wait};
+pub(crate) use request::{Page, accepts_gzip, last_event_id, preferred_wait};
 pub use shared_work::{SharedWork, Ticket};

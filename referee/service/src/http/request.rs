@@ -27,6 +27,13 @@ pub struct LogPath {
     pub rest: String,
 }
 
+impl LogPath {
+    /// What stands for these in a route of the register.
+    pub(crate) fn of_register(rest: &str) -> Self {
+        Self { log: LogId::REGISTER, rest: rest.to_owned() }
+    }
+}
+
 impl<S: Send + Sync> FromRequestParts<S> for LogPath {
     type Rejection = Problem;
 
@@ -35,6 +42,9 @@ impl<S: Send + Sync> FromRequestParts<S> for LogPath {
         let parameters = parameters.map_err(|_| Problem::not_found("the path is not UTF-8"))?;
         let mut values = parameters.iter().map(|(_, value)| value);
         let log = values.next().unwrap_or_default().parse().map_err(Problem::not_found)?;
+        if log == LogId::REGISTER {
+            return Err(Problem::not_found("that is no log's id; the register is under /v1/register"));
+        }
         Ok(Self { log, rest: values.next().unwrap_or_default().to_owned() })
     }
 }
@@ -98,6 +108,16 @@ fn integer(name: &str, text: &str) -> Result<u64, Problem> {
 pub fn last_event_id(headers: &HeaderMap) -> Result<Option<u64>, Problem> {
     let id = headers.get("last-event-id").filter(|id| !id.is_empty());
     id.map(|id| integer("Last-Event-ID", &String::from_utf8_lossy(id.as_bytes()))).transpose()
+}
+
+/// Whether `Accept-Encoding` names gzip, and not with a weight of 0.
+pub fn accepts_gzip(headers: &HeaderMap) -> bool {
+    let codings = headers.get_all("accept-encoding").iter().filter_map(|value| value.to_str().ok());
+    codings.flat_map(|list| list.split(',')).any(|coding| {
+        let (name, weight) = coding.split_once(';').unwrap_or((coding, ""));
+        name.trim().eq_ignore_ascii_case("gzip")
+            && weight.trim().trim_start_matches(['q', 'Q', '=']).parse() != Ok(0.0_f32)
+    })
 }
 
 /// The time in a `Prefer: wait=SECONDS` header, as RFC 7240 defines it. A preference that cannot be read is ignored.

@@ -26,10 +26,13 @@ impl<G: Game> Referee<G> {
         envelope.decliner()?;
         let open_log = self.open(log)?;
         let verified = self.verifier.verify_decline(envelope);
+        if verified.is_ok() {
+            self.try_to_release(log)?;
+        }
         self.with_lock(open_log.lock(), |sequencer| {
             sequencer.log().addressee_of_decline(&commit)?;
             let verified = verified?;
-            self.check_hold(log, sequencer.log().tree())?;
+            self.check_hold(log)?;
             Ok(sequencer.decline(&verified, self.clock.now()?)??)
         })
     }

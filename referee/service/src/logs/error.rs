@@ -10,17 +10,25 @@ pub enum Error {
     #[error(transparent)]
     Rejected(#[from] Rejection),
     /// The referee has no such log.
-    #[error("this referee has no log {0}; check the id, and that this is the referee that created it")]
+    #[error("{}", no_log(.0))]
     NoLog(LogId),
     /// The store is a copy, and nothing has shown yet that it has all of this log.
     #[error(
-        "log {0} is read-only, because this referee runs on a copy that may lack entries; its operator can check the \
-         log with `referee restore` or a witness"
+        "{} is read-only, because this referee runs on a copy that may lack entries; its operator can check it with \
+         `referee restore` or a witness",
+        .0.in_words()
     )]
     ReadOnly(LogId),
     /// The store failed.
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+fn no_log(log: &LogId) -> String {
+    if *log == LogId::REGISTER {
+        return "this referee keeps no register".to_owned();
+    }
+    format!("this referee has no log {log}; check the id, and that this is the referee that created it")
 }
 
 impl Error {

@@ -14,7 +14,8 @@ use super::loading_turns::LoadingTurns;
 use super::metrics::Metrics;
 use super::open::{Capacity, OpenLogs};
 use super::open_log::{LockedLog, OpenLog};
-use super::witnesses::{RemoteWitness, Witnesses};
+use super::registrar::Registrar;
+use super::remote_witness::RemoteWitness;
 
 /// When a log that takes more bytes than this has been loaded, room is made at once, and not by the next sweep.
 const LARGE_LOG_BYTES: usize = 4 << 20;
@@ -31,7 +32,9 @@ pub struct Referee<G> {
     pub(super) store: Arc<dyn Store>,
     pub(super) clock: RefereeClock,
     pub(super) verifier: Verifier,
-    pub(super) witnesses: Witnesses,
+    pub(super) witnesses: Vec<RemoteWitness>,
+    pub(super) registrar: Arc<Registrar>,
+    has_register: bool,
     pub(crate) metrics: Metrics,
     pub(super) open_logs: Arc<OpenLogs<G>>,
     /// Summaries are kept only once this is known.
@@ -47,18 +50,22 @@ impl<G: Game + Send + 'static> Referee<G> {
     pub fn new(notary: Notary, store: Arc<dyn Store>) -> Self {
         store.seal_with(notary.seal_key());
         let open_logs = Arc::new(OpenLogs::default());
-        let listener = Arc::downgrade(&open_logs);
+        let registrar = Arc::new(Registrar::default());
+        let listeners = (Arc::downgrade(&open_logs), Arc::downgrade(&registrar));
         store.listen(Box::new(move |news| {
-            if let Some(open_logs) = listener.upgrade() {
+            if let Some((open_logs, registrar)) = listeners.0.upgrade().zip(listeners.1.upgrade()) {
                 open_logs.hear(news);
+                registrar.hear(news);
             }
         }));
         Self {
             notary,
             clock: RefereeClock::system(store.clone(), ClockLimits::default()),
+            has_register: store.keeps_register(),
             store,
             verifier: Verifier::default(),
-            witnesses: Witnesses::new(Vec::new()),
+            witnesses: Vec::new(),
+            registrar,
             metrics: Metrics::default(),
             open_logs,
             describe_game: OnceLock::new(),
@@ -124,7 +131,16 @@ impl<G: Game> Referee<G> {
 
     /// The same referee, with its checkpoints cosigned by `witnesses`.
     pub fn with_witnesses(self, witnesses: Vec<RemoteWitness>) -> Self {
-        Self { witnesses: Witnesses::new(witnesses), ..self }
+        Self { witnesses, ..self }
+    }
+
+    /// The same referee, which neither writes nor serves a register. A benchmark needs this to measure what one costs.
+    pub fn without_register(self) -> Self {
+        Self { has_register: false, ..self }
+    }
+
+    pub(super) fn has_register(&self) -> bool {
+        self.has_register
     }
 
     /// Its origin and key.
@@ -146,7 +162,8 @@ impl<G: Game> Referee<G> {
                 return Ok((id, false));
             }
             // This store is a copy. Its original may have created the log, with another time in its first entry.
-            self.check_hold(id, &Frontier::default())?;
+            self.release_on_witnesses_word(id, &Frontier::default())?;
+            self.check_hold(id)?;
         }
         let sequencer = match Sequencer::create(self.store.clone(), log, &first_record) {
             Ok(sequencer) => sequencer,
@@ -154,8 +171,8 @@ impl<G: Game> Referee<G> {
             Err(StoreError::Conflict) if self.store.size(&id)? > 0 => return Ok((id, false)),
             Err(other) => return Err(other.into()),
         };
+        self.note_growth(sequencer.log());
         self.keep_open(sequencer);
-        self.witnesses.note_growth(id);
         self.metrics.logs_created.inc();
         tracing::info!(log = %id, "log created");
         Ok((id, true))
@@ -239,7 +256,7 @@ impl<G: Game> Referee<G> {
     }
 
     /// Does `work` on a locked log, which is loaded first if it has to be. So however many requests wait for a log, it
-    /// is loaded once. If the log grows, the witnesses are told later.
+    /// is loaded once. If the log grows, the register and the witnesses are told later.
     pub(super) fn with_lock<T>(
         &self,
         mut locked: LockedLog<'_, G>,
@@ -255,7 +272,7 @@ impl<G: Game> Referee<G> {
         let result = work(&mut locked.sequencer);
         let log = locked.sequencer.log();
         if log.size() > size_before {
-            self.witnesses.note_growth(log.id());
+            self.note_growth(log);
         }
         if !was_loaded && locked.sequencer.footprint() > LARGE_LOG_BYTES {
             drop(locked);
@@ -264,10 +281,21 @@ impl<G: Game> Referee<G> {
         result
     }
 
+    /// Notes that `log` has grown. All its entries must be durable.
+    pub(super) fn note_growth(&self, log: &Log<G>) {
+        if self.has_register {
+            self.registrar.note_growth(log.id(), log.tree());
+        }
+        self.witnesses.iter().for_each(|witness| witness.note_growth(log.id()));
+    }
+
     /// The open log. If it was not open, only its first entry is read.
     pub(super) fn open(&self, log: LogId) -> Result<Arc<OpenLog<G>>, Error> {
         if let Some(open_log) = self.open_logs.get(&log) {
             return Ok(open_log);
+        }
+        if log == LogId::REGISTER {
+            return Err(Error::NoLog(log));
         }
         let sequencer = Sequencer::unloaded(self.store.clone(), log)?.ok_or(Error::NoLog(log))?;
         // A charter has no signature. What vouches for it is the log's id, which is its hash.

@@ -56,6 +56,7 @@ impl<G: Game> Referee<G> {
     /// The verdict that a commit would get, as its ruling if it would be accepted. Nothing of it is kept.
     pub fn check(&self, log: LogId, envelope: Envelope) -> Result<Option<Value>, Error> {
         let received = self.receive(log, envelope);
+        self.release_for(&received)?;
         self.judge(&received, received.open_log()?.lock(), |sequencer, verified, now| {
             sequencer.catch_up()?;
             sequencer.tick(now)?;
@@ -89,6 +90,7 @@ impl<G: Game> Referee<G> {
     /// A commit that finds its log locked waits with the others that do. Those of them that pass share one sync.
     fn enter(&self, received: &Received<G>) -> Result<Acknowledgement, Error> {
         let open_log = received.open_log()?;
+        self.release_for(received)?;
         let locked = open_log.try_lock();
         if locked.is_none()
             && let Ok(verified) = received.verified()
@@ -148,10 +150,15 @@ impl<G: Game> Referee<G> {
         let entered = Sequencer::accept_runs(sequencers.collect(), now);
         for ((locked, _), acknowledgements) in runs.iter().zip(&entered) {
             if acknowledgements.iter().any(Option::is_some) {
-                self.witnesses.note_growth(locked.sequencer.log().id());
+                self.note_growth(locked.sequencer.log());
             }
         }
         entered
+    }
+
+    /// Asks the witnesses about a held log, before its lock is taken. A commit that is badly signed is not worth that.
+    fn release_for(&self, received: &Received<G>) -> Result<(), Error> {
+        if received.verified().is_ok() { self.try_to_release(received.log) } else { Ok(()) }
     }
 
     fn count(&self, received: &Received<G>, verdict: &'static str) {
@@ -171,7 +178,7 @@ impl<G: Game> Referee<G> {
         self.with_lock(locked, |sequencer| {
             sequencer.log().addressee(&received.commit)?;
             let verified = received.verified()?;
-            self.check_hold(received.log, sequencer.log().tree())?;
+            self.check_hold(received.log)?;
             decide(sequencer, verified, self.clock.now()?)
         })
     }

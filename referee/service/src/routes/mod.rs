@@ -9,6 +9,7 @@ mod operating;
 mod playground;
 mod proposal;
 mod reading;
+mod register;
 mod streams;
 mod submit;
 
@@ -23,6 +24,7 @@ pub fn all_routes<P: Plug>() -> GameRoutes<P::Game> {
         .merge(proposal::routes::<P>())
         .merge(following::routes::<P>())
         .merge(entries::routes::<P>())
+        .merge(register::routes::<P>())
         .merge(history::routes::<P>())
         .merge(streams::routes::<P>())
         .merge(playground::routes::<P>())

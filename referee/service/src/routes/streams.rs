@@ -19,7 +19,7 @@ use crate::http::{
 use crate::logs::Referee;
 use crate::plug::{GameRoutes, Plug};
 
-const JSON_LINES: &str = "application/jsonl";
+pub const JSON_LINES: &str = "application/jsonl";
 
 /// The events of a log from an index on, and how many they are.
 type NextEvents = SharedWork<(LogId, u64), (Bytes, u64)>;
@@ -96,13 +96,13 @@ fn as_event(record: Record) -> Vec<u8> {
     [format!("id: {}\ndata: ", record.index).as_bytes(), &record.entry, b"\n\n"].concat()
 }
 
-async fn export<P: Plug>(
+pub async fn export<P: Plug>(
     State(referee): State<Arc<Referee<P::Game>>>,
     caller: Caller,
     LogPath { log, .. }: LogPath,
 ) -> Answer {
     let cursor = Cursor::<P> { referee: referee.clone(), caller: caller.clone(), log, next: 0 };
-    let (size, note) = caller.work(move || Ok(referee.checkpoint(log)?)).await?;
+    let (size, trailer) = caller.work(move || Ok(referee.trailer(log)?)).await?;
     let lines = stream::try_unfold(cursor, move |mut cursor| async move {
         if cursor.next == size {
             return Ok::<_, Problem>(None);
@@ -110,7 +110,7 @@ async fn export<P: Plug>(
         let lines = cursor.advance(size, as_line).await?;
         Ok(Some((lines, cursor)))
     });
-    let trailer = stream::iter([Ok(ledger::export::trailer(&note).into())]);
+    let trailer = stream::iter([Ok(trailer.to_line().into())]);
     Ok(typed(JSON_LINES, Body::from_stream(lines.chain(trailer))))
 }
 

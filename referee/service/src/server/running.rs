@@ -4,6 +4,7 @@ use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::extract::Request;
@@ -20,7 +21,7 @@ use super::guard::{Guard, guard};
 use super::witness;
 use crate::http::admission::{Shared, Shares};
 use crate::http::{Access, Limits, WORKERS};
-use crate::logs::Referee;
+use crate::logs::{Error, Referee};
 use crate::plug::GameRoutes;
 
 /// So many connections may wait to be accepted.
@@ -28,6 +29,7 @@ const BACKLOG: u32 = 4096;
 const SWEEP_INTERVAL: Duration = Duration::from_millis(100);
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(2);
 const CLOCK_INTERVAL: Duration = Duration::from_secs(1);
+const REGISTER_INTERVAL: Duration = Duration::from_secs(1);
 const WITNESS_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a stop waits for answers that are on their way.
 const GRACE: Duration = Duration::from_secs(1);
@@ -45,6 +47,8 @@ pub struct Server {
     connection_permits: Arc<Semaphore>,
     most_connections: u32,
     is_private: bool,
+    /// What is done once the last connection has closed.
+    last_chore: Option<Box<dyn FnOnce() + Send + Sync>>,
 }
 
 impl Server {
@@ -72,6 +76,7 @@ impl Server {
             connection_permits: Arc::new(Semaphore::new(0)),
             most_connections: 0,
             is_private: false,
+            last_chore: None,
         })
     }
 
@@ -121,7 +126,16 @@ impl Server {
         self.spawn(repeat(referee.clone(), SUMMARY_INTERVAL, Referee::save_summaries));
         // A doubt is logged where it is found, and a store that is away is reported by the requests that need it.
         self.spawn(repeat(referee.clone(), CLOCK_INTERVAL, |referee| drop(referee.check_clock())));
-        self.spawn(repeat(referee, WITNESS_INTERVAL, Referee::tell_witnesses));
+        self.spawn(repeat(referee.clone(), REGISTER_INTERVAL, logging_failures(Referee::update_register)));
+        self.spawn(repeat(referee.clone(), REGISTER_INTERVAL, logging_failures(Referee::review_register)));
+        for place in 0..referee.witness_count() {
+            self.spawn(repeat(referee.clone(), WITNESS_INTERVAL, move |referee| referee.tell_witness(place)));
+        }
+        // So a copy that is made after a stop is exactly what the register and the witnesses know.
+        self.last_chore = Some(Box::new(move || {
+            logging_failures(Referee::update_register)(&referee);
+            referee.tell_witnesses();
+        }));
     }
 
     /// Starts answering for `witness` instead, and returns.
@@ -181,15 +195,34 @@ impl Drop for Server {
         // Once every permit can be had, every connection has closed.
         let all_closed = self.connection_permits.acquire_many(self.most_connections);
         let _ = runtime.block_on(async { tokio::time::timeout(GRACE, all_closed).await });
+        if let Some(chore) = self.last_chore.take() {
+            let _ = runtime.block_on(async { tokio::time::timeout(GRACE, tokio::task::spawn_blocking(chore)).await });
+        }
         runtime.shutdown_timeout(GRACE);
     }
 }
 
 /// Does `chore` again and again, with a pause of `interval` before each time.
-async fn repeat<G: Send + Sync + 'static>(referee: Arc<Referee<G>>, interval: Duration, chore: fn(&Referee<G>)) {
+async fn repeat<G: Send + Sync + 'static>(
+    referee: Arc<Referee<G>>,
+    interval: Duration,
+    chore: impl Fn(&Referee<G>) + Send + Sync + 'static,
+) {
+    let chore = Arc::new(move || chore(&referee));
     loop {
         tokio::time::sleep(interval).await;
-        let referee = referee.clone();
-        let _ = tokio::task::spawn_blocking(move || chore(&referee)).await;
+        let chore = chore.clone();
+        let _ = tokio::task::spawn_blocking(move || chore()).await;
+    }
+}
+
+/// A `chore` on the register that logs its failure, unless it failed the last time too.
+fn logging_failures<G>(chore: fn(&Referee<G>) -> Result<(), Error>) -> impl Fn(&Referee<G>) {
+    let has_failed = AtomicBool::new(false);
+    move |referee| {
+        let outcome = chore(referee);
+        if let (false, Err(error)) = (has_failed.swap(outcome.is_err(), Ordering::Relaxed), outcome) {
+            tracing::warn!(%error, "the register is falling behind");
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde_json::json;
+use wording::inert;
 
 use super::{Results, page};
 use crate::files::write;
@@ -29,7 +30,7 @@ fn experiments_csv(results: &Results) -> String {
     let figure_or_blank = |known: Option<f64>| known.map(figure).unwrap_or_default();
     let mut lines = Vec::new();
     for row in &results.experiments {
-        let mut cells = vec![inert(&row.name), inert(&row.teams[0]), inert(&row.teams[1])];
+        let mut cells = [&row.name, &row.teams[0], &row.teams[1]].map(|text| inert(text)).to_vec();
         cells.push(row.games.len().to_string());
         cells.extend(row.counts.map(|count| count.to_string()));
         cells.extend([row.score.value, row.score.low, row.score.high].map(figure));
@@ -65,11 +66,6 @@ fn games_csv(results: &Results) -> String {
         }
     }
     csv(header, lines)
-}
-
-/// `text`, with an apostrophe before it if a spreadsheet would otherwise take it for a formula.
-fn inert(text: &str) -> String {
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.to_owned() }
 }
 
 /// A table as CSV. `header` has the titles of the columns, with spaces between them.

@@ -1,7 +1,7 @@
 //! The offline audit, as a process of its own.
 
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -51,9 +51,13 @@ pub fn export_and_audit(
     let export = referee.client().export(log)?;
     ledger::files::replace(file, export).with_context(|| format!("cannot write {}", file.display()))?;
     drop(referee);
+    run_and_watch(launcher, launcher.audit_command(file, &key)?)
+}
 
+/// Runs a `command` that audits something, and must find it sound.
+pub fn run_and_watch(launcher: &dyn Launcher, mut command: Command) -> Result<AuditCost> {
     let started = Instant::now();
-    let mut audit = launcher.audit_command(file, &key)?.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let mut audit = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let mut peak_megabytes = 0.0;
     loop {
         if let Some(megabytes) = launcher.peak_memory(&audit) {

@@ -1,13 +1,13 @@
 //! Many writers on one log, against the same writers on a log each.
 
 use std::path::Path;
-use std::time::Instant;
 
 use anyhow::Result;
 use client::Client;
 use contract_lang::Action;
 use ledger::{Charter, Commit, SecretKey};
 
+use super::moves;
 use crate::connection::{self, Connection, Submitter};
 use crate::figure::{Figure, Target};
 use crate::launcher::Launcher;
@@ -58,7 +58,5 @@ fn rate(client: &Client, round: usize, writers_per_log: usize, commits_each: usi
             submitters.push(Submitter { connections: vec![Connection::to(client)?], requests });
         }
     }
-    let started = Instant::now();
-    connection::submit_all(submitters)?;
-    Ok((WRITERS * commits_each) as f64 / started.elapsed().as_secs_f64())
+    moves::rate(submitters)
 }

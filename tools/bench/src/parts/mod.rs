@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod audit;
+pub mod auditors;
 pub mod budget;
 pub mod crowd;
 pub mod gate;
@@ -10,6 +11,7 @@ pub mod latency;
 pub mod marks;
 pub mod memory;
 pub mod moves;
+pub mod register;
 pub mod simulation;
 pub mod team;
 pub mod wake;

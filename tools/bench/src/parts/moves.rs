@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use ledger::Origin;
 use ledger::store::DataFolder;
 use rayon::prelude::*;
 
@@ -61,20 +62,21 @@ pub fn measure_shared(
     Ok(Figure { work: format!("{}, PostgreSQL, {how}", figure.work), ..figure })
 }
 
-/// Plays the load against the clock, and stops the referees.
-fn play(referees: Vec<Box<dyn RunningReferee>>, load: Load, routing: Routing) -> Result<Figure> {
-    let Load { games, plies, signatures } = load;
-    let origin = referees.first().context("there is no referee to measure")?.client().identity()?.origin;
-    let signed = (0..games)
-        .into_par_iter()
-        .map(|seed| SignedGame::new(&origin, seed, plies, signatures))
-        .collect::<Result<Vec<_>>>()?;
+impl Load {
+    /// Its games, for a referee of `origin`.
+    pub fn signed_games(self, origin: &Origin) -> Result<Vec<SignedGame>> {
+        (0..self.games).into_par_iter().map(|seed| SignedGame::new(origin, seed, self.plies, self.signatures)).collect()
+    }
+}
+
+/// Opens each of `games` at one of `referees`, and gives the clients that are to send their moves.
+pub fn submitters(referees: &[&dyn RunningReferee], games: &[SignedGame], routing: Routing) -> Result<Vec<Submitter>> {
     let referees_per_game = match routing {
         Routing::ByGame => 1,
         Routing::ByMove => referees.len(),
     };
     let mut submitters = Vec::new();
-    for (number, game) in signed.iter().enumerate() {
+    for (number, game) in games.iter().enumerate() {
         game.open(referees[number % referees.len()].client())?;
         let its_referees = referees.iter().cycle().skip(number).take(referees_per_game);
         submitters.push(Submitter {
@@ -82,13 +84,28 @@ fn play(referees: Vec<Box<dyn RunningReferee>>, load: Load, routing: Routing) ->
             requests: game.moves.iter().map(connection::request).collect(),
         });
     }
+    Ok(submitters)
+}
+
+/// Runs `submitters` against the clock, and gives their commits a second.
+pub fn rate(submitters: Vec<Submitter>) -> Result<f64> {
+    let commits: usize = submitters.iter().map(|submitter| submitter.requests.len()).sum();
+    let started = Instant::now();
+    connection::submit_all(submitters)?;
+    Ok(commits as f64 / started.elapsed().as_secs_f64())
+}
+
+/// Plays the load, and stops the referees.
+fn play(referees: Vec<Box<dyn RunningReferee>>, load: Load, routing: Routing) -> Result<Figure> {
+    let Load { games, signatures, .. } = load;
+    let origin = referees.first().context("there is no referee to measure")?.client().identity()?.origin;
+    let signed = load.signed_games(&origin)?;
+    let submitters = submitters(&referees.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &signed, routing)?;
     let ceiling = Ceiling::of(signed.par_iter().flat_map(|game| &game.moves))?;
 
     // The ceiling is measured before and after, and the higher rate counts, since other work can only lower it.
     let ceiling_before = ceiling.rate()?;
-    let started = Instant::now();
-    connection::submit_all(submitters)?;
-    let moves_a_second = (games as usize * plies) as f64 / started.elapsed().as_secs_f64();
+    let moves_a_second = rate(submitters)?;
     drop(referees);
     let ceiling_after = ceiling.rate()?;
     Ok(Figure {

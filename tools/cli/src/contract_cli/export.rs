@@ -5,18 +5,26 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
+use ledger::LogId;
 use serde_json::json;
 use wording::{count, printable};
 
-use super::flags::RemoteLog;
+use super::export_all;
+use super::flags::MaybeLog;
 use crate::outcome::Outcome;
 use crate::{input, terminal};
 
-/// Download a log for `referee audit`, or its checkpoint or PGN
+/// Download a log for `referee audit`, or its checkpoint or PGN; or all that a referee has
 #[derive(Args)]
 pub struct Export {
     #[command(flatten)]
-    log: RemoteLog,
+    log: MaybeLog,
+    /// The referee's register and every log, into the folder --out, for `referee audit --all`
+    #[arg(long, requires = "out", conflicts_with_all = ["checkpoint", "pgn", "register"])]
+    all: bool,
+    /// The referee's register, in the place of a log
+    #[arg(long, conflicts_with = "pgn")]
+    register: bool,
     /// Only the signed checkpoint, to hold the referee to later
     #[arg(long, conflicts_with = "pgn")]
     checkpoint: bool,
@@ -31,7 +39,10 @@ pub struct Export {
 impl Export {
     pub fn run(self, json: bool) -> Outcome {
         let client = self.log.remote.client()?;
-        let log = self.log.log;
+        if let Some(folder) = self.out.as_deref().filter(|_| self.all) {
+            return export_all::run(client, folder, json);
+        }
+        let log = if self.register { LogId::REGISTER } else { self.log.log()? };
         let mut content: Box<dyn Read> = if self.checkpoint {
             Box::new(Cursor::new(client.checkpoint(log)?))
         } else if self.pgn {

@@ -54,3 +54,19 @@ pub struct RemoteLog {
     #[arg(long, env = "COUNTERSIGN_LOG", value_name = "ID", value_parser = input::log_id, display_order = 801)]
     pub log: LogId,
 }
+
+/// The same for a command that can also do without a log.
+#[derive(Args)]
+pub struct MaybeLog {
+    #[command(flatten)]
+    pub remote: Remote,
+    /// The log's id, as `contract create` printed it
+    #[arg(long, env = "COUNTERSIGN_LOG", value_name = "ID", value_parser = input::log_id, display_order = 801)]
+    pub log: Option<LogId>,
+}
+
+impl MaybeLog {
+    pub fn log(&self) -> Result<LogId> {
+        self.log.ok_or_else(|| usage("say which log with --log, or in COUNTERSIGN_LOG"))
+    }
+}

@@ -10,6 +10,7 @@ mod draft;
 mod draft_file;
 mod explain;
 mod export;
+mod export_all;
 mod flags;
 mod fmt;
 mod found;
@@ -21,14 +22,18 @@ mod log;
 mod make_roster;
 mod misnamed_tests;
 mod proposal;
+mod receipt;
 mod review;
 mod run;
 mod sending;
 mod sign;
 mod status;
+mod status_at;
 mod submit;
 mod suggest;
 mod verdict;
+mod verified;
+mod why;
 
 use std::process::ExitCode;
 
@@ -66,6 +71,8 @@ enum Command {
     Run(run::Run),
     Status(status::ShowStatus),
     Log(log::ShowLog),
+    Why(why::Why),
+    Receipt(receipt::GetReceipt),
     Export(export::Export),
     /// Print a completion script for a shell
     Completions {
@@ -94,6 +101,8 @@ pub fn main() -> ExitCode {
         Command::Run(command) => return command.run(),
         Command::Status(command) => command.run(json),
         Command::Log(command) => command.run(json),
+        Command::Why(command) => command.run(json),
+        Command::Receipt(command) => command.run(json),
         Command::Export(command) => command.run(json),
         Command::Completions { shell } => terminal::completions::<Cli>(shell),
     };

@@ -20,7 +20,7 @@ pub struct Sending {
     /// If it lacks signatures, wait until it is accepted, has expired, is void, or can no longer pass
     #[arg(long)]
     wait: bool,
-    /// Verify the receipt and save it, for `referee audit --receipt`
+    /// Verify the receipt and save it with its entry, for `referee audit --receipt`
     #[arg(long, value_name = "FILE")]
     receipt: Option<PathBuf>,
 }
@@ -147,10 +147,10 @@ fn afterlife(view: &ProposalView) -> String {
     }
 }
 
-/// The receipt is saved even if it does not verify, because it is then evidence against the referee.
+/// A receipt that does not verify is saved too, without an entry, because it is then evidence against the referee.
 fn save_receipt(client: &Client, log: LogId, accepted: &Accepted, path: &Path) -> Result<()> {
-    input::write(path, accepted.receipt.as_bytes())?;
-    let referee = client.identity()?;
-    client.verify_receipt(log, accepted, &referee.public_key)?;
-    Ok(())
+    let proved = client.identity().and_then(|referee| client.proved_entry(log, accepted, &referee.public_key));
+    let text = proved.as_ref().map_or_else(|_| accepted.receipt.clone(), ToString::to_string);
+    input::write(path, text.as_bytes())?;
+    Ok(proved.map(drop)?)
 }

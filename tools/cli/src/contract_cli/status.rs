@@ -1,5 +1,7 @@
 //! `contract status`.
 
+use std::path::Path;
+
 use anyhow::Result;
 use chess::{Board, numbered};
 use clap::Args;
@@ -9,29 +11,63 @@ use ledger::{LogId, PublicKey};
 use serde_json::json;
 use wording::{count, list, printable};
 
-use super::flags::Remote;
-use crate::outcome::Outcome;
+use super::status_at;
+use super::verified::VerifiedLog;
+use crate::describe;
+use crate::outcome::{Outcome, usage};
+use crate::rows::Format;
 use crate::terminal::{self, bold, dim};
-use crate::{describe, input};
 
 /// Show a log's game, contracts and open proposals; without a log, list the referee's logs
 #[derive(Args)]
+#[command(
+    override_usage = "contract status [OPTIONS] [CONTRACT]\n       contract status [OPTIONS] EXPORT [CONTRACT] --key KEY"
+)]
+#[command(after_help = "\
+With --key, it audits the log first, and shows every value, key and rule.
+
+Example:
+  contract status log.jsonl --key KEY --at 17")]
 pub struct ShowStatus {
-    /// Show this contract's values too
-    #[arg(requires = "log")]
-    contract: Option<String>,
+    /// Show this contract's values too. Before it may come an export, to read in the place of the referee
+    #[arg(num_args = 0..=2, value_name = "CONTRACT")]
+    subjects: Vec<String>,
+    /// Show the log as it was just after this entry
+    #[arg(long, value_name = "N", requires = "key")]
+    at: Option<u64>,
+    /// How to print it
+    #[arg(long, value_name = "FORMAT", default_value = "text", requires = "key", ignore_case = true)]
+    format: Format,
     #[command(flatten)]
-    remote: Remote,
-    /// The log's id, as `contract create` printed it
-    #[arg(long, env = "COUNTERSIGN_LOG", value_name = "ID", value_parser = input::log_id)]
-    log: Option<LogId>,
+    log: VerifiedLog,
 }
 
 impl ShowStatus {
     pub fn run(self, json: bool) -> Outcome {
-        let client = self.remote.client()?;
-        match (self.log, &self.contract) {
-            (None, _) => show_referee(&client, json)?,
+        // A contract may have the name of a file, so without --key a lone name is a contract's wherever it can be.
+        let can_be_contract = !self.log.has_key() && self.log.at_referee.log.is_some();
+        let is_file = |name: &str| name == "-" || Path::new(name).exists() || name.ends_with(".jsonl");
+        let (file, contract) = match &self.subjects[..] {
+            [file, contract] => (Some(file), Some(contract)),
+            [file] if is_file(file) && (!can_be_contract || file.ends_with(".jsonl") && Path::new(file).exists()) => {
+                (Some(file), None)
+            }
+            other => (None, other.first()),
+        };
+        if file.is_some() || self.log.has_key() {
+            return status_at::show(
+                &self.log,
+                file.map(Path::new),
+                contract.map(String::as_str),
+                self.at,
+                self.format,
+                json,
+            );
+        }
+        let client = self.log.at_referee.remote.client()?;
+        match (self.log.at_referee.log, contract) {
+            (None, None) => show_referee(&client, json)?,
+            (None, Some(_)) => return Err(usage("say which log has that contract, with --log or in COUNTERSIGN_LOG")),
             (Some(log), None) => show_log(&client, log, json)?,
             (Some(log), Some(name)) => show_contract(&client, log, name, json)?,
         }
@@ -49,7 +85,7 @@ fn show_referee(client: &Client, json: bool) -> Result<()> {
     say!("referee {}, key {}, {}", identity.origin, identity.public_key, count(logs.len(), "log"));
     for status in logs {
         let what = match &status.game {
-            Some(game) => turn_or_result(game),
+            Some(game) => describe::turn_or_result(game),
             None => printable(&list(status.contracts.keys(), "and")).into_owned(),
         };
         say!("{}  {}, {what}", status.log, count(status.size, "entry"));
@@ -102,14 +138,6 @@ fn show_contract(client: &Client, log: LogId, name: &str, json: bool) -> Result<
     Ok(())
 }
 
-fn turn_or_result(game: &GameStatus) -> String {
-    let text = match &game.reason {
-        Some(reason) => format!("{} ({reason})", game.result),
-        None => format!("{} to move at ply {}", game.turn, game.ply),
-    };
-    printable(&text).into_owned()
-}
-
 fn print_game(game: &GameStatus) {
     if let Ok(board) = Board::from_fen(&game.fen) {
         say!("\n{}", board.diagram());
@@ -118,7 +146,7 @@ fn print_game(game: &GameStatus) {
         Some(san) => format!("{} · ", numbered(game.ply.saturating_sub(1), &printable(san))),
         None => String::new(),
     };
-    say!("{last_move}{}", bold(turn_or_result(game)));
+    say!("{last_move}{}", bold(describe::turn_or_result(game)));
     let is_over = game.reason.is_some();
     if !is_over {
         for side in &game.draw_offers {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use contract_lang::testfile::TestFile;
 use contract_lang::{RuleFile, Source, toml_reader};
+use ledger::Policy;
 use serde_json::Value;
 
 use crate::outcome::{BadFile, usage};
@@ -69,6 +70,11 @@ pub fn saved_note(path: &Path, name: &str) -> Result<(String, Value)> {
     let lines: Vec<&str> = text.trim().lines().map(str::trim).collect();
     let note = lines.join("\n") + "\n";
     Ok((note, json))
+}
+
+/// Reads a C2SP trust policy.
+pub fn policy(path: &Path) -> Result<Policy> {
+    source(path)?.text().parse().map_err(|error| usage(format!("{}, {error}", path.display())))
 }
 
 /// Writes a file whole or not at all.

@@ -53,6 +53,10 @@ enum Part {
     Shared,
     /// The offline audit
     Audit,
+    /// What the register costs the rate of moves
+    Register,
+    /// `audit --all` on many short logs, and a question about a long export
+    Auditors,
     /// One client, one commit at a time
     Latency,
     /// 32 writers on one log, against 32 logs
@@ -126,6 +130,8 @@ impl Bench {
                 }
             }
             Part::Audit => suite.audit(games * u64::from(self.plies))?,
+            Part::Register => suite.register(games, plies)?,
+            Part::Auditors => suite.auditors(self.entries)?,
             Part::Latency => suite.latency(plies)?,
             Part::Crowd => suite.crowd(plies)?,
             Part::Memory => suite.memory(self.open_games)?,
@@ -163,11 +169,15 @@ impl Launcher for Program {
     }
 
     fn start_referee(&self, data: &Path) -> Result<Box<dyn RunningReferee>> {
-        Ok(Box::new(ChildReferee::start(&self.0, data, None)?))
+        Ok(Box::new(ChildReferee::start(&self.0, data, None, &[])?))
+    }
+
+    fn start_referee_without_register(&self, data: &Path) -> Result<Box<dyn RunningReferee>> {
+        Ok(Box::new(ChildReferee::start(&self.0, data, None, &["--without-register"])?))
     }
 
     fn start_referee_on_database(&self, data: &Path, url: &str) -> Result<Box<dyn RunningReferee>> {
-        Ok(Box::new(ChildReferee::start(&self.0, data, Some(url))?))
+        Ok(Box::new(ChildReferee::start(&self.0, data, Some(url), &[])?))
     }
 
     fn audit_command(&self, export: &Path, key: &PublicKey) -> Result<Command> {

@@ -29,8 +29,8 @@ pub struct ChildReferee {
 
 impl ChildReferee {
     /// Starts `program` on `data` and a free port, and waits until it is ready. Its logs are in the database at `store`
-    /// if there is one.
-    pub fn start(program: &Path, data: &Path, store: Option<&str>) -> Result<Self> {
+    /// if there is one. It is given the further `flags`.
+    pub fn start(program: &Path, data: &Path, store: Option<&str>, flags: &[&str]) -> Result<Self> {
         let mut command = Command::new(program);
         match store {
             Some(url) => command.env("COUNTERSIGN_STORE", url),
@@ -38,7 +38,8 @@ impl ChildReferee {
         };
         command
             .args(["serve", "--listen", "127.0.0.1:0", "--log-level", "warn", "--log-format", "text", "--data"])
-            .arg(data);
+            .arg(data)
+            .args(flags);
         let mut process = command
             .env(IS_CHILD, "1")
             .stdin(Stdio::piped())

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use anyhow::Result;
-use ledger::{Checkpoint, CheckpointError, CommitId, Fault, PublicKey, Receipt};
+use ledger::{
+    Checkpoint, CheckpointError, CommitId, Fault, LogId, Origin, Policy, ProvedEntry, PublicKey, Receipt, Statement,
+};
 use referee::audit::Failure;
 
 use crate::input::saved_note;
@@ -20,10 +22,19 @@ pub fn bad_evidence(path: &Path, error: &CheckpointError) -> anyhow::Error {
     if matches!(error, CheckpointError::Malformed(_)) { usage(message) } else { unsound(message) }
 }
 
-/// Reads a checkpoint, and verifies that `key` signed it.
-pub fn saved_checkpoint(path: &Path, key: &PublicKey) -> Result<Checkpoint> {
-    let (note, _) = saved_note(path, "checkpoint")?;
-    Checkpoint::open(&note, key).map_err(|error| bad_evidence(path, &error))
+/// Reads a checkpoint or the receipt of a registration, and verifies that `key` has signed for it.
+pub fn saved_statement(path: &Path, key: &PublicKey) -> Result<Statement> {
+    let (text, _) = saved_note(path, "checkpoint")?;
+    Statement::open(&text, key).map_err(|error| bad_evidence(path, &error))
+}
+
+/// Reads a receipt that holds its entry, and verifies nothing.
+pub fn saved_proof(path: &Path) -> Result<ProvedEntry> {
+    let (text, _) = saved_note(path, "receipt")?;
+    ProvedEntry::parse(&text).map_err(|error| {
+        let advice = "give the log's export too, or get a receipt that stands alone with `contract receipt`";
+        usage(format!("{}: {error}; {advice}", path.display()))
+    })
 }
 
 /// Reads a receipt, and verifies that `key` signed the checkpoint in it. It gives both, and the commit's id if the
@@ -35,4 +46,14 @@ pub fn saved_receipt(path: &Path, key: &PublicKey) -> Result<(Receipt, Checkpoin
     // This is not read as a `wire::Acceptance`, so that the id is still checked when other members were left out.
     let commit = answer["id"].as_str().and_then(|id| id.parse().ok());
     Ok((receipt, checkpoint, commit))
+}
+
+/// Checks that `policy`, if it names any log, names under `key` either `log` or the register of the referee of `origin`.
+pub fn check_origin(policy: &Policy, key: &PublicKey, origin: &Origin, log: LogId) -> Result<()> {
+    let lines = [origin.of_log(&log), origin.of_log(&LogId::REGISTER)];
+    let is_named = policy.logs().iter().any(|(line, its_key)| *its_key == Some(*key) && lines.contains(line));
+    if is_named || policy.logs().is_empty() {
+        return Ok(());
+    }
+    Err(unsound(format!("the policy does not name {}", lines[0])))
 }

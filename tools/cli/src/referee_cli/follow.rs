@@ -2,12 +2,11 @@
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
-use backon::{BlockingRetryable, ConstantBuilder};
 use client::Client;
-use ledger::{Fault, LogId, Origin, Prefix, PublicKey};
+use ledger::export::Trailer;
+use ledger::{Fault, LogId, Origin, Policy, Prefix, PublicKey, WitnessKey};
 use referee::Chess;
 use referee::audit::{Expectations, Failure, Observer, Report, TimeCheck};
 use serde_json::json;
@@ -17,9 +16,8 @@ use super::evidence::bad_evidence;
 use crate::input;
 use crate::input::saved_note;
 use crate::outcome::{Outcome, usage};
+use crate::remote_source::{PAUSE, patiently};
 use crate::terminal::{self, bad, good};
-
-const PAUSE: Duration = Duration::from_secs(1);
 
 /// Audits a live log as it grows.
 pub struct Follower<'a> {
@@ -27,26 +25,23 @@ pub struct Follower<'a> {
     pub log: LogId,
     pub key: PublicKey,
     pub expectations: &'a Expectations,
+    pub policy: &'a Policy,
     /// It is given each checkpoint, for the times of its cosignatures.
     pub times: &'a RefCell<TimeCheck>,
     /// Where the two halves of a proof go.
     pub proof_folder: &'a Path,
 }
 
-/// Asks until the referee answers. It may be restarting, and that is when histories change.
-fn patiently<T>(ask: impl Fn() -> Result<T, client::Error>) -> Result<T, client::Error> {
-    let is_away = |error: &client::Error| {
-        matches!(error, client::Error::Unreachable { .. })
-            || error.problem().is_some_and(|problem| problem.code == "busy")
-    };
-    let mut has_told = false;
-    let tell_once = |error: &client::Error, _| {
-        if !has_told {
-            note!("waiting: {error}");
-        }
-        has_told = true;
-    };
-    ask.retry(ConstantBuilder::new().with_delay(PAUSE).without_max_times()).when(is_away).notify(tell_once).call()
+/// Every witness that the auditor has named.
+pub fn witnesses_of(expectations: &Expectations, policy: &Policy) -> Vec<WitnessKey> {
+    expectations.witnesses.iter().chain(policy.witnesses().map(|(key, _)| key)).cloned().collect()
+}
+
+/// Gives `times` the cosignatures in `trailer`.
+pub fn note_times(times: &mut TimeCheck, trailer: &Trailer, key: &PublicKey, witnesses: &[WitnessKey]) {
+    for statement in trailer.registration.iter().chain([&trailer.checkpoint]) {
+        times.add_checkpoint(statement, key, witnesses);
+    }
 }
 
 impl LiveLog for Follower<'_> {
@@ -56,10 +51,16 @@ impl LiveLog for Follower<'_> {
         self.log
     }
 
-    fn checkpoint(&self) -> Result<String, client::Error> {
-        let note = patiently(|| self.client.checkpoint(self.log))?;
-        self.times.borrow_mut().add_checkpoint(&note, &self.key, &self.expectations.witnesses);
-        Ok(note)
+    fn checkpoint(&self) -> Result<Trailer, client::Error> {
+        let witnesses = witnesses_of(self.expectations, self.policy);
+        // A referee that cannot register the log now, or keeps no register, may still have cosignatures of the log's own.
+        let registered = (!witnesses.is_empty()).then(|| self.client.registered_checkpoint(self.log).ok()).flatten();
+        let trailer = match registered {
+            Some(trailer) => trailer,
+            None => Trailer::new(patiently(|| self.client.checkpoint(self.log))?, None),
+        };
+        note_times(&mut self.times.borrow_mut(), &trailer, &self.key, &witnesses);
+        Ok(trailer)
     }
 
     fn entries(&self, start: u64, limit: u64) -> Result<Vec<Vec<u8>>, client::Error> {
@@ -85,31 +86,41 @@ impl Follower<'_> {
     pub fn run(&self, observer: Observer<'_>) -> Result<(Origin, Report)> {
         // A wrong URL is reported at once. Only a referee that has been reached before is waited for.
         self.client.status(self.log)?;
-        let error = match follow::<Chess, _>(self, &self.key, self.expectations, observer) {
+        let error = match follow::<Chess, _>(self, &self.key, self.expectations, self.policy, observer) {
             Ok(followed) => return Ok((followed.origin, followed.report)),
             Err(error) => error,
         };
         let message = error.to_string();
         let fault = match error {
             FollowError::Unreadable(error) => return Err(error.into()),
+            FollowError::Disk(error) => return Err(error.into()),
             FollowError::Unsound(fault) => fault,
-            FollowError::Forked(proof) => Fault::whole(format!("{message}. The proof: {}", self.save(&proof))),
+            FollowError::Forked(proof) => Fault::whole(format!(
+                "{message}. The proof: {}",
+                save_fork(&proof, self.log, &self.key, self.proof_folder)
+            )),
         };
         Err(Failure::from(fault).into())
     }
+}
 
-    /// Writes the two halves of `proof`, and gives the command that checks them.
-    fn save(&self, proof: &ForkProof) -> String {
-        let path_of = |half: &str| self.proof_folder.join(format!("fork-{:.12}-{half}.txt", self.log));
-        let checkpoint_path = path_of("a");
-        let prefix_path = path_of("b");
-        let written = input::write(&checkpoint_path, proof.checkpoint.as_bytes())
-            .and_then(|()| input::write(&prefix_path, proof.prefix.to_string().as_bytes()));
-        if let Err(error) = written {
-            note!("{error:#}; keep these two by hand:\n\n{}\n{}", proof.checkpoint, proof.prefix);
-        }
-        format!("referee audit --fork {} {} --key {}", checkpoint_path.display(), prefix_path.display(), self.key)
+/// Writes the two halves of `proof` in `folder`, and gives the command that checks them.
+pub fn save_fork(proof: &ForkProof, log: LogId, key: &PublicKey, folder: &Path) -> String {
+    let first = save_proof(folder, "fork", log, "-a.txt", &proof.checkpoint);
+    let second = save_proof(folder, "fork", log, "-b.txt", &proof.prefix.to_string());
+    format!("referee audit --fork {first} {second} --key {key}")
+}
+
+/// Writes one file of a proof about `log`, and gives its path as a word for a shell.
+pub fn save_proof(folder: &Path, kind: &str, log: LogId, ending: &str, text: &str) -> String {
+    let name = if log == LogId::REGISTER { "register".to_owned() } else { format!("{log:.12}") };
+    let path = folder.join(format!("{kind}-{name}{ending}"));
+    let written =
+        std::fs::create_dir_all(folder).map_err(Into::into).and_then(|()| input::write(&path, text.as_bytes()));
+    if let Err(error) = written {
+        note!("{error:#}; keep this by hand:\n\n{text}");
     }
+    terminal::shell_word(&path.to_string_lossy())
 }
 
 /// Whether two signed statements about a log agree.
@@ -127,7 +138,7 @@ pub fn check_fork(files: &[PathBuf], key: &PublicKey, json: bool) -> Outcome {
         terminal::json(&json!({"sound": !is_fork, "fork": is_fork, "log": log, "size": size}));
     } else if is_fork {
         let verdict = bad("FORK PROVED");
-        say!("{verdict}: this key has signed two different roots for the first {size} entries of log {log}");
+        say!("{verdict}: this key has signed two different roots for the first {size} entries of {}", log.in_words());
     } else {
         say!("{}: both give the same root for the first {size} entries of log {log}", good("no fork"));
     }

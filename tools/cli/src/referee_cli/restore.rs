@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use ledger::store::DataFolder;
-use ledger::{Checkpoint, PublicKey, Receipt, export};
+use ledger::{Checkpoint, LogId, PublicKey, Receipt, export};
 use referee::Chess;
+use service::audit::monitor::{ExportFolder, Source};
 use service::copies::{Finding, Restoration, Standing};
 use wording::count;
 
@@ -29,7 +30,8 @@ use crate::terminal::{self, bad, good};
 pub struct Restore {
     /// The copy: a data folder, or a postgres:// URL
     store: String,
-    /// The latest checkpoint, receipt or export of a log. An export also brings back the entries that the copy lacks
+    /// The latest checkpoint, receipt or export of a log or of the register, or a folder from `contract export --all`.
+    /// An export also brings back the entries that the copy lacks
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The referee's private key, where the copy is a database
@@ -51,6 +53,17 @@ fn note_of_export(path: &Path) -> std::io::Result<Option<String>> {
     Ok(note.filter(|_| export::Lines::new(BufReader::new(file)).nth(1).is_some()))
 }
 
+/// `path` itself or, if it is a folder of exports, each export in it.
+fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let folder = ExportFolder::new(path);
+    let logs = [Ok((LogId::REGISTER, 0))].into_iter().chain(folder.logs(false));
+    let files = logs.map(|listed| listed.map(|(log, _)| folder.file_of(log)));
+    files.collect::<Result<_, _>>().map_err(|error| input::cannot_read(path, &error))
+}
+
 /// The checkpoint in a file that holds a receipt or a checkpoint.
 fn note_of_receipt_or_checkpoint(path: &Path) -> Result<String> {
     let (text, _) = saved_note(path, "receipt")?;
@@ -70,7 +83,8 @@ fn read<'a>(path: &'a Path, key: &PublicKey) -> Result<Signed<'a>> {
 }
 
 fn print(finding: &Finding) {
-    let Finding { log, size, signed_size, recovered, .. } = finding;
+    let Finding { size, signed_size, recovered, .. } = finding;
+    let log = if finding.log == LogId::REGISTER { "register".to_owned() } else { finding.log.to_string() };
     let why = match finding.standing {
         Standing::Whole => {
             return say!("{log} {}: {}, {recovered} of them recovered", good("released"), count(*size, "entry"));
@@ -94,12 +108,16 @@ impl Restore {
         let notary = place.notary(&self.key)?;
         let key = notary.public_key();
         let store = place.open_alone(&notary)?;
-        let files = self.files.iter().map(|path| read(path, &key)).collect::<Result<Vec<_>>>()?;
+        let paths = self.files.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat();
+        let files = paths.iter().map(|path| read(path, &key)).collect::<Result<Vec<_>>>()?;
 
         let mut restoration = Restoration::begin(&*store)?;
         for Signed { path, checkpoint, is_export } in files {
             if is_export {
-                let audited = restoration.add_export::<Chess>(checkpoint.log, open_export(path)?, &key)?;
+                let audited = match checkpoint.log {
+                    LogId::REGISTER => restoration.add_register(open_export(path)?, &key)?,
+                    log => restoration.add_export::<Chess>(log, open_export(path)?, &key)?,
+                };
                 audited.with_context(|| format!("{} is not sound", path.display()))?;
             } else {
                 restoration.add_checkpoint(checkpoint);
@@ -108,14 +126,19 @@ impl Restore {
         let restored = restoration.finish()?;
 
         if let Some(log) = restored.released_in_error {
-            note!("{log} had been released in error, so all earlier releases are withdrawn");
+            note!("{} had been released in error, so all earlier releases are withdrawn", log.in_words());
         }
         if json {
-            terminal::json(&serde_json::json!({"logs": restored.findings}));
+            let (register, logs): (Vec<&Finding>, Vec<&Finding>) =
+                restored.findings.iter().partition(|finding| finding.log == LogId::REGISTER);
+            terminal::json(&serde_json::json!({"logs": logs, "register": register.first()}));
         } else {
             restored.findings.iter().for_each(print);
         }
         note!("logs in {place} that are not released, and new ones, wait for a witness or `serve --accept-rollback`");
+        if store.is_held(Some(&LogId::REGISTER))? {
+            note!("so does the register, which records nothing meanwhile; give its latest export too, if you have one");
+        }
         Ok(restored.findings.iter().all(|finding| finding.standing == Standing::Whole))
     }
 }

@@ -50,6 +50,12 @@ pub struct Serve {
     /// A witness to have checkpoints cosigned by: its URL, and its verifier key or a file with it
     #[arg(long, num_args = 2, value_names = ["URL", "KEY"])]
     witness: Vec<String>,
+    /// The same for each witness that has a URL in this C2SP tlog-policy file
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Keep no register. This is for `referee bench`, which measures what one costs
+    #[arg(long, hide = true)]
+    without_register: bool,
     #[command(flatten)]
     logging: Logging,
     #[command(flatten)]
@@ -123,6 +129,7 @@ impl Serve {
             .with_open_logs(self.load.max_open_logs)
             .with_open_memory((self.load.max_open_memory << 20) as usize)
             .with_log_memory((self.load.max_log_memory << 20) as usize);
+        let referee = if self.without_register { referee.without_register() } else { referee };
         // A doubt is logged before the URL is printed. It does not stop the start, because reads still work.
         let _ = referee.check_clock();
         let limits = self.load.limits();
@@ -145,12 +152,28 @@ impl Serve {
     fn witnesses(&self) -> Result<Vec<RemoteWitness>> {
         // Clap gathers the two values of every `--witness` into one list.
         let (pairs, _) = self.witness.as_chunks();
-        let mut witnesses = Vec::new();
+        let mut wanted = Vec::new();
         for [url, key] in pairs {
-            let key = input::witness_key(key)?;
+            wanted.push((input::witness_key(key)?, url.clone()));
+        }
+        if let Some(path) = &self.policy {
+            let policy = input::policy(path)?;
+            wanted.extend(policy.witnesses().filter_map(|(key, url)| Some((key.clone(), url?.to_owned()))));
+            if !policy.is_met(|witness| wanted.iter().any(|(key, _)| key == witness)) {
+                let advice = "give each witness an Ed25519 key, and its URL at the end of its line";
+                return Err(usage(format!(
+                    "the witnesses that can be asked make no quorum of {}; {advice}",
+                    path.display()
+                )));
+            }
+        }
+        let mut witnesses = Vec::new();
+        for (place, (key, url)) in wanted.iter().enumerate() {
             // Making a client checks the URL and puts it in its usual form.
             let client = client::Client::new(url).map_err(usage)?;
-            witnesses.push(RemoteWitness::new(key, client.url()));
+            if !wanted[..place].iter().any(|(earlier, _)| earlier == key) {
+                witnesses.push(RemoteWitness::new(key.clone(), client.url()));
+            }
         }
         Ok(witnesses)
     }

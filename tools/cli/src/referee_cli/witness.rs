@@ -21,7 +21,7 @@ pub struct Witness {
     /// The witness's folder; it and the key are made on first start
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
-    /// A referee to witness, for all its logs: ORIGIN=KEY, or a file with its /v1/key or its format.json
+    /// A referee to witness, for its register and all its logs: ORIGIN=KEY, or a file with its /v1/key or its format.json
     #[arg(long, value_name = "REFEREE", required = true)]
     trust: Vec<String>,
     /// The address to listen on; port 0 picks a free one

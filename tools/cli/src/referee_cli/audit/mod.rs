@@ -1,5 +1,8 @@
 //! `referee audit`.
 
+mod all;
+mod listed;
+mod receipts;
 mod watcher;
 
 use std::cell::RefCell;
@@ -11,44 +14,71 @@ use anyhow::Result;
 use clap::Args;
 use client::Client;
 use ledger::store::DataFolder;
-use ledger::{LogId, Origin, PublicKey};
+use ledger::{LogId, Origin, Policy, PublicKey, Statement};
 use referee::audit::{
     Expectations, Expected, Failure, KeyHistory, Observer, Report, TimeCheck, audit_export, audit_folder,
 };
-use serde_json::{Value, json};
+use serde_json::json;
+use service::audit::check_cosigned;
 use wording::{count, printable};
 
+use self::all::WholeAudit;
+use self::listed::ListedEntries;
 use self::watcher::{Listing, Watcher};
 use super::audit_report;
 use super::audit_values::{self, StartingValue};
-use super::evidence::{saved_checkpoint, saved_receipt, unsound};
-use super::follow::{self, Follower};
+use super::evidence::{check_origin, saved_receipt, saved_statement, unsound};
+use super::follow::{self, Follower, note_times, witnesses_of};
 use crate::input;
 use crate::input::{open_export, saved_note, spooled};
 use crate::outcome::{Outcome, usage};
+use crate::remote_source::is_not_found;
 use crate::roster::Roster;
 use crate::terminal::{self, bad, bold, good};
 
-/// Verify a log offline: its checkpoint, tree, signatures, verdicts and moves
+/// The arguments that mean nothing to the check of a proof.
+const OF_AN_AUDIT: [&str; 11] =
+    ["source", "all", "follow", "witness", "policy", "log", "rules", "roster", "post", "checkpoint", "receipt"];
+
+/// Verify a log, or all of a referee's: checkpoints, trees, signatures, verdicts and moves
 #[derive(Args)]
-#[command(after_help = "Exit status: 0 sound, 1 not sound or not as expected, 2 usage.")]
+#[command(after_help = "\
+Exit status: 0 sound, 1 not sound or not as expected, 2 usage, or it could not be read.
+
+Examples:
+  referee audit log.jsonl --key KEY
+  referee audit https://referee.example.org --all --key KEY --state audited
+  referee audit --receipt payment.txt --key KEY")]
 pub struct Audit {
     /// An export (`-` for standard input), the data folder of a stopped referee, or the URL of a log or its referee
-    #[arg(value_name = "EXPORT", required_unless_present = "fork")]
+    #[arg(value_name = "EXPORT", required_unless_present_any = ["fork", "unregistered", "receipt"])]
     source: Option<PathBuf>,
+    /// Audit the referee's register and every log in it: at a URL, or in a folder from `contract export --all`
+    #[arg(long, requires = "source", conflicts_with_all = ["log", "rules", "roster", "post", "entries"])]
+    all: bool,
+    /// With --all: keep the audit's progress here, and go on from where it last stopped
+    #[arg(long, value_name = "DIR", requires = "all")]
+    state: Option<PathBuf>,
     /// With a URL: go on auditing until the game ends. If history is rewritten, write the proof and exit
-    #[arg(long)]
+    #[arg(long, requires = "source")]
     follow: bool,
-    /// Where --follow writes its proof
-    #[arg(long, value_name = "DIR", default_value = ".", requires = "follow")]
+    /// Where --follow and --all write their proofs
+    #[arg(long, value_name = "DIR", default_value = ".")]
     proof_dir: PathBuf,
     /// Instead: check a proof of a fork, or two checkpoints of one size. Exits with 1 if they conflict
     #[arg(long, num_args = 2, value_names = ["A", "B"], requires = "key", action = clap::ArgAction::Set)]
-    #[arg(conflicts_with_all = ["source", "follow", "witness", "log", "rules", "roster", "post", "checkpoint", "receipt"])]
+    #[arg(conflicts_with_all = OF_AN_AUDIT)]
     fork: Vec<PathBuf>,
-    /// Fail unless this witness has cosigned the checkpoint: its verifier key, or a file with it
+    /// Instead: check a proof that an entry was left out of the register. Exits with 1 if it was
+    #[arg(long, num_args = 2, value_names = ["RECEIPT", "REGISTER"], requires = "key", action = clap::ArgAction::Set)]
+    #[arg(conflicts_with_all = OF_AN_AUDIT, conflicts_with = "fork")]
+    unregistered: Vec<PathBuf>,
+    /// Fail unless this witness has cosigned the checkpoint, or a register with it: its verifier key, or a file with that
     #[arg(long, value_name = "KEY")]
     witness: Vec<String>,
+    /// The same for the quorum of witnesses in a C2SP tlog-policy file. Its `log` line can stand in for --key
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     /// The referee's public key: hex digits, a verifier key, or a file. Optional for a data folder
     #[arg(long, value_name = "PUBLIC_KEY")]
     key: Option<String>,
@@ -67,7 +97,7 @@ pub struct Audit {
     /// Fail unless the log extends this checkpoint, saved earlier
     #[arg(long, value_name = "FILE")]
     checkpoint: Vec<PathBuf>,
-    /// Fail unless the log holds the commit that this receipt acknowledges
+    /// Fail unless the log holds the commit that this receipt acknowledges. With no EXPORT, verify the receipt alone
     #[arg(long, value_name = "FILE")]
     receipt: Vec<PathBuf>,
     /// Whether to list every entry; `auto` does for an export of up to 1,000
@@ -97,10 +127,77 @@ impl Audit {
         {
             return follow::check_fork(&self.fork, &input::public_key(key)?, json);
         }
+        let policy = self.policy.as_deref().map(input::policy).transpose()?.unwrap_or_default();
+        let key = self.referee_key(&policy)?;
+        let outcome = match (&self.unregistered[..], &self.source) {
+            ([receipt, register], _) => receipts::check_unregistered(receipt, register, &needed(key)?, json),
+            (_, None) => self.audit_receipts(needed(key)?, policy, json),
+            _ if self.all => self.audit_all(needed(key)?, policy, json),
+            _ => return self.audit_logs(key, &policy, json),
+        };
+        outcome.or_else(|error| self.report_failure(error, None, json))
+    }
+
+    /// The key from --key or from the policy. If there are both, the policy must name that key.
+    fn referee_key(&self, policy: &Policy) -> Result<Option<PublicKey>> {
+        let given = self.key.as_deref().map(input::public_key).transpose()?;
+        match (given, policy.logs()) {
+            (_, []) => Ok(given),
+            (None, [(_, Some(only))]) => Ok(Some(*only)),
+            (None, _) => Err(usage("say with --key which of the policy's logs this is")),
+            (Some(_), logs) if logs.iter().any(|(_, key)| *key == given) => Ok(given),
+            (Some(key), _) => Err(usage(format!("the policy has no log with the key {key}; check --key"))),
+        }
+    }
+
+    /// What --witness and --policy each demand.
+    fn policies(&self, policy: Policy) -> Result<[Policy; 2]> {
+        let witnesses = self.witness.iter().map(|given| input::witness_key(given)).collect::<Result<Vec<_>>>()?;
+        Ok([Policy::all_of(&witnesses), policy])
+    }
+
+    fn audit_receipts(&self, key: PublicKey, policy: Policy, json: bool) -> Outcome {
+        if !(self.rules.is_empty() && self.roster.is_empty() && self.post.is_empty() && self.checkpoint.is_empty()) {
+            return Err(usage(
+                "a receipt alone cannot be held to rules, keys or a checkpoint; give the log's export too",
+            ));
+        }
+        receipts::audit(&self.receipt, &key, self.log, &self.policies(policy)?, json)
+    }
+
+    fn audit_all(&self, key: PublicKey, policy: Policy, json: bool) -> Outcome {
+        let mut statements = self.statements(&key)?;
+        for path in &self.receipt {
+            let (receipt, ..) = saved_receipt(path, &key)?;
+            let of_registration = Statement::open(&saved_note(path, "receipt")?.0, &key);
+            statements.extend(of_registration.into_iter().chain(Statement::open(&receipt.note, &key)));
+        }
+        let client = match self.url()? {
+            Some(url) if url.contains("/v1/logs/") => {
+                return Err(usage("--all takes the URL of a referee, not of a log"));
+            }
+            Some(url) => Some(self.token.given_to(Client::new(url).map_err(usage)?)),
+            None => None,
+        };
+        let audit = WholeAudit {
+            key,
+            policies: &self.policies(policy)?,
+            state: self.state.as_deref(),
+            proof_folder: &self.proof_dir,
+            follow: self.follow,
+            json,
+        };
+        audit.run(client, self.source(), statements)
+    }
+
+    fn audit_logs(&self, key: Option<PublicKey>, policy: &Policy, json: bool) -> Outcome {
         let mut watcher = Watcher::new(self.listing(json));
+        if json && self.entries == Listing::Always {
+            watcher.keep_entries()?;
+        }
         // The observer gives it the entries, and whatever reads the log gives it the checkpoints.
         let times = RefCell::new(TimeCheck::new(Arc::new(referee::system_time)));
-        let audited = self.audit(&times, &mut |log, entry, (done, all)| {
+        let audited = self.audit(key, policy, &times, &mut |log, entry, (done, all)| {
             watcher.passed(log, entry, done, all);
             let warnings = times.borrow_mut().check(log.id(), entry);
             // A log that is followed may never come to a report.
@@ -110,13 +207,10 @@ impl Audit {
                 }
             }
         });
-        let histories = watcher.finish();
+        let (histories, listed) = watcher.finish()?;
         match audited {
-            Ok(audited) => {
-                self.print_sound(&audited, &histories, &times.borrow(), json);
-                Ok(true)
-            }
-            Err(error) => self.report_failure(error, json),
+            Ok(audited) => self.print_sound(&audited, &histories, listed, &times.borrow(), json),
+            Err(error) => self.report_failure(error, listed, json),
         }
     }
 
@@ -124,22 +218,25 @@ impl Audit {
         self.source.as_deref().unwrap_or(Path::new("-"))
     }
 
-    /// Entries are never listed beside JSON, and those of a whole data folder only on request.
+    /// Entries are never printed beside JSON, and those of a whole data folder only on request.
     fn listing(&self, json: bool) -> Listing {
         if json || (self.entries == Listing::Auto && self.source().is_dir()) { Listing::Never } else { self.entries }
     }
 
-    /// The log that the source names, if it is a URL.
-    fn remote_log(&self) -> Result<Option<RemoteLog>> {
-        let url = self.source().to_str().unwrap_or_default();
-        if !url.starts_with("http://") && !url.starts_with("https://") {
-            if self.follow {
-                return Err(usage("--follow needs the URL of a log, not a file"));
-            }
-            return Ok(None);
+    /// The source, if it is a URL.
+    fn url(&self) -> Result<Option<&str>> {
+        let url = self.source().to_str().filter(|url| url.starts_with("http://") || url.starts_with("https://"));
+        if self.follow && url.is_none() {
+            return Err(usage("--follow needs a URL, not a file"));
         }
+        Ok(url)
+    }
+
+    /// The log that the source names, if it is a URL. The URL of a referee stands for its log `meant`.
+    fn remote_log(&self, meant: Option<LogId>) -> Result<Option<RemoteLog>> {
+        let Some(url) = self.url()? else { return Ok(None) };
         let Some((referee_url, rest)) = url.split_once("/v1/logs/") else {
-            let log = self.log.ok_or_else(|| usage("say which log with --log"))?;
+            let log = meant.ok_or_else(|| usage("say which log with --log, or give --all"))?;
             let client = self.token.given_to(Client::new(url).map_err(usage)?);
             return Ok(Some(RemoteLog { client, log }));
         };
@@ -149,19 +246,22 @@ impl Audit {
         Ok(Some(RemoteLog { client, log }))
     }
 
-    fn audit(&self, times: &RefCell<TimeCheck>, observer: Observer<'_>) -> Result<Audited> {
-        let key = self.key.as_deref().map(input::public_key).transpose()?;
-        let remote = self.remote_log()?;
-        if self.source().is_dir() {
+    fn audit(
+        &self,
+        key: Option<PublicKey>,
+        policy: &Policy,
+        times: &RefCell<TimeCheck>,
+        observer: Observer<'_>,
+    ) -> Result<Audited> {
+        if self.url()?.is_none() && self.source().is_dir() {
             return self.audit_data_folder(key, observer);
         }
-        let key = key.ok_or_else(|| {
-            usage("give the referee's public key with --key; get it from someone you trust, or from its /v1/key")
-        })?;
+        let key = needed(key)?;
         let mut expectations = self.expectations(&key)?;
-        for path in &self.checkpoint {
-            let (note, _) = saved_note(path, "checkpoint")?;
-            times.borrow_mut().add_checkpoint(&note, &key, &expectations.witnesses);
+        let remote = self.remote_log(expectations.logs().next())?;
+        let witnesses = witnesses_of(&expectations, policy);
+        for statement in self.statements(&key)? {
+            times.borrow_mut().add_checkpoint(&statement.text, &key, &witnesses);
         }
         let export = match remote {
             Some(RemoteLog { client, log }) if self.follow => {
@@ -170,28 +270,39 @@ impl Audit {
                     log,
                     key,
                     expectations: &expectations,
+                    policy,
                     times,
                     proof_folder: &self.proof_dir,
                 };
                 let (origin, report) = follower.run(observer)?;
+                check_origin(policy, &key, &origin, log)?;
                 return Ok(Audited { origin, reports: vec![report] });
             }
             Some(RemoteLog { client, log }) => {
                 // Otherwise the referee could pass the audit by sending some other log that is sound.
                 expectations.log.get_or_insert(log);
-                spooled(client.export(log).map_err(usage)?)
+                spooled(client.export(log).map_err(|error| no_export(error, log, &expectations))?)
             }
             None => open_export(self.source()),
         };
         let mut export = export.map_err(|error| input::cannot_read(self.source(), &error))?;
-        if let Some(note) = ledger::export::read_note(&mut export).map_err(Failure::from)? {
-            times.borrow_mut().add_checkpoint(&note, &key, &expectations.witnesses);
+        let trailer = ledger::export::read_trailer(&mut export).map_err(Failure::from)?;
+        trailer.iter().for_each(|trailer| note_times(&mut times.borrow_mut(), trailer, &key, &witnesses));
+        let (checkpoint, mut report) = audit_export(export, &key, &expectations, observer)?;
+        check_origin(policy, &key, &checkpoint.origin, checkpoint.log)?;
+        if let Some(trailer) = &trailer {
+            report.confirmed.extend(check_cosigned(trailer, &key, policy).map_err(Failure::from)?);
         }
-        let (checkpoint, report) = audit_export(export, &key, &expectations, observer)?;
         Ok(Audited { origin: checkpoint.origin, reports: vec![report] })
     }
 
     fn audit_data_folder(&self, expected_key: Option<PublicKey>, observer: Observer<'_>) -> Result<Audited> {
+        if self.policy.is_some() {
+            return Err(usage("a data folder holds no cosignatures; audit an export to check a policy"));
+        }
+        if self.source().join("register.jsonl").exists() {
+            return Err(usage("this is a folder of exports; give --all to audit it"));
+        }
         let folder = DataFolder::inspect(self.source()).map_err(Failure::from)?;
         let key = folder.public_key();
         if let Some(expected) = expected_key
@@ -221,26 +332,44 @@ impl Audit {
         for given in &self.witness {
             expectations.witnesses.push(input::witness_key(given)?);
         }
-        for path in &self.checkpoint {
-            expectations.checkpoints.push(saved_checkpoint(path, key)?);
-        }
+        expectations.checkpoints.extend(self.statements(key)?.into_iter().map(|statement| statement.checkpoint));
         for path in &self.receipt {
             expectations.receipts.push(saved_receipt(path, key)?);
+        }
+        if expectations.logs().any(|log| log == LogId::REGISTER) {
+            let advice = "use it with --all, or give the receipt of a registration as a --checkpoint";
+            return Err(usage(format!("a file speaks of the register, and not of a log; {advice}")));
         }
         Ok(expectations)
     }
 
-    fn print_sound(&self, audited: &Audited, histories: &HashMap<LogId, KeyHistory>, times: &TimeCheck, json: bool) {
+    /// What --checkpoint gives.
+    fn statements(&self, key: &PublicKey) -> Result<Vec<Statement>> {
+        self.checkpoint.iter().map(|path| saved_statement(path, key)).collect()
+    }
+
+    fn print_sound(
+        &self,
+        audited: &Audited,
+        histories: &HashMap<LogId, KeyHistory>,
+        listed: Option<ListedEntries>,
+        times: &TimeCheck,
+        json: bool,
+    ) -> Outcome {
         let Audited { origin, reports } = audited;
         let no_history = KeyHistory::default();
         let history_of = |report: &Report| histories.get(&report.log).unwrap_or(&no_history);
         if json {
-            let logs: Vec<Value> = reports
-                .iter()
-                .map(|report| audit_report::json(report, history_of(report), times.warnings(report.log)))
-                .collect();
-            terminal::json(&json!({"sound": true, "origin": origin, "logs": logs}));
-            return;
+            let document = |report| audit_report::json(report, history_of(report), times.warnings(report.log));
+            let logs = reports.iter().map(|report| (report.log, document(report)));
+            let head = json!({"sound": true, "origin": origin});
+            match listed {
+                Some(listed) => listed.print_in_logs(&head, logs)?,
+                None => terminal::json(
+                    &json!({"sound": true, "origin": origin, "logs": logs.map(|(_, log)| log).collect::<Vec<_>>()}),
+                ),
+            }
+            return Ok(true);
         }
         let in_full = reports.len() == 1;
         for report in reports {
@@ -250,22 +379,44 @@ impl Audit {
         if self.source().is_dir() {
             say!("\n{}: {} in the folder", good("sound"), count(reports.len(), "log"));
         }
+        Ok(true)
     }
 
     /// A log that is not sound is the audit's answer, so that is printed here. Anything else is passed on as an error.
-    fn report_failure(&self, error: anyhow::Error, json: bool) -> Outcome {
+    fn report_failure(&self, error: anyhow::Error, listed: Option<ListedEntries>, json: bool) -> Outcome {
         let failure = error.downcast::<Failure>()?;
         match &failure {
             Failure::Unreadable(error) => {
                 return Err(usage(format!("cannot audit {}: {error}", self.source().display())));
             }
             Failure::Unsound { log, fault } if json => {
-                terminal::json(&json!({"sound": false, "log": log, "entry": fault.entry, "why": fault.why}));
+                let document = json!({"sound": false, "log": log, "entry": fault.entry, "why": fault.why});
+                match listed {
+                    Some(listed) => listed.print_in(&document)?,
+                    None => terminal::json(&document),
+                }
             }
             Failure::Unsound { .. } => say!("{}: {}", bad("NOT SOUND"), printable(&failure.to_string())),
         }
         Ok(false)
     }
+}
+
+fn needed(key: Option<PublicKey>) -> Result<PublicKey> {
+    key.ok_or_else(|| {
+        usage("give the referee's public key with --key; get it from someone you trust, or from its /v1/key")
+    })
+}
+
+/// A referee that denies having a log which it has signed for fails the audit. Any other error says nothing of it.
+fn no_export(error: client::Error, log: LogId, expectations: &Expectations) -> anyhow::Error {
+    let of_receipts = expectations.receipts.iter().map(|(_, checkpoint, _)| checkpoint);
+    if is_not_found(&error) && expectations.checkpoints.iter().chain(of_receipts).any(|signed| signed.log == log) {
+        return unsound(format!(
+            "log {log} is withheld: the referee has signed for it, and this URL says that there is none"
+        ));
+    }
+    usage(error)
 }
 
 /// Takes `[CONTRACT=]FILE` apart. If a file has that very name, the `=` is part of the name.

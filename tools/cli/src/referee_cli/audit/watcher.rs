@@ -1,15 +1,17 @@
 //! What the command does with each entry while an audit runs.
 
 use std::collections::HashMap;
+use std::io;
 
 use clap::ValueEnum;
 use ledger::{Entry, LogId};
 use referee::Log;
 use referee::audit::{KeyHistory, TimeWarning};
 
-use crate::describe;
+use super::listed::ListedEntries;
 use crate::progress::Progress;
 use crate::referee_cli::audit_report;
+use crate::{describe, rows};
 
 /// A longer log is summed up by signer, unless every entry is asked for.
 const LISTED_ENTRIES: u64 = 1000;
@@ -25,13 +27,21 @@ pub enum Listing {
 /// Lists entries and shows progress while an audit runs, and notes which key had which name.
 pub struct Watcher {
     listing: Listing,
+    /// The entries for a report in JSON, if that is to have them.
+    kept: Option<ListedEntries>,
     progress: Progress,
     histories: HashMap<LogId, KeyHistory>,
 }
 
 impl Watcher {
     pub fn new(listing: Listing) -> Self {
-        Self { listing, progress: Progress::new("audited"), histories: HashMap::new() }
+        Self { listing, kept: None, progress: Progress::new("audited"), histories: HashMap::new() }
+    }
+
+    /// Has it keep every entry for a report in JSON.
+    pub fn keep_entries(&mut self) -> io::Result<()> {
+        self.kept = Some(ListedEntries::new()?);
+        Ok(())
     }
 
     /// Takes note of an entry that has passed the audit, when `done` units of the work are finished out of `all`.
@@ -45,6 +55,9 @@ impl Watcher {
         if is_listed {
             let names = history.signers(entry);
             self.progress.aside(|| say!("{}", describe::entry(entry, &names)));
+        }
+        if let Some(kept) = &mut self.kept {
+            kept.add(log.id(), &rows::json(entry, &history.named_signers(entry)));
         }
         history.add(entry);
         // A data folder may hold very many finished games, and the report of most needs no history.
@@ -61,8 +74,9 @@ impl Watcher {
         }
     }
 
-    /// Takes the progress bar away, and hands over the keys of each log whose report may need them.
-    pub fn finish(self) -> HashMap<LogId, KeyHistory> {
-        self.histories
+    /// Takes the progress bar away, and hands over the keys of each log whose report may need them, and any entries
+    /// that it has kept.
+    pub fn finish(self) -> io::Result<(HashMap<LogId, KeyHistory>, Option<ListedEntries>)> {
+        Ok((self.histories, self.kept.map(ListedEntries::finish).transpose()?))
     }
 }

@@ -53,7 +53,7 @@ impl Demo {
 
         let narrator = Narrator { silent: json };
         let data = self.out.join("data");
-        let referee = ChildReferee::start(&std::env::current_exe()?, &data, None)?;
+        let referee = ChildReferee::start(&std::env::current_exe()?, &data, None, &[])?;
         let key = referee.client.identity()?.public_key;
         narrator.tell(format!("A referee is serving {} from {}", referee.client.url(), shown(&data)));
         if games > 1 {

@@ -1,0 +1,15 @@
+//! The audit of a whole referee: its register, and every log in that.
+//!
+//! A witness sees only that the register grows. A [`Monitor`] is what checks that each registration is true, that every
+//! registered log can be had, and that the referee shows no log beside them.
+
+mod finding;
+mod inspector;
+mod notebook;
+mod register_copy;
+mod rounds;
+mod source;
+
+pub use finding::{Finding, Wrong};
+pub use rounds::{Event, Listener, Monitor, Round};
+pub use source::{ExportFolder, Source, Stream};

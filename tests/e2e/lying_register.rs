@@ -1,0 +1,173 @@
+//! A referee that lies in its register, and the proofs that `referee audit --all` then writes.
+
+use std::sync::Arc;
+
+use contract_lang::Action;
+use ledger::store::{MemoryStore, Record, Store};
+use ledger::tree::{Frontier, StoredTree};
+use ledger::{Charter, Commit, LogId, Notary, RegisterEntry, Registration, SecretKey};
+use referee::http::{Access, Limits, Server};
+use referee::{Referee, system_time};
+use serde_json::Value;
+
+use crate::harness::Shell;
+
+fn notary() -> Notary {
+    Notary::new(SecretKey::insecure("liar"), None)
+}
+
+/// A store in which each log posts its `values` in turn. The same nonce and values always give the same entries.
+fn store_with(logs: &[(&str, &[i64])]) -> (Arc<MemoryStore>, Vec<LogId>) {
+    let store = Arc::new(MemoryStore::default());
+    let referee = Referee::new(notary(), store.clone()).with_clock(Arc::new(|| 1_000_000));
+    let key = SecretKey::insecure("founder");
+    let create = |(nonce, values): &(&str, &[i64])| {
+        let (log, _) = referee.create(Charter::new(nonce, [("main", key.public())], None).unwrap()).unwrap();
+        values.iter().fold(None, |head, value| {
+            let commit = Commit::new(log, "main", head, vec![Action::post("/n.num", *value).unwrap()]).unwrap();
+            Some(referee.submit(log, commit.signed_by([&key])).unwrap().id)
+        });
+        log
+    };
+    let ids = logs.iter().map(create).collect();
+    (store, ids)
+}
+
+fn registration(store: &MemoryStore, log: LogId, size: u64) -> RegisterEntry {
+    RegisterEntry::Log(Registration { log, size, root: StoredTree::new(store, log).root(size).unwrap() })
+}
+
+/// Serves `store` with exactly this register, which the referee then adds nothing to.
+fn serve(store: Arc<MemoryStore>, register: &[RegisterEntry]) -> Server {
+    let mut tree = Frontier::default();
+    let records: Vec<Record> = register.iter().map(|entry| Record::appended_to(&mut tree, entry.to_bytes())).collect();
+    store.append(&LogId::REGISTER, &records).unwrap();
+    store.hold_all_but(&store.logs(0, 99).unwrap().iter().map(|(_, log)| *log).collect::<Vec<_>>()).unwrap();
+    let mut server = Server::bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    server.serve(Arc::new(Referee::new(notary(), store)), Access::default(), Limits::default());
+    server
+}
+
+fn audit(shell: &Shell, source: &str, flags: &str) -> crate::harness::Output {
+    shell.run(&format!("referee audit {source} --all --key {} --proof-dir 'the proofs' {flags}", notary().public_key()))
+}
+
+/// Checks that the audit has one finding, of this `kind`, and gives the command that checks its proof.
+#[track_caller]
+fn only_finding(shell: &Shell, source: &str, flags: &str, kind: &str) -> String {
+    let report = audit(shell, source, &format!("--json {flags}")).has(1, &[]).json();
+    let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!((&report["sound"], &finding["kind"]), (&Value::Bool(false), &Value::from(kind)), "{report}");
+    finding["check"].as_str().unwrap_or_default().to_owned()
+}
+
+#[test]
+fn a_log_that_is_withheld() {
+    let shell = Shell::new();
+    let (whole, logs) = store_with(&[("shown", &[1]), ("hidden", &[1, 2])]);
+    let register = [registration(&whole, logs[0], 2), registration(&whole, logs[1], 3)];
+    audit(&shell, &serve(whole, &register).url(), "--state state").has(0, &["2 logs"]);
+
+    let hiding = serve(store_with(&[("shown", &[1])]).0, &register);
+    for flags in ["", "--state state"] {
+        let check = only_finding(&shell, &hiding.url(), flags, "withheld");
+        shell.run(&check).has(1, &[&format!("log {} is withheld", logs[1])]);
+    }
+    let proof = format!("referee audit --receipt the*/withheld-* --key {}", notary().public_key());
+    shell.run(&proof).has(0, &[&format!("log {} has 3 entries", logs[1])]);
+    shell.run(&format!("contract export --url {} --all -o saved", hiding.url())).has(1, &["not saved"]);
+    shell.run(&only_finding(&shell, "saved", "", "withheld")).has(1, &["WITHHELD"]);
+
+    let cutting = serve(store_with(&[("shown", &[1]), ("hidden", &[1])]).0, &register);
+    for flags in ["", "--state state"] {
+        shell.run(&only_finding(&shell, &cutting.url(), flags, "withheld")).has(1, &["has signed for 3 entries"]);
+    }
+}
+
+#[test]
+fn a_log_that_is_served_and_not_registered() {
+    let complete = RegisterEntry::Complete { before: system_time() };
+    for registered in [0, 2] {
+        let shell = Shell::new();
+        let logs: [(&str, &[i64]); 2] = [("registered", &[1]), ("secret", &[1, 2])];
+        let (store, ids) = store_with(&logs);
+        let mut register = vec![registration(&store, ids[0], 2)];
+        register.extend((registered > 0).then(|| registration(&store, ids[1], registered)));
+        let late = registration(&store, ids[1], 3);
+        let early_server = serve(store, &register);
+        shell.run(&only_finding(&shell, &early_server.url(), "", "unregistered")).has(2, &["not proved"]);
+
+        let server = serve(store_with(&logs).0, &[&register[..], &[complete]].concat());
+        let check = only_finding(&shell, &server.url(), "", "unregistered");
+        let proved = format!("OMISSION PROVED: this key has signed entry {registered} of log {}", ids[1]);
+        shell.run(&check).has(1, &[&proved]);
+
+        // Neither an honest register nor one from which a line has been taken convicts anybody.
+        let honest = serve(store_with(&logs).0, &[&register[..], &[late, complete]].concat());
+        shell
+            .run(&format!("contract export --url {} --register -o the*/unregistered-register.jsonl", honest.url()))
+            .has(0, &[]);
+        shell.run(&check).has(0, &["registered"]);
+        shell
+            .run(&format!("sed -i '/\"size\":3/d' the*/unregistered-register.jsonl; {check}"))
+            .has(2, &["show nothing"]);
+    }
+}
+
+#[test]
+fn a_log_that_only_its_members_know_of() {
+    let shell = Shell::new();
+    let (whole, logs) = store_with(&[("registered", &[1]), ("secret", &[1])]);
+    shell.write("kept.txt", notary().sign(logs[1], 2, StoredTree::new(&*whole, logs[1]).root(2).unwrap()));
+    let server = serve(store_with(&[("registered", &[1])]).0, &[registration(&whole, logs[0], 2)]);
+    audit(&shell, &server.url(), "").has(0, &["sound"]);
+    only_finding(&shell, &server.url(), "--checkpoint kept.txt", "unregistered");
+}
+
+#[test]
+fn two_registered_roots_that_contradict_each_other() {
+    let (first, logs) = store_with(&[("log", &[1, 2, 3])]);
+    let second = || store_with(&[("log", &[1, 9, 9, 9])]).0;
+    let log = logs[0];
+    for (size_in_first, size_in_second) in [(3, 3), (3, 5), (4, 3)] {
+        let shell = Shell::new();
+        let earlier = registration(&first, log, size_in_first);
+        let honest = store_with(&[("log", &[1, 2, 3][..size_in_first as usize - 1])]).0;
+        audit(&shell, &serve(honest, &[earlier]).url(), "--state state").has(0, &[]);
+        let server = serve(second(), &[earlier, registration(&second(), log, size_in_second)]);
+        for flags in ["", "--state state", "--state state"] {
+            shell.run(&only_finding(&shell, &server.url(), flags, "contradiction")).has(1, &["FORK PROVED"]);
+        }
+    }
+}
+
+#[test]
+fn a_register_that_is_rewritten_or_cut_short() {
+    let logs: [(&str, &[i64]); 2] = [("a", &[1]), ("b", &[1])];
+    let (store, ids) = store_with(&logs);
+    let [a1, a2, b1, b2] = [(0, 1), (0, 2), (1, 1), (1, 2)].map(|(log, size)| registration(&store, ids[log], size));
+    let shell = Shell::new();
+    audit(&shell, &serve(store, &[a1, a2, b2]).url(), "--state state").has(0, &[]);
+    for rewritten in [&[a2, b2][..], &[b1, a2, b2], &[a1, b1, a2, b2]] {
+        let server = serve(store_with(&logs).0, rewritten);
+        shell
+            .run(&only_finding(&shell, &server.url(), "--state state", "contradiction"))
+            .has(1, &["FORK PROVED", "the register"]);
+    }
+    let server = serve(store_with(&logs).0, &[a1, a2]);
+    shell.run(&only_finding(&shell, &server.url(), "--state state", "withheld")).has(1, &["WITHHELD: the register"]);
+}
+
+#[test]
+fn a_registered_log_that_is_not_sound() {
+    let (store, logs) = store_with(&[("log", &[1])]);
+    let mut tree = Frontier::default();
+    let mut entries: Vec<Vec<u8>> =
+        store.read(&logs[0], 0..2).unwrap().into_iter().map(|record| record.entry).collect();
+    entries.push(String::from_utf8(entries[1].clone()).unwrap().replace("\"index\":1", "\"index\":2").into());
+    let records: Vec<Record> = entries.into_iter().map(|entry| Record::appended_to(&mut tree, entry)).collect();
+    store.append(&logs[0], &records[2..]).unwrap();
+    let shell = Shell::new();
+    let server = serve(store.clone(), &[registration(&store, logs[0], 3)]);
+    audit(&shell, &server.url(), "").has(1, &["UNSOUND", "entry 2", "should have been refused"]);
+}
