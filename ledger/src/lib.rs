@@ -34,6 +34,6 @@ pub use log::{Account, Checked, Declining, Fault, Game, Log, NoGame, Pending, Re
 pub use released::tree;
 pub use store::sequencer::{Acknowledgement, Assessed, Assessment, Listing, Proposal, Sequencer, Whereabouts};
 pub use tlog::{
-    AddCheckpoint, Checkpoint, CheckpointError, Declined, HashFile, Notary, Policy, PolicyError, Prefix, ProvedEntry,
-    Receipt, RegisterEntry, Registration, Statement, Tile, Witness, WitnessKey,
+    AddCheckpoint, Checkpoint, CheckpointError, Cosigned, Declined, HashFile, Notary, Policy, PolicyError, Prefix,
+    ProvedEntry, Receipt, RegisterEntry, Registration, Statement, Tile, Witness, WitnessKey,
 };

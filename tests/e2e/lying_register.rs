@@ -95,7 +95,12 @@ fn a_log_that_is_served_and_not_registered() {
         register.extend((registered > 0).then(|| registration(&store, ids[1], registered)));
         let late = registration(&store, ids[1], 3);
         let early_server = serve(store, &register);
-        shell.run(&only_finding(&shell, &early_server.url(), "", "unregistered")).has(2, &["not proved"]);
+        // It answers as a restored copy does, and has not yet claimed anything false.
+        audit(&shell, &early_server.url(), "").has(2, &["not complete", "cannot register it now"]);
+        shell.run(&format!("contract export --url {} --all -o saved", early_server.url())).has(0, &[]);
+        if registered == 0 {
+            shell.run(&only_finding(&shell, "saved", "", "unregistered")).has(2, &["not proved"]);
+        }
 
         let server = serve(store_with(&logs).0, &[&register[..], &[complete]].concat());
         let check = only_finding(&shell, &server.url(), "", "unregistered");
@@ -170,4 +175,75 @@ fn a_registered_log_that_is_not_sound() {
     let shell = Shell::new();
     let server = serve(store.clone(), &[registration(&store, logs[0], 3)]);
     audit(&shell, &server.url(), "").has(1, &["UNSOUND", "entry 2", "should have been refused"]);
+}
+
+#[test]
+fn a_claim_to_be_complete_is_held_against_later_registrations_and_saved_logs() {
+    let logs: [(&str, &[i64]); 1] = [("log", &[1, 2])];
+    let (store, ids) = store_with(&logs);
+    let [first, all] = [1, 3].map(|size| registration(&store, ids[0], size));
+    let complete = |before| RegisterEntry::Complete { before };
+    for honest in [[first, complete(1_000_000), all], [all, complete(1_000_001), first]] {
+        audit(&Shell::new(), &serve(store_with(&logs).0, &honest).url(), "").has(0, &["sound"]);
+    }
+    for late in [&[all][..], &[]] {
+        let shell = Shell::new();
+        let start = [first, complete(1_000_001), complete(5)];
+        audit(&shell, &serve(store_with(&[("log", &[])]).0, &start).url(), "--state state").has(0, &[]);
+        let server = serve(store_with(&logs).0, &[&start[..], late].concat());
+        shell.run(&format!("contract export --url {} --all -o saved", server.url())).has(0, &[]);
+        for (source, flags) in [(&*server.url(), ""), (&server.url(), "--state state"), ("saved", "")] {
+            shell.run(&only_finding(&shell, source, flags, "unregistered")).has(1, &["OMISSION PROVED", "entry 1 of"]);
+        }
+    }
+}
+
+/// The URL of a referee that is `honest` in all but the checkpoint of `log`, for which it gives this `answer`.
+fn with_checkpoint(honest: &Server, log: LogId, answer: (u16, String)) -> String {
+    let client = client::Client::new(&honest.url()).unwrap();
+    crate::witnesses::stand_in_for_paths(move |path, _| {
+        if path == format!("/v1/logs/{log}/checkpoint") {
+            return answer.clone();
+        }
+        (200, String::from_utf8(client.get(path).unwrap()).unwrap())
+    })
+}
+
+#[test]
+fn the_checkpoint_that_is_served_must_agree_with_the_register() {
+    let (store, logs) = store_with(&[("log", &[1, 2])]);
+    let log = logs[0];
+    let other = store_with(&[("log", &[9, 9, 9])]).0;
+    let signed = |store: &MemoryStore, size| notary().sign(log, size, StoredTree::new(store, log).root(size).unwrap());
+    let server = serve(store.clone(), &[registration(&store, log, 3)]);
+    let shell = Shell::new();
+    audit(&shell, &with_checkpoint(&server, log, (200, signed(&store, 3))), "--state state").has(0, &[]);
+    for (answer, kind) in [
+        ((200, signed(&other, 3)), "contradiction"),
+        ((200, signed(&other, 2)), "contradiction"),
+        ((200, signed(&other, 4)), "withheld"),
+        ((200, signed(&store, 2)), "withheld"),
+        ((200, signed(&store, 3).replace("\n3\n", "\n2\n")), "unsound"),
+        ((404, r#"{"code":"not_found"}"#.to_owned()), "withheld"),
+    ] {
+        let url = with_checkpoint(&server, log, answer);
+        only_finding(&shell, &url, "", kind);
+        only_finding(&shell, &url, "--state state", kind);
+    }
+}
+
+#[test]
+fn a_saved_file_has_no_line_that_its_checkpoint_does_not_cover() {
+    let (store, logs) = store_with(&[("log", &[1, 2])]);
+    let earlier = notary().sign(logs[0], 2, StoredTree::new(&*store, logs[0]).root(2).unwrap());
+    let server = serve(store.clone(), &[registration(&store, logs[0], 3)]);
+    let shell = Shell::new();
+    shell.write("earlier", ledger::export::trailer(&earlier));
+    shell.run(&format!("contract export --url {} --all -o whole", server.url())).has(0, &[]);
+    for damage in
+        ["sed -i 3p saved/logs/*", "sed -i 1p saved/register.jsonl", "sed -i -e '3r earlier' -e 4d saved/logs/*"]
+    {
+        shell.run(&format!("rm -rf saved && cp -r whole saved && {damage}")).has(0, &[]);
+        audit(&shell, "saved", "").has(1, &["UNSOUND", "it was added"]);
+    }
 }

@@ -43,6 +43,8 @@ fn entries_are_picked_by_each_condition_and_shown_with_values_and_times() {
         ("--action pay".to_owned(), &[2, 3, 4][..]),
         ("--action PAY --verdict accepted".into(), &[2, 4]),
         ("--signer bo".into(), &[2, 3, 5]),
+        ("--signer 'bo#1'".into(), &[2, 3, 5]),
+        ("--signer 'bo#2'".into(), &[]),
         ("--signer /board/bo.id --verdict refused".into(), &[3]),
         ("--signer ann.pub".into(), &[1, 2, 4, 5]),
         ("--path /limit.num".into(), &[1, 5]),
@@ -153,4 +155,28 @@ fn a_receipt_stands_alone() {
     forged.receipt.note = notary.sign(log, 3, tree.root());
     shell.write("forged.txt", forged.to_string());
     verify("forged.txt").has(1, &["is not valid for this commit"]);
+}
+
+#[test]
+fn all_that_a_receipt_says_is_checked_beside_a_log_too() {
+    let (shell, _served) = treasury();
+    shell.run("contract export --all -o saved").has(0, &[]);
+    let true_one = ledger::ProvedEntry::parse(&shell.read("first.txt")).unwrap();
+    let bare = true_one.receipt.to_string();
+    let [own_id, other_id] = [2, 4].map(|index| lines(&shell, "contract log log.jsonl")[index]["id"].clone());
+    let mut other_entry = true_one.clone();
+    other_entry.entry = String::from_utf8(other_entry.entry).unwrap().replace("\"value\":40", "\"value\":41").into();
+    for (status, receipt) in [
+        (0, true_one.to_string()),
+        (0, json!({"id": own_id, "index": 2, "receipt": bare}).to_string()),
+        (1, other_entry.to_string()),
+        (1, bare.replace("index 2", "index 1")),
+        (1, json!({"id": other_id, "receipt": bare}).to_string()),
+        (1, json!({"index": 4, "receipt": bare}).to_string()),
+    ] {
+        shell.write("given.txt", receipt);
+        for source in ["log.jsonl", "saved --all", "$COUNTERSIGN_URL --all"] {
+            shell.run(&format!("referee audit {source} --receipt given.txt {KEY}")).has(status, &[]);
+        }
+    }
 }

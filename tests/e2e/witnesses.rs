@@ -13,16 +13,23 @@ use crate::trust::witness;
 
 /// The URL of a server that answers each request with what `answer` makes of its body: a status, and a text.
 fn stand_in(answer: impl Fn(String) -> (u16, String) + Send + Clone + 'static) -> String {
+    stand_in_for_paths(move |_, body| answer(body))
+}
+
+/// The same, for an `answer` that is given the request's path too.
+pub fn stand_in_for_paths(answer: impl Fn(&str, String) -> (u16, String) + Send + Clone + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for stream in listener.incoming() {
             let (mut stream, answer) = (BufReader::new(stream.unwrap()), answer.clone());
             std::thread::spawn(move || {
-                let head = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+                let mut head = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+                let request = head.next().unwrap_or_default();
+                let path = request.split(' ').nth(1).unwrap_or_default();
                 let length = head.filter_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).last();
                 let (status, text) =
-                    answer(std::io::read_to_string(stream.by_ref().take(length.unwrap_or(0))).unwrap());
+                    answer(path, std::io::read_to_string(stream.by_ref().take(length.unwrap_or(0))).unwrap());
                 let head = format!("HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}", text.len());
                 let _ = write!(stream.get_mut(), "{head}\r\n\r\n{text}");
             });
@@ -90,6 +97,34 @@ fn one_registration_with_a_witness_covers_every_log_offline_too() {
 }
 
 #[test]
+fn only_the_kind_of_cosignature_that_is_demanded_counts_and_a_saved_log_needs_its_own_beyond_the_register() {
+    let shell = new_referee();
+    let witnessing = witness(&shell, "data/format.json", "127.0.0.1:0");
+    let served = shell.serve(&format!("--witness {} witness/witness.vkey", witnessing.client.url()));
+    let audit = |source: &str| {
+        shell.run(&format!("referee audit {source} --key data/format.json --witness witness/witness.vkey"))
+    };
+    let game = Game::new(&served.client);
+    served.client.registered_checkpoint(game.log).unwrap();
+    shell.run(&format!("contract export --url {} --all -o saved", served.client.url())).has(0, &[]);
+    let file = format!("saved/logs/{}.jsonl", game.log);
+
+    game.play(&served.client, "e4");
+    let export = served.export(game.log);
+    shell.write(&file, &export);
+    audit("saved --all").has(0, &["sound"]);
+    shell.write(&file, export[..export.find(",\"registration\"").unwrap()].to_owned() + "}");
+    audit(&format!("{file} --cosigned log")).has(0, &["its checkpoint is cosigned by"]);
+    audit(&format!("{file} --cosigned register")).has(1, &["not in a register that is cosigned by"]);
+    shell.run(&format!("referee audit {file} --key data/format.json --cosigned log")).has(2, &["needs a witness"]);
+
+    drop(witnessing);
+    game.play(&served.client, "e5");
+    shell.write(&file, served.export(game.log));
+    audit("saved --all").has(1, &["not cosigned by"]);
+}
+
+#[test]
 fn a_policy_names_the_referee_and_a_quorum() {
     let shell = new_referee();
     let start = |name| {
@@ -113,6 +148,10 @@ fn a_policy_names_the_referee_and_a_quorum() {
     drop(c);
     audit(&of_game).has(0, &["is cosigned by a", "in the register, which is cosigned by b"]);
     audit("--all").has(0, &["cosigned by a", "cosigned by b"]);
+    audit(&format!("{of_game} --cosigned log")).has(1, &["not cosigned by b or c"]);
+    audit(&format!("{of_game} --cosigned log --follow")).has(1, &["not cosigned by b or c"]);
+    audit(&format!("{of_game} --cosigned register")).has(0, &["which is cosigned by a. Only an audit with --all"]);
+    audit(&format!("{of_game} --witness c/witness.vkey")).has(1, &["not cosigned by c"]);
     audit(&format!("--all --key {}", game.keys("white")[0].public())).has(2, &["no log with the key"]);
     drop(a);
     game.play(&served.client, "e4");

@@ -23,7 +23,7 @@ pub use cosignature::WitnessKey;
 pub use fork::Prefix;
 pub use hash_file::HashFile;
 pub use notary::Notary;
-pub use policy::{Policy, PolicyError};
+pub use policy::{Cosigned, Policy, PolicyError};
 pub use proved_entry::ProvedEntry;
 pub use receipt::Receipt;
 pub use record::Record;

@@ -33,6 +33,17 @@ pub struct Policy {
     parties: Vec<Party>,
     /// The place of the party that must have cosigned.
     quorum: Option<usize>,
+    /// The only cosignatures that count, unless both kinds do.
+    only: Option<Cosigned>,
+}
+
+/// What a witness has cosigned, when it vouches for a checkpoint of a log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cosigned {
+    /// That very checkpoint. The witness cosigns no other history of the log.
+    Log,
+    /// A register that has the checkpoint. The witness does not read that, so it may have another history too.
+    Register,
 }
 
 #[derive(Clone, Debug)]
@@ -53,10 +64,32 @@ enum Party {
 impl Policy {
     /// The policy that asks for every one of `witnesses`.
     pub fn all_of(witnesses: &[WitnessKey]) -> Self {
-        let mut parties: Vec<Party> =
-            witnesses.iter().map(|key| Party::Witness { key: key.clone(), url: None }).collect();
-        parties.push(Party::Group { needed: witnesses.len(), members: (0..witnesses.len()).collect() });
-        Self { logs: Vec::new(), parties, quorum: Some(witnesses.len()) }
+        Self::default().and_all_of(witnesses)
+    }
+
+    /// The policy that asks for its own quorum, and for every one of `witnesses` beside that.
+    pub fn and_all_of(mut self, witnesses: &[WitnessKey]) -> Self {
+        let mut members = Vec::from_iter(self.quorum);
+        for key in witnesses {
+            let is_it = |party: &Party| matches!(party, Party::Witness { key: known, .. } if known == key);
+            members.push(self.parties.iter().position(is_it).unwrap_or_else(|| {
+                self.parties.push(Party::Witness { key: key.clone(), url: None });
+                self.parties.len() - 1
+            }));
+        }
+        self.quorum = Some(self.parties.len());
+        self.parties.push(Party::Group { needed: members.len(), members });
+        self
+    }
+
+    /// The policy for which only one `kind` of cosignature counts.
+    pub fn counting_only(self, kind: Cosigned) -> Self {
+        Self { only: Some(kind), ..self }
+    }
+
+    /// Whether cosignatures of this `kind` count.
+    pub fn counts(&self, kind: Cosigned) -> bool {
+        self.only.is_none_or(|only| only == kind)
     }
 
     /// The origin line and the key of each log that it names. The key is `None` if it is not an Ed25519 one.

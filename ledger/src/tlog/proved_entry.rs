@@ -21,10 +21,14 @@ impl ProvedEntry {
     pub fn parse(text: &str) -> Result<Self, CheckpointError> {
         let malformed = CheckpointError::Malformed;
         let receipt = Receipt::parse(text)?;
-        let encoded = text.lines().nth(1).and_then(|line| line.strip_prefix("extra "));
-        let encoded = encoded.ok_or(malformed("this receipt does not hold its entry"))?;
+        let encoded = extra_in(text).ok_or(malformed("this receipt does not hold its entry"))?;
         let entry = BASE64_STANDARD.decode(encoded).map_err(|_| malformed("expected base64 after `extra`"))?;
         Ok(Self { entry, receipt })
+    }
+
+    /// Whether the receipt in `text` claims to hold its entry.
+    pub fn is_in(text: &str) -> bool {
+        extra_in(text).is_some()
     }
 
     /// Checks that `key` has signed for the entry, and gives the checkpoint that covers it.
@@ -33,6 +37,10 @@ impl ProvedEntry {
         self.receipt.proves(&checkpoint, leaf_hash(&self.entry))?;
         Ok(checkpoint)
     }
+}
+
+fn extra_in(receipt: &str) -> Option<&str> {
+    receipt.lines().nth(1)?.strip_prefix("extra ")
 }
 
 impl fmt::Display for ProvedEntry {

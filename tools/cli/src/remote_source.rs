@@ -8,6 +8,7 @@ use std::time::Duration;
 use backon::{BlockingRetryable, ConstantBuilder};
 use client::Client;
 use ledger::LogId;
+use ledger::export::Trailer;
 use service::audit::monitor::{Source, Stream};
 
 /// The pause before a referee is asked again.
@@ -88,8 +89,8 @@ fn paged<'a, T: Send + 'a>(mut next_page: impl FnMut() -> io::Result<Option<Vec<
 }
 
 impl Source for RemoteSource {
-    fn checkpoint(&self, log: LogId) -> io::Result<Option<String>> {
-        self.ask(log, |client| client.checkpoint(log))
+    fn checkpoint(&self, log: LogId) -> io::Result<Option<Trailer>> {
+        Ok(self.ask(log, |client| client.checkpoint(log))?.map(|note| Trailer::new(note, None)))
     }
 
     fn entries(&self, log: LogId, mut range: Range<u64>) -> Stream<'_, Vec<u8>> {
@@ -108,12 +109,12 @@ impl Source for RemoteSource {
         let mut next = Some(if only_new { self.last_page.load(Relaxed) } else { 0 });
         paged(move || {
             let Some(start) = next else { return Ok(None) };
-            let page = self.ask(LogId::REGISTER, |client| client.log_sizes(start))?;
-            let (logs, following) = page.ok_or_else(|| io::Error::other("it does not list its logs"))?;
+            let page = self.ask(LogId::REGISTER, |client| client.brief_logs(start))?;
+            let page = page.ok_or_else(|| io::Error::other("it does not list its logs"))?;
             self.last_page.store(start, Relaxed);
             // Only going forward keeps a faulty referee from sending us round the same pages for ever.
-            next = following.filter(|following| *following > start && !logs.is_empty());
-            Ok(Some(logs))
+            next = page.next.filter(|following| *following > start && !page.logs.is_empty());
+            Ok(Some(page.logs.iter().map(|status| (status.log, status.size)).collect()))
         })
     }
 

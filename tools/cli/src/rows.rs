@@ -113,7 +113,7 @@ pub fn write_csv(
         Outcome::of(entry).map_or(entry.kind(), Outcome::word).to_owned(),
         text_cell(&reason),
         text_cell(&signers.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join("; ")),
-        commit.map(|commit| commit.id().to_string()).unwrap_or_default(),
+        commit.map(|commit| digits_cell(&commit.id().to_string())).unwrap_or_default(),
         text_cell(&entry.ruling.as_ref().map(|_| describe::ruling(&describe::ruling_in(entry))).unwrap_or_default()),
     ];
     let mut rows: Vec<[String; 4]> =
@@ -144,9 +144,15 @@ pub fn value_cell(path: &Path, value: &Value) -> String {
         (Type::Num | Type::Bool, _) => value.to_string(),
         (Type::Text, Value::String(text)) => text_cell(text),
         (Type::Json, _) => text_cell(&value.to_string()),
+        (Type::Id | Type::Hash, Value::String(digits)) => digits_cell(digits),
         (_, Value::String(text)) => inert(&printable(text)),
         (_, other) => text_cell(&other.to_string()),
     }
+}
+
+/// Hex digits for a cell. Only the few that read as a number get an apostrophe, so the others can be looked up as they are.
+fn digits_cell(digits: &str) -> String {
+    if digits.parse::<f64>().is_ok() { format!("'{digits}") } else { digits.to_owned() }
 }
 
 /// Text for a cell. It gets an apostrophe before it if a spreadsheet could take it for a formula, a number, a date or a
@@ -155,6 +161,25 @@ pub fn text_cell(text: &str) -> String {
     let text = printable(text);
     let start = text.trim_start();
     let could_be_converted = start.starts_with(|first: char| first.is_ascii_digit() || ".'$€£(#".contains(first))
-        || ["true", "false"].iter().any(|flag| start.trim_end().eq_ignore_ascii_case(flag));
+        || ["true", "false"].iter().any(|flag| start.trim_end().eq_ignore_ascii_case(flag))
+        || could_be_date(start);
     if could_be_converted { format!("'{text}") } else { inert(&text) }
+}
+
+/// Whether `text` starts with the name of a month and has a digit, as `MARCH1` and `Sep 2` do.
+fn could_be_date(text: &str) -> bool {
+    const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    let starts_with_month = text.get(..3).is_some_and(|start| MONTHS.contains(&start.to_ascii_lowercase().as_str()));
+    starts_with_month && text.contains(|c: char| c.is_ascii_digit())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_a_spreadsheet_would_convert_gets_an_apostrophe() {
+        assert_eq!(["MARCH1", "sep 2", "market", "x1"].map(text_cell), ["'MARCH1", "'sep 2", "market", "x1"]);
+        assert_eq!(["0012", "12e4", "12f4"].map(digits_cell), ["'0012", "'12e4", "12f4"]);
+    }
 }

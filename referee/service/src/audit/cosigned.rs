@@ -1,7 +1,7 @@
 //! Checking that enough witnesses have cosigned a checkpoint, either itself or a register that has it.
 
 use ledger::export::Trailer;
-use ledger::{Fault, Policy, PublicKey, Statement, WitnessKey};
+use ledger::{Cosigned, Fault, Policy, PublicKey, Statement, WitnessKey};
 use wording::{count, list};
 
 /// Checks that the checkpoint in `trailer` meets `policy`, and says in words who cosigned it. `key` is the referee's.
@@ -22,14 +22,19 @@ pub(super) fn check_quorum(
     registration: Option<&Statement>,
     policy: &Policy,
 ) -> Result<Vec<String>, Fault> {
+    let registration = registration.filter(|_| policy.counts(Cosigned::Register));
     let mut confirmed = Vec::new();
     let mut present: Vec<&WitnessKey> = Vec::new();
     let mut absent = Vec::new();
     for (witness, _) in policy.witnesses() {
-        if witness.find(note, note).is_some() {
+        if policy.counts(Cosigned::Log) && witness.find(note, note).is_some() {
             confirmed.push(format!("its checkpoint is cosigned by {}", witness.name));
         } else if registration.is_some_and(|registration| registration.cosigned_at(witness).is_some()) {
-            confirmed.push(format!("its checkpoint is in the register, which is cosigned by {}", witness.name));
+            confirmed.push(format!(
+                "its checkpoint is in the register, which is cosigned by {}. Only an audit with --all shows that the \
+                 register has no other history of this log",
+                witness.name
+            ));
         } else {
             absent.push(witness.name.to_string());
             continue;
@@ -44,5 +49,6 @@ pub(super) fn check_quorum(
         absent.push(format!("{} whose kind of signature is unknown here", count(unchecked, "witness")));
     }
     let absent = list(absent, "or");
-    Err(Fault::whole(format!("the checkpoint is not cosigned by {absent}, so others may be shown another history")))
+    let what = if policy.counts(Cosigned::Log) { "cosigned" } else { "in a register that is cosigned" };
+    Err(Fault::whole(format!("the checkpoint is not {what} by {absent}, so others may be shown another history")))
 }

@@ -74,12 +74,13 @@ impl KeyHistory {
     pub fn is_signed_by(&self, entry: &Entry, who: &str) -> bool {
         let Some(envelope) = entry.envelope() else { return false };
         let Some(keys) = self.contract(envelope.commit.contract()) else { return false };
-        let bare = who.strip_suffix(".id").unwrap_or(who);
+        let (name, number) = who.split_once('#').map_or((who, None), |(name, number)| (name, Some(number)));
+        let bare = name.strip_suffix(".id").unwrap_or(name);
         envelope.signatures.keys().any(|key| {
             let is_meant = |path: &Path| {
-                path.stem() == bare
-                    || path.as_str().strip_suffix(".id") == Some(bare)
-                    || keys.label_at(path, key) == who
+                let is_named = path.stem() == bare || path.as_str().strip_suffix(".id") == Some(bare);
+                let own_number = || keys.paths.get(path)?.numbers.get(key).map(usize::to_string);
+                is_named && number.is_none_or(|number| own_number().as_deref() == Some(number))
             };
             let mut paths = keys.keys.get(key).into_iter().flat_map(|record| &record.held_at);
             (who == FOUNDER && *key == keys.founder) || paths.any(|(_, path)| is_meant(path))

@@ -142,7 +142,9 @@ impl RemoteWitness {
         let problem = match refusal {
             // That is how a standard witness is meant to be set up.
             Answer::Stranger if log != LogId::REGISTER && cosigns_register() => return,
-            Answer::Stranger => "it does not trust this referee; give it the key at /v1/register/vkey",
+            Answer::Stranger => {
+                "it does not trust this referee; check its URL, and give it the key at /v1/register/vkey"
+            }
             Answer::Failed(cause) => cause,
             _ => FORKED,
         };
@@ -156,6 +158,8 @@ impl RemoteWitness {
         }
         let (testimony, problem) = match self.ask(&AddCheckpoint { old: size, proof: Vec::new(), note: note.into() }) {
             Answer::Cosigned(_) => return Testimony::Vouches,
+            // A standard witness knows only the register, and is asked about that next.
+            Answer::Stranger if log != LogId::REGISTER => return Testimony::DoesNotKnow,
             Answer::Stranger => (Testimony::DoesNotKnow, "it does not know this origin line".to_owned()),
             Answer::HasSeen(seen) if seen < size => (Testimony::DoesNotKnow, format!("it has seen {seen} entries")),
             Answer::HasSeen(seen) => (Testimony::Objects, format!("it has seen {seen} entries")),

@@ -81,7 +81,7 @@ fn audit_all(launcher: &dyn Launcher, client: &Client, logs: u64) -> Result<Audi
     // Listing the logs once has it save their summaries.
     let mut next = Some(0);
     while let Some(start) = next {
-        (_, next) = client.log_sizes(start)?;
+        next = client.brief_logs(start)?.next;
     }
     let mut audit = launcher.audit_command(Path::new(client.url()), &client.identity()?.public_key)?;
     audit.arg("--all");

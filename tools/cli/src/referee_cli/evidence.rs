@@ -3,10 +3,13 @@
 use std::path::Path;
 
 use anyhow::Result;
+use ledger::tree::leaf_hash;
 use ledger::{
-    Checkpoint, CheckpointError, CommitId, Fault, LogId, Origin, Policy, ProvedEntry, PublicKey, Receipt, Statement,
+    Body, Checkpoint, CheckpointError, CommitId, Entry, Fault, LogId, Origin, Policy, ProvedEntry, PublicKey, Receipt,
+    Statement,
 };
 use referee::audit::Failure;
+use service::audit::monitor::Source;
 
 use crate::input::saved_note;
 use crate::outcome::usage;
@@ -37,15 +40,42 @@ pub fn saved_proof(path: &Path) -> Result<ProvedEntry> {
     })
 }
 
-/// Reads a receipt, and verifies that `key` signed the checkpoint in it. It gives both, and the commit's id if the
-/// receipt was saved together with that.
-pub fn saved_receipt(path: &Path, key: &PublicKey) -> Result<(Receipt, Checkpoint, Option<CommitId>)> {
+/// A receipt, its verified checkpoint, and the commit's id if the receipt was saved together with that.
+pub type SavedReceipt = (Receipt, Checkpoint, Option<CommitId>);
+
+/// Reads a receipt, and verifies that `key` signed the checkpoint in it. If it holds its entry, that is verified too.
+pub fn saved_receipt(path: &Path, key: &PublicKey) -> Result<SavedReceipt> {
     let (text, answer) = saved_note(path, "receipt")?;
     let receipt = Receipt::parse(&text).map_err(|error| bad_evidence(path, &error))?;
-    let checkpoint = Checkpoint::open(&receipt.note, key).map_err(|error| bad_evidence(path, &error))?;
-    // This is not read as a `wire::Acceptance`, so that the id is still checked when other members were left out.
-    let commit = answer["id"].as_str().and_then(|id| id.parse().ok());
+    let checkpoint = if ProvedEntry::is_in(&text) {
+        ProvedEntry::parse(&text).and_then(|proved| proved.verify(key))
+    } else {
+        Checkpoint::open(&receipt.note, key)
+    };
+    let checkpoint = checkpoint.map_err(|error| bad_evidence(path, &error))?;
+    // This is not read as a `wire::Acceptance`, so that each member is still checked when others were left out.
+    if answer.get("index").is_some_and(|named| *named != receipt.index) {
+        return Err(unsound(format!("{}: its receipt is not for the index that it names", path.display())));
+    }
+    let commit = serde_json::from_value(answer["id"].clone());
+    let commit = commit.map_err(|_| usage(format!("{}: its `id` is not the id of a commit", path.display())))?;
     Ok((receipt, checkpoint, commit))
+}
+
+/// Checks that `source` has the very entry that the receipt in the file at `path` is for.
+pub fn check_receipt(source: &dyn Source, path: &Path, key: &PublicKey) -> Result<()> {
+    let (receipt, checkpoint, commit) = saved_receipt(path, key)?;
+    let entry = source.entries(checkpoint.log, receipt.index..receipt.index.saturating_add(1)).next();
+    let entry = entry.transpose().map_err(Failure::from)?.unwrap_or_default();
+    let accepted = match Entry::parse(&entry).map(|entry| entry.body) {
+        Ok(Body::Commit(envelope)) => Some(envelope.commit.id()),
+        _ => None,
+    };
+    if receipt.proves(&checkpoint, leaf_hash(&entry)).is_ok() && (commit.is_none() || commit == accepted) {
+        return Ok(());
+    }
+    let place = format!("entry {} of {}", receipt.index, checkpoint.log.in_words());
+    Err(unsound(format!("{}: {place} is not the entry that this receipt acknowledges", path.display())))
 }
 
 /// Checks that `policy`, if it names any log, names under `key` either `log` or the register of the referee of `origin`.

@@ -33,8 +33,8 @@ pub struct Follower<'a> {
 }
 
 /// Every witness that the auditor has named.
-pub fn witnesses_of(expectations: &Expectations, policy: &Policy) -> Vec<WitnessKey> {
-    expectations.witnesses.iter().chain(policy.witnesses().map(|(key, _)| key)).cloned().collect()
+pub fn witnesses_of(policy: &Policy) -> Vec<WitnessKey> {
+    policy.witnesses().map(|(key, _)| key.clone()).collect()
 }
 
 /// Gives `times` the cosignatures in `trailer`.
@@ -52,7 +52,7 @@ impl LiveLog for Follower<'_> {
     }
 
     fn checkpoint(&self) -> Result<Trailer, client::Error> {
-        let witnesses = witnesses_of(self.expectations, self.policy);
+        let witnesses = witnesses_of(self.policy);
         // A referee that cannot register the log now, or keeps no register, may still have cosignatures of the log's own.
         let registered = (!witnesses.is_empty()).then(|| self.client.registered_checkpoint(self.log).ok()).flatten();
         let trailer = match registered {

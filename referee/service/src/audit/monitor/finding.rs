@@ -36,11 +36,18 @@ pub enum Wrong {
         /// The receipt of the first entry that is not covered, if the referee has signed for that.
         receipt: Option<String>,
     },
+    /// The register has claimed to be complete for the time of an entry that it did not cover then.
+    LeftOut {
+        /// The entry's index.
+        entry: u64,
+        /// Its receipt, if the referee serves what that needs.
+        receipt: Option<String>,
+    },
     /// The referee has signed two roots that cannot both be true.
     Contradiction(Box<ForkProof>),
     /// The log is not sound.
     Unsound(Fault),
-    /// The log could not be read, for this reason, so nothing is known of it.
+    /// The log could not be checked, for this reason, so nothing is known of it.
     Unreadable(String),
 }
 
@@ -49,7 +56,7 @@ impl Wrong {
     pub fn code(&self) -> &'static str {
         match self {
             Self::Withheld { .. } => "withheld",
-            Self::Unregistered { .. } => "unregistered",
+            Self::Unregistered { .. } | Self::LeftOut { .. } => "unregistered",
             Self::Contradiction(_) => "contradiction",
             Self::Unsound(_) => "unsound",
             Self::Unreadable(_) => "unreadable",
@@ -68,11 +75,14 @@ impl fmt::Display for Finding {
             Wrong::Unregistered { registered, size, .. } => {
                 write!(f, "it has {size} entries, and the register covers only {registered}")
             }
+            Wrong::LeftOut { entry, .. } => {
+                write!(f, "the register claimed to be complete for the time of entry {entry}, and did not cover it")
+            }
             Wrong::Contradiction(proof) => {
                 write!(f, "the referee has signed two versions of the first {}", count(proof.size, "entry"))
             }
             Wrong::Unsound(fault) => fault.fmt(f),
-            Wrong::Unreadable(why) => write!(f, "it could not be read: {why}"),
+            Wrong::Unreadable(why) => write!(f, "it could not be checked: {why}"),
         }
     }
 }

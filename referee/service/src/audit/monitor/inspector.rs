@@ -30,8 +30,12 @@ pub struct Claim {
 /// Where the referee has given its word.
 #[derive(Clone)]
 pub enum Basis {
-    /// In the entry of the register with this index.
-    Registration(u64),
+    /// In an entry of the register.
+    Registration {
+        index: u64,
+        /// The time up to which the register had claimed to be complete without it.
+        complete_before: u64,
+    },
     /// Anywhere else.
     Statement(Box<Statement>),
 }
@@ -45,11 +49,11 @@ impl From<Statement> for Claim {
 
 impl Claim {
     fn registration(&self) -> Option<u64> {
-        if let Basis::Registration(index) = self.basis { Some(index) } else { None }
+        if let Basis::Registration { index, .. } = self.basis { Some(index) } else { None }
     }
 }
 
-/// The work on a log that has passed.
+/// The work on a log whose entries have passed.
 #[derive(Default)]
 pub struct Inspected {
     /// The entries that were judged.
@@ -57,6 +61,8 @@ pub struct Inspected {
     pub warnings: Vec<TimeWarning>,
     /// Whether it has now been noted for the first time.
     pub is_new: bool,
+    /// The first entry that was registered too late, or should have been registered by now.
+    left_out: Option<u64>,
 }
 
 /// What is needed to check any log of one referee. Many threads can share it.
@@ -66,6 +72,8 @@ pub struct Inspector<'a, G> {
     pub register: &'a RegisterCopy,
     pub key: &'a PublicKey,
     pub origin: &'a Origin,
+    /// The time up to which the register claims to be complete.
+    pub complete_before: u64,
     pub game: PhantomData<fn() -> G>,
 }
 
@@ -96,6 +104,9 @@ impl<G: Game> Inspector<'_, G> {
             Err(Failure::Unsound { fault, .. }) => return self.explain(log, &claims, fault).map(Err),
             Err(Failure::Unreadable(error)) => return unreadable(error).map(Err),
         };
+        if let Some(entry) = inspected.left_out {
+            return Ok(Err(Wrong::LeftOut { entry, receipt: self.receipt(log, entry)? }));
+        }
         if let Some((through, registration)) = through.zip(claims.last().and_then(Claim::registration)) {
             let has_ended = audited.game().is_some_and(|game| game.ended().is_some());
             let snapshot = if has_ended { Vec::new() } else { audited.to_snapshot()? };
@@ -104,10 +115,10 @@ impl<G: Game> Inspector<'_, G> {
         Ok(Ok(Inspected { is_new, ..inspected }))
     }
 
-    /// The claim in the register's entry `index`.
+    /// The claim in the register's entry `index`, which has passed and so is known to have come in time.
     pub fn registered(&self, index: u64) -> io::Result<Claim> {
         let RegisterEntry::Log(found) = self.register.entry(index)? else { return Err(self.notebook.damaged()) };
-        Ok(Claim { size: found.size, root: found.root, basis: Basis::Registration(index) })
+        Ok(Claim { size: found.size, root: found.root, basis: Basis::Registration { index, complete_before: 0 } })
     }
 
     /// Judges the entries of `log` up to the last of `claims`, which are in the order of their sizes.
@@ -125,6 +136,8 @@ impl<G: Game> Inspector<'_, G> {
         };
         resumed.as_ref().map(&mut check_claims).transpose()?;
         let mut replay = resumed.map(Replay::resume);
+        let earliest_times = self.earliest_times(claims);
+        let mut left_out = None;
         let mut times = TimeCheck::new(Arc::new(system_time));
         for_each_checked(self.source.entries(log, start..end).map(|entry| Ok(((), entry?))), |(), checked| {
             let (so_far, entry) = match &mut replay {
@@ -135,11 +148,30 @@ impl<G: Game> Inspector<'_, G> {
                 }
             };
             times.check(log, &entry);
+            let first_cover = claims.partition_point(|claim| claim.size <= entry.index);
+            if earliest_times.get(first_cover).is_some_and(|earliest| entry.time < *earliest) {
+                left_out.get_or_insert(entry.index);
+            }
             Ok(check_claims(so_far)?)
         })?;
         let audited = replay.map(Replay::into_log).filter(|audited| audited.size() == end);
         let audited = audited.ok_or_else(|| Fault::whole("entries that the referee has signed for are missing"))?;
-        Ok((audited, Inspected { entries: end - start, warnings: times.warnings(log).to_vec(), is_new: false }))
+        let warnings = times.warnings(log).to_vec();
+        Ok((audited, Inspected { entries: end - start, warnings, is_new: false, left_out }))
+    }
+
+    /// For each of `claims`, the earliest time of an entry that only it and the larger ones cover. An entry that is
+    /// dated before that was not in the register when the register claimed to have it.
+    fn earliest_times(&self, claims: &[Claim]) -> Vec<u64> {
+        let mut earliest = self.complete_before;
+        let mut times = vec![0; claims.len()];
+        for (time, claim) in times.iter_mut().zip(claims).rev() {
+            if let Basis::Registration { complete_before, .. } = claim.basis {
+                earliest = earliest.min(complete_before);
+            }
+            *time = earliest;
+        }
+        times
     }
 
     /// Finds the strongest thing that can be shown of a log whose audit has ended in `fault`.
@@ -175,36 +207,30 @@ impl<G: Game> Inspector<'_, G> {
         }
     }
 
-    /// Checks that the source still has the last entry that has `passed`.
-    pub fn check_presence(&self, log: LogId, passed: Passed) -> io::Result<Option<Wrong>> {
-        match self.source.entries(log, passed.size.saturating_sub(1)..passed.size).next() {
-            Some(Ok(_)) => Ok(None),
-            Some(Err(error)) => unreadable(error).map(Some),
-            None => self.withheld(&self.registered(passed.registration)?).map(Some),
-        }
-    }
-
-    /// The finding for a log of `size` entries, of which only so many are `registered`.
-    pub fn unregistered(&self, log: LogId, registered: u64, size: u64) -> io::Result<Wrong> {
-        let receipt = self.checkpoint(log)?.and_then(|signed| {
+    /// The receipt of one entry of `log` under its latest checkpoint, if the source has all that this needs.
+    pub fn receipt(&self, log: LogId, index: u64) -> io::Result<Option<String>> {
+        Ok(self.checkpoint(log)?.and_then(|signed| {
             let size = signed.checkpoint.size;
             let mut served = HashFile::temporary().ok()?;
             let mut wanted = None;
-            let keep = |index, entry| wanted = if index == registered { Some(entry) } else { wanted.take() };
+            let keep = |place, entry| wanted = if place == index { Some(entry) } else { wanted.take() };
             self.download(log, size, &mut served, keep).ok()?;
-            let receipt =
-                Receipt { index: registered, proof: served.inclusion(size, registered).ok()?, note: signed.text };
+            let receipt = Receipt { index, proof: served.inclusion(size, index).ok()?, note: signed.text };
             let proved = ProvedEntry { entry: wanted?, receipt };
             proved.verify(self.key).is_ok().then(|| proved.to_string())
-        });
-        Ok(Wrong::Unregistered { registered, size, receipt })
+        }))
     }
 
     /// The latest checkpoint of `log`, if the source has one that the referee has signed.
     pub fn checkpoint(&self, log: LogId) -> io::Result<Option<Statement>> {
-        let note = self.source.checkpoint(log).or_else(|error| unreadable(error).map(|_| None))?;
-        let signed = note.and_then(|note| Statement::open(&note, self.key).ok());
-        Ok(signed.filter(|signed| signed.checkpoint.log == log && signed.checkpoint.origin == *self.origin))
+        let trailer = self.source.checkpoint(log).or_else(|error| unreadable(error).map(|_| None))?;
+        Ok(trailer.and_then(|trailer| self.verified(log, &trailer.checkpoint)))
+    }
+
+    /// What `note` states, if the referee has signed it and it is about `log`.
+    pub fn verified(&self, log: LogId, note: &str) -> Option<Statement> {
+        let signed = Statement::open(note, self.key).ok();
+        signed.filter(|signed| signed.checkpoint.log == log && signed.checkpoint.origin == *self.origin)
     }
 
     /// Hashes the first `size` entries of `log` as they are served now, and judges none.
@@ -223,14 +249,14 @@ impl<G: Game> Inspector<'_, G> {
         Ok(())
     }
 
-    fn withheld(&self, claim: &Claim) -> io::Result<Wrong> {
+    pub fn withheld(&self, claim: &Claim) -> io::Result<Wrong> {
         Ok(Wrong::Withheld { size: claim.size, statement: self.statement(claim)?.text })
     }
 
     fn statement(&self, claim: &Claim) -> io::Result<Statement> {
         match &claim.basis {
             Basis::Statement(statement) => Ok(Statement::clone(statement)),
-            Basis::Registration(index) => {
+            Basis::Registration { index, .. } => {
                 Statement::open(&self.register.receipt(*index)?, self.key).map_err(|_| self.notebook.damaged())
             }
         }

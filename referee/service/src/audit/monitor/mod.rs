@@ -8,7 +8,9 @@ mod inspector;
 mod notebook;
 mod register_copy;
 mod rounds;
+mod shown;
 mod source;
+mod workers;
 
 pub use finding::{Finding, Wrong};
 pub use rounds::{Event, Listener, Monitor, Round};

@@ -23,8 +23,16 @@ const PROGRESS: &str = "progress.json";
 struct Progress {
     tree: Frontier,
     checkpoint: Option<String>,
-    /// The number of entries whose logs have all passed.
-    audited: u64,
+    audited: Place,
+}
+
+/// A place in the register.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Place {
+    /// The number of entries before it.
+    pub size: u64,
+    /// The latest time, in Unix milliseconds, up to which those entries claim to be complete.
+    pub complete_before: u64,
 }
 
 pub struct RegisterCopy {
@@ -32,8 +40,8 @@ pub struct RegisterCopy {
     hashes: HashFile,
     /// The checkpoint of all that it has. It is `None` until the first has been taken.
     signed: Option<Statement>,
-    /// The number of entries whose logs have all passed.
-    pub audited: u64,
+    /// The place up to which the logs of all entries have passed.
+    pub audited: Place,
 }
 
 impl RegisterCopy {

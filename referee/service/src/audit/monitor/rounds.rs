@@ -1,28 +1,28 @@
 //! One round of a monitor: the register, then every log that has grown in it, then what the referee shows beside it.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Read};
+use std::io::{self, ErrorKind, Read};
 use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use ledger::{Checkpoint, Fault, Game, LogId, Policy, PublicKey, RegisterEntry, Statement};
+use ledger::{Checkpoint, Fault, Game, LogId, Policy, PublicKey, RegisterEntry, Registration, Statement};
 use parking_lot::Mutex;
 
 use super::finding::{Finding, Wrong};
-use super::inspector::{Basis, Claim, Inspected, Inspector, unreadable};
+use super::inspector::{Basis, Claim, Inspected, Inspector};
 use super::notebook::Notebook;
-use super::register_copy::RegisterCopy;
+use super::register_copy::{Place, RegisterCopy};
+use super::shown::{Shown, added_line, check_shown};
 use super::source::Source;
+use super::workers::in_parallel;
 use crate::audit::cosigned::check_quorum;
 use crate::audit::times::TimeWarning;
 
 /// So many entries of the register are sorted by log at a time.
 const WINDOW: u64 = 8192;
-/// So many logs are audited at once for each core, so that some are verified while others are on their way.
-const LOGS_PER_CORE: usize = 2;
-/// Every so many rounds, the whole list of logs is read and not only its end.
-const ROUNDS_PER_FULL_LIST: u64 = 60;
+/// Every so many rounds, every log's checkpoint and the whole list of logs are read. The others read only the list's end.
+const ROUNDS_PER_FULL_LOOK: u64 = 300;
 
 /// What a monitor tells while it works. It may do so from any thread.
 #[derive(Clone, Debug)]
@@ -58,11 +58,11 @@ pub struct Round {
 pub struct Monitor<'a, G> {
     source: &'a dyn Source,
     key: PublicKey,
-    policies: &'a [Policy],
+    policy: &'a Policy,
     notebook: Notebook,
     register: RegisterCopy,
-    /// The number of the register's entries that have been dealt with, whether their logs passed or not.
-    reached: u64,
+    /// How far the register's entries have been dealt with, whether their logs passed or not.
+    reached: Place,
     /// The logs with a finding. They are not looked at again, so a later run finds the same.
     failed: Mutex<HashSet<LogId>>,
     /// What the auditor has from elsewhere, and has yet to hold the referee to.
@@ -74,21 +74,16 @@ pub struct Monitor<'a, G> {
 }
 
 impl<'a, G: Game> Monitor<'a, G> {
-    /// A monitor of the referee with `key`, whose register must meet each of `policies`. With a `folder`, it goes on from
+    /// A monitor of the referee with `key`, whose register must meet `policy`. With a `folder`, it goes on from
     /// where it last stopped.
-    pub fn open(
-        source: &'a dyn Source,
-        key: PublicKey,
-        policies: &'a [Policy],
-        folder: Option<&Path>,
-    ) -> io::Result<Self> {
+    pub fn open(source: &'a dyn Source, key: PublicKey, policy: &'a Policy, folder: Option<&Path>) -> io::Result<Self> {
         let notebook = Notebook::open(folder)?;
         let register = RegisterCopy::open(&notebook, &key)?;
         let logs = AtomicU64::new(notebook.logs()?.count() as u64);
         Ok(Self {
             source,
             key,
-            policies,
+            policy,
             notebook,
             reached: register.audited,
             register,
@@ -115,21 +110,21 @@ impl<'a, G: Game> Monitor<'a, G> {
     pub fn round(&mut self, tell: Listener<'_>) -> io::Result<Round> {
         let Some(mut confirmed) = self.catch_up(tell)? else { return Ok(Round::default()) };
         let ahead = self.logs_ahead_of_register(tell)?;
+        let mut refusal = None;
         if !ahead.is_empty() && self.source.is_live() {
-            // The register may simply not have had its turn. An honest referee registers a log as soon as it is asked.
-            for log in ahead.keys() {
-                self.source.ask_to_register(*log).or_else(|error| unreadable(error).map(drop))?;
-            }
+            // The register may simply not have had its turn. An honest referee registers a log as soon as it is asked,
+            // unless it can write nothing now.
+            refusal = match ahead.keys().try_for_each(|log| self.source.ask_to_register(*log)) {
+                Err(error) if error.kind() == ErrorKind::NotConnected => return Err(error),
+                asked => asked.err(),
+            };
             let Some(latest) = self.catch_up(tell)? else { return Ok(Round::default()) };
             confirmed = latest;
         }
         let statements = std::mem::take(&mut self.statements);
         let inspector = self.inspector()?;
         for (log, size) in ahead {
-            let registered = self.notebook.passed(log)?.map_or(0, |passed| passed.size);
-            if registered < size && !self.has_failed(log) {
-                self.report(log, inspector.unregistered(log, registered, size)?, tell);
-            }
+            self.check_registered(&inspector, log, size, refusal.as_ref(), tell)?;
         }
         for statement in statements {
             self.check_statement(&inspector, statement, tell)?;
@@ -154,23 +149,32 @@ impl<'a, G: Game> Monitor<'a, G> {
                 return Ok(None);
             }
         };
-        let (first, size) = (self.reached, self.register.size());
-        while self.reached < size {
-            let window = self.reached..size.min(self.reached + WINDOW);
+        let (first, size) = (self.reached.size, self.register.size());
+        while self.reached.size < size {
+            let window = self.reached.size..size.min(self.reached.size + WINDOW);
             let mut claims: HashMap<LogId, Vec<Claim>> = HashMap::new();
+            let mut complete_before = self.reached.complete_before;
             for index in window.clone() {
-                if let RegisterEntry::Log(found) = self.register.entry(index)? {
-                    let claim = Claim { size: found.size, root: found.root, basis: Basis::Registration(index) };
-                    claims.entry(found.log).or_default().push(claim);
+                match self.register.entry(index)? {
+                    RegisterEntry::Log(Registration { log, size, root }) => {
+                        let basis = Basis::Registration { index, complete_before };
+                        claims.entry(log).or_default().push(Claim { size, root, basis });
+                    }
+                    RegisterEntry::Complete { before } => complete_before = complete_before.max(before),
+                    _ => {}
                 }
             }
             let done = AtomicU64::new(window.start - first);
-            self.inspect_all(claims, tell, &|claims| {
-                tell(Event::Progress(done.fetch_add(claims, Relaxed) + claims, size - first));
+            let inspector = Inspector { complete_before, ..self.inspector()? };
+            in_parallel(claims.into_iter(), |(log, claims)| {
+                let count = claims.len() as u64;
+                self.inspect(&inspector, log, claims, tell)?;
+                tell(Event::Progress(done.fetch_add(count, Relaxed) + count, size - first));
+                Ok(())
             })?;
-            self.reached = window.end;
+            self.reached = Place { size: window.end, complete_before };
             if self.failed.lock().is_empty() {
-                self.register.audited = window.end;
+                self.register.audited = self.reached;
                 self.register.save(&self.notebook)?;
             }
         }
@@ -179,7 +183,7 @@ impl<'a, G: Game> Monitor<'a, G> {
 
     fn read_register(&mut self) -> io::Result<Result<Vec<String>, Wrong>> {
         let unsound = |why: String| Ok(Err(Wrong::Unsound(Fault::whole(why))));
-        let Some(note) = self.source.checkpoint(LogId::REGISTER)? else {
+        let Some(note) = self.source.checkpoint(LogId::REGISTER)?.map(|trailer| trailer.checkpoint) else {
             return Err(io::Error::other("it has no register; a referee of the first release keeps none"));
         };
         let latest = match Statement::open(&note, &self.key) {
@@ -202,37 +206,10 @@ impl<'a, G: Game> Monitor<'a, G> {
         if self.register.size() > size_before {
             self.register.save(&self.notebook)?;
         }
-        let confirmed: Result<Vec<_>, _> =
-            self.policies.iter().map(|policy| check_quorum(&note, None, policy)).collect();
-        Ok(confirmed.map(|facts| facts.concat()).map_err(Wrong::Unsound))
-    }
-
-    /// Audits many logs at once. `advance` is told the number of each log's claims when it is done.
-    fn inspect_all(
-        &self,
-        claims: HashMap<LogId, Vec<Claim>>,
-        tell: Listener<'_>,
-        advance: &(dyn Fn(u64) + Sync),
-    ) -> io::Result<()> {
-        let inspector = self.inspector()?;
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let workers = claims.len().min(cores * LOGS_PER_CORE);
-        let waiting = Mutex::new(claims.into_iter());
-        let take_next = || waiting.lock().next();
-        let work = || -> io::Result<()> {
-            while let Some((log, claims)) = take_next() {
-                let count = claims.len() as u64;
-                self.inspect(&inspector, log, claims, tell).inspect_err(|_| *waiting.lock() = Default::default())?;
-                advance(count);
-            }
-            Ok(())
-        };
-        std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
-            threads
-                .into_iter()
-                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })
+        if let Some(added) = added_line(self.source, LogId::REGISTER, self.register.size()) {
+            return Ok(Err(added));
+        }
+        Ok(check_quorum(&note, None, self.policy).map_err(Wrong::Unsound))
     }
 
     fn inspect(
@@ -246,75 +223,98 @@ impl<'a, G: Game> Monitor<'a, G> {
             return Ok(());
         }
         match inspector.inspect(log, claims)? {
-            Ok(Inspected { entries, warnings, is_new }) => {
-                self.logs.fetch_add(is_new.into(), Relaxed);
-                self.entries.fetch_add(entries, Relaxed);
-                warnings.into_iter().for_each(|warning| tell(Event::Warning(log, warning)));
-            }
+            Ok(inspected) => self.count(log, inspected, tell),
             Err(wrong) => self.report(log, wrong, tell),
         }
         Ok(())
     }
 
-    /// Compares the source's list of logs with those that have passed. It gives the size that the register should
-    /// cover of each log of which it covers less.
+    fn count(&self, log: LogId, inspected: Inspected, tell: Listener<'_>) {
+        self.logs.fetch_add(inspected.is_new.into(), Relaxed);
+        self.entries.fetch_add(inspected.entries, Relaxed);
+        inspected.warnings.into_iter().for_each(|warning| tell(Event::Warning(log, warning)));
+    }
+
+    /// Compares what the source shows with the logs that have passed. It gives the size that the register should cover
+    /// of each log of which it covers less.
     fn logs_ahead_of_register(&self, tell: Listener<'_>) -> io::Result<HashMap<LogId, u64>> {
-        let inspector = self.inspector()?;
-        let is_full = self.rounds.is_multiple_of(ROUNDS_PER_FULL_LIST);
+        let is_full = self.rounds.is_multiple_of(ROUNDS_PER_FULL_LOOK);
         let is_live = self.source.is_live();
-        let mut ahead = HashMap::new();
-        // There is one bit for each entry of the register. A log that is listed in full has that of its registration set.
-        let mut listed = vec![0_u8; if is_full { self.register.size().div_ceil(8) as usize } else { 0 }];
-        let bit_of = |index: u64| ((index / 8) as usize, 1_u8 << (index % 8));
-        for shown in self.source.logs(!is_full) {
-            let (log, size) = shown?;
-            let Some(passed) = self.notebook.passed(log)? else {
-                ahead.insert(log, size.max(1));
-                continue;
-            };
-            let (byte, bit) = bit_of(passed.registration);
-            if let Some(byte) = listed.get_mut(byte).filter(|_| size >= passed.size) {
-                *byte |= bit;
+        let ahead: Mutex<HashMap<LogId, u64>> = Mutex::default();
+        let see = |log: LogId, size: u64| -> io::Result<()> {
+            // A saved log may go on beyond the register that was saved just before it.
+            let wanted = if is_live { size.max(1) } else { 1 };
+            if self.registered_size(log)? < wanted {
+                ahead.lock().entry(log).and_modify(|most| *most = wanted.max(*most)).or_insert(wanted);
             }
-            if !is_live {
-                self.check_saved_checkpoint(&inspector, log, tell)?;
-            } else if size > passed.size {
-                ahead.insert(log, size);
+            Ok(())
+        };
+        for listed in self.source.logs(!is_full) {
+            listed.and_then(|(log, size)| see(log, size))?;
+        }
+        for Checkpoint { log, size, .. } in self.statements.iter().map(|statement| &statement.checkpoint) {
+            if *log != LogId::REGISTER {
+                see(*log, *size)?;
             }
         }
-        for log in self.notebook.logs()?.take_while(|_| is_full) {
-            let log = log?;
-            let Some(passed) = self.notebook.passed(log)?.filter(|_| !self.has_failed(log)) else { continue };
-            let (byte, bit) = bit_of(passed.registration);
-            if listed.get(byte).is_none_or(|byte| byte & bit == 0)
-                && let Some(wrong) = inspector.check_presence(log, passed)?
-            {
-                self.report(log, wrong, tell);
-            }
+        if is_full {
+            let inspector = self.inspector()?;
+            in_parallel(self.notebook.logs()?, |log| {
+                let log = log?;
+                self.shown_size(&inspector, log, tell)?.map_or(Ok(()), |size| see(log, size))
+            })?;
         }
-        let held_to = self.statements.iter().map(|statement| &statement.checkpoint);
-        for Checkpoint { log, size, .. } in held_to.filter(|checkpoint| checkpoint.log != LogId::REGISTER) {
-            let wanted = if is_live { *size } else { 1 };
-            if self.notebook.passed(*log)?.is_none_or(|passed| passed.size < wanted) {
-                let most = ahead.entry(*log).or_default();
-                *most = wanted.max(*most);
-            }
-        }
+        let mut ahead = ahead.into_inner();
         ahead.retain(|log, _| !self.has_failed(*log));
         Ok(ahead)
     }
 
-    /// Audits a saved log up to its own checkpoint, which may be later than its last registration.
-    fn check_saved_checkpoint(&self, inspector: &Inspector<'_, G>, log: LogId, tell: Listener<'_>) -> io::Result<()> {
-        match inspector.checkpoint(log)? {
-            Some(signed) => self.inspect(inspector, log, vec![signed.into()], tell)?,
-            None if self.has_failed(log) => {}
-            None => {
-                let fault = Fault::whole("its export does not end in a checkpoint of it that the referee has signed");
-                self.report(log, Wrong::Unsound(fault), tell);
+    /// Checks the checkpoint that the source shows of a registered log, and gives its size if it passes.
+    fn shown_size(&self, inspector: &Inspector<'_, G>, log: LogId, tell: Listener<'_>) -> io::Result<Option<u64>> {
+        let Some(passed) = self.notebook.passed(log)?.filter(|_| !self.has_failed(log)) else { return Ok(None) };
+        match check_shown(inspector, log, passed, self.policy)? {
+            // Those entries are counted once they have been registered.
+            Ok(Shown { size, .. }) if self.source.is_live() => Ok(Some(size)),
+            Ok(Shown { size, inspected }) => {
+                self.count(log, inspected, tell);
+                Ok(Some(size))
+            }
+            Err(wrong) => {
+                self.report(log, wrong, tell);
+                Ok(None)
             }
         }
+    }
+
+    /// Reports `log` unless the register covers `size` entries of it. `refusal` is the referee's reason for registering
+    /// nothing now, if it gave one.
+    fn check_registered(
+        &self,
+        inspector: &Inspector<'_, G>,
+        log: LogId,
+        size: u64,
+        refusal: Option<&io::Error>,
+        tell: Listener<'_>,
+    ) -> io::Result<()> {
+        let registered = self.registered_size(log)?;
+        if registered >= size || self.has_failed(log) {
+            return Ok(());
+        }
+        let wrong = match refusal {
+            None => Wrong::Unregistered { registered, size, receipt: inspector.receipt(log, registered)? },
+            // A restored copy is honest in refusing. But no reason excuses a register that claims to have those entries.
+            Some(refusal) => {
+                let claims = inspector.checkpoint(log)?.into_iter().map(Claim::from).collect();
+                let excused = Wrong::Unreadable(format!("the referee cannot register it now: {refusal}"));
+                inspector.inspect(log, claims)?.err().unwrap_or(excused)
+            }
+        };
+        self.report(log, wrong, tell);
         Ok(())
+    }
+
+    fn registered_size(&self, log: LogId) -> io::Result<u64> {
+        Ok(self.notebook.passed(log)?.map_or(0, |passed| passed.size))
     }
 
     fn check_statement(
@@ -335,8 +335,16 @@ impl<'a, G: Game> Monitor<'a, G> {
 
     fn inspector(&self) -> io::Result<Inspector<'_, G>> {
         let origin = &self.register.signed()?.checkpoint.origin;
-        let Self { source, notebook, register, key, game, .. } = self;
-        Ok(Inspector { source: *source, notebook, register, key, origin, game: *game })
+        let Self { source, notebook, register, key, game, reached: Place { complete_before, .. }, .. } = self;
+        Ok(Inspector {
+            source: *source,
+            notebook,
+            register,
+            key,
+            origin,
+            complete_before: *complete_before,
+            game: *game,
+        })
     }
 
     fn has_failed(&self, log: LogId) -> bool {

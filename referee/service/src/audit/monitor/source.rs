@@ -5,7 +5,7 @@ use std::io::{self, BufReader, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ledger::export::{self, Lines};
+use ledger::export::{self, Lines, Trailer};
 use ledger::{Checkpoint, LogId};
 
 /// Things that are read one at a time.
@@ -15,8 +15,8 @@ pub type Stream<'a, T> = Box<dyn Iterator<Item = io::Result<T>> + Send + 'a>;
 ///
 /// An error of the kind [`ErrorKind::NotConnected`] ends the audit. Any other concerns only the log that was asked for.
 pub trait Source: Sync {
-    /// The latest checkpoint of `log` as a signed note, or `None` if there is no such log.
-    fn checkpoint(&self, log: LogId) -> io::Result<Option<String>>;
+    /// The latest checkpoint of `log`, or `None` if there is none.
+    fn checkpoint(&self, log: LogId) -> io::Result<Option<Trailer>>;
 
     /// The bytes of the entries of `log` in `range`. They end early if the rest are not there.
     fn entries(&self, log: LogId, range: Range<u64>) -> Stream<'_, Vec<u8>>;
@@ -59,7 +59,7 @@ impl ExportFolder {
 
     /// The size that the export of `log` claims, unverified. It is 0 if there is none, or if it has lost its end.
     pub fn size_of(&self, log: LogId) -> io::Result<u64> {
-        let checkpoint = self.checkpoint(log)?.and_then(|note| Checkpoint::unverified(&note).ok());
+        let checkpoint = self.checkpoint(log)?.and_then(|trailer| Checkpoint::unverified(&trailer.checkpoint).ok());
         Ok(checkpoint.map_or(0, |checkpoint| checkpoint.size))
     }
 
@@ -72,8 +72,8 @@ impl ExportFolder {
 }
 
 impl Source for ExportFolder {
-    fn checkpoint(&self, log: LogId) -> io::Result<Option<String>> {
-        Ok(self.open(log)?.map(|mut file| export::read_note(&mut file)).transpose()?.flatten())
+    fn checkpoint(&self, log: LogId) -> io::Result<Option<Trailer>> {
+        Ok(self.open(log)?.map(|mut file| export::read_trailer(&mut file)).transpose()?.flatten())
     }
 
     fn entries(&self, log: LogId, range: Range<u64>) -> Stream<'_, Vec<u8>> {

@@ -1,7 +1,7 @@
 //! `referee audit --all`.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use client::Client;
@@ -15,7 +15,7 @@ use crate::input;
 use crate::outcome::{Outcome, usage};
 use crate::progress::Progress;
 use crate::referee_cli::audit_report::warning_line;
-use crate::referee_cli::evidence::check_origin;
+use crate::referee_cli::evidence::{check_origin, check_receipt};
 use crate::referee_cli::follow::{save_fork, save_proof};
 use crate::remote_source::{PAUSE, RemoteSource};
 use crate::terminal::{self, bad, good, shell_word};
@@ -26,7 +26,9 @@ const SAVED_REGISTER: &str = "unregistered-register.jsonl";
 /// The audit of a referee's register and of every log.
 pub struct WholeAudit<'a> {
     pub key: PublicKey,
-    pub policies: &'a [Policy],
+    pub policy: &'a Policy,
+    /// The files of receipts whose entries the logs must have.
+    pub receipts: &'a [PathBuf],
     /// Where its progress is kept.
     pub state: Option<&'a Path>,
     pub proof_folder: &'a Path,
@@ -38,7 +40,7 @@ pub struct WholeAudit<'a> {
 #[derive(Default)]
 struct Tally {
     findings: Vec<Value>,
-    /// How many of the findings say only that a log could not be read.
+    /// How many of the findings say only that a log could not be checked.
     unreadable: usize,
     warnings: Vec<Value>,
     needs_register: bool,
@@ -57,8 +59,7 @@ impl WholeAudit<'_> {
             None => return Err(usage("--all needs the URL of a referee, or a folder from `contract export --all`")),
         };
         let cannot = |error: io::Error| usage(format!("cannot audit {}: {error}", path.display()));
-        let mut monitor =
-            Monitor::<chess::Game>::open(&*source, self.key, self.policies, self.state).map_err(cannot)?;
+        let mut monitor = Monitor::<chess::Game>::open(&*source, self.key, self.policy, self.state).map_err(cannot)?;
         statements.into_iter().for_each(|statement| monitor.hold_to(statement));
         let tally = Mutex::new(Tally::default());
         let mut is_first = true;
@@ -79,8 +80,10 @@ impl WholeAudit<'_> {
                 Err(error) => return Err(cannot(error)),
             };
             if let Some(register) = &round.register {
-                let check = |policy| check_origin(policy, &self.key, &register.origin, LogId::REGISTER);
-                self.policies.iter().try_for_each(check)?;
+                check_origin(self.policy, &self.key, &register.origin, LogId::REGISTER)?;
+            }
+            if is_first && round.is_sound {
+                self.receipts.iter().try_for_each(|file| check_receipt(&*source, file, &self.key))?;
             }
             if !round.is_sound || !self.follow || is_first || round.entries > 0 {
                 self.report(&round, &mut tally.lock())?;
@@ -113,7 +116,10 @@ impl WholeAudit<'_> {
                 let mut tally = tally.lock();
                 tally.findings.push(json!({"log": log, "kind": code, "why": finding.to_string(), "check": check}));
                 tally.unreadable += usize::from(matches!(finding.wrong, Wrong::Unreadable(_)));
-                tally.needs_register |= matches!(finding.wrong, Wrong::Unregistered { receipt: Some(_), .. });
+                tally.needs_register |= matches!(
+                    finding.wrong,
+                    Wrong::Unregistered { receipt: Some(_), .. } | Wrong::LeftOut { receipt: Some(_), .. }
+                );
             }
         }
     }
@@ -131,7 +137,7 @@ impl WholeAudit<'_> {
                 let all = if log == LogId::REGISTER || !is_live { " --all" } else { "" };
                 Some(format!("referee audit {whole}{all} --checkpoint {} --key {key}", save(statement)))
             }
-            Wrong::Unregistered { receipt, .. } => {
+            Wrong::Unregistered { receipt, .. } | Wrong::LeftOut { receipt, .. } => {
                 let register = shell_word(&proof_folder.join(SAVED_REGISTER).to_string_lossy());
                 Some(format!("referee audit --unregistered {} {register} --key {key}", save(receipt.as_ref()?)))
             }
@@ -147,7 +153,7 @@ impl WholeAudit<'_> {
             let logs = count(tally.unreadable, "log");
             let first = tally.findings.first().and_then(|finding| finding["why"].as_str()).unwrap_or_default();
             return Err(usage(format!(
-                "the audit is not complete, since {logs} could not be read. The first is {first}"
+                "the audit is not complete, since {logs} could not be checked. The first is {first}"
             )));
         }
         if self.json {

@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use client::Client;
 use ledger::store::DataFolder;
-use ledger::{LogId, Origin, Policy, PublicKey, Statement};
+use ledger::{Cosigned, LogId, Origin, Policy, PublicKey, Statement};
 use referee::audit::{
     Expectations, Expected, Failure, KeyHistory, Observer, Report, TimeCheck, audit_export, audit_folder,
 };
@@ -37,8 +37,20 @@ use crate::roster::Roster;
 use crate::terminal::{self, bad, bold, good};
 
 /// The arguments that mean nothing to the check of a proof.
-const OF_AN_AUDIT: [&str; 11] =
-    ["source", "all", "follow", "witness", "policy", "log", "rules", "roster", "post", "checkpoint", "receipt"];
+const OF_AN_AUDIT: [&str; 12] = [
+    "source",
+    "all",
+    "follow",
+    "witness",
+    "policy",
+    "cosigned",
+    "log",
+    "rules",
+    "roster",
+    "post",
+    "checkpoint",
+    "receipt",
+];
 
 /// Verify a log, or all of a referee's: checkpoints, trees, signatures, verdicts and moves
 #[derive(Args)]
@@ -79,6 +91,9 @@ pub struct Audit {
     /// The same for the quorum of witnesses in a C2SP tlog-policy file. Its `log` line can stand in for --key
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+    /// Count only one kind of cosignature. Two auditors who both say `log` cannot be shown two histories
+    #[arg(long, value_name = "WHAT", ignore_case = true, conflicts_with = "all")]
+    cosigned: Option<CosignedFlag>,
     /// The referee's public key: hex digits, a verifier key, or a file. Optional for a data folder
     #[arg(long, value_name = "PUBLIC_KEY")]
     key: Option<String>,
@@ -107,6 +122,15 @@ pub struct Audit {
     token: input::Token,
 }
 
+/// The values of --cosigned.
+#[derive(Clone, Copy, ValueEnum)]
+enum CosignedFlag {
+    /// The log's own checkpoint
+    Log,
+    /// A register that has that checkpoint
+    Register,
+}
+
 /// A log at a running referee.
 struct RemoteLog {
     client: Client,
@@ -127,12 +151,12 @@ impl Audit {
         {
             return follow::check_fork(&self.fork, &input::public_key(key)?, json);
         }
-        let policy = self.policy.as_deref().map(input::policy).transpose()?.unwrap_or_default();
+        let policy = self.whole_policy()?;
         let key = self.referee_key(&policy)?;
         let outcome = match (&self.unregistered[..], &self.source) {
             ([receipt, register], _) => receipts::check_unregistered(receipt, register, &needed(key)?, json),
-            (_, None) => self.audit_receipts(needed(key)?, policy, json),
-            _ if self.all => self.audit_all(needed(key)?, policy, json),
+            (_, None) => self.audit_receipts(needed(key)?, &policy, json),
+            _ if self.all => self.audit_all(needed(key)?, &policy, json),
             _ => return self.audit_logs(key, &policy, json),
         };
         outcome.or_else(|error| self.report_failure(error, None, json))
@@ -150,22 +174,31 @@ impl Audit {
         }
     }
 
-    /// What --witness and --policy each demand.
-    fn policies(&self, policy: Policy) -> Result<[Policy; 2]> {
+    /// What --policy, --witness and --cosigned demand together.
+    fn whole_policy(&self) -> Result<Policy> {
+        let of_file: Policy = self.policy.as_deref().map(input::policy).transpose()?.unwrap_or_default();
         let witnesses = self.witness.iter().map(|given| input::witness_key(given)).collect::<Result<Vec<_>>>()?;
-        Ok([Policy::all_of(&witnesses), policy])
+        let policy = of_file.and_all_of(&witnesses);
+        match self.cosigned {
+            None => Ok(policy),
+            Some(_) if policy.witnesses().next().is_none() => {
+                Err(usage("--cosigned needs a witness; name one with --witness or --policy"))
+            }
+            Some(CosignedFlag::Log) => Ok(policy.counting_only(Cosigned::Log)),
+            Some(CosignedFlag::Register) => Ok(policy.counting_only(Cosigned::Register)),
+        }
     }
 
-    fn audit_receipts(&self, key: PublicKey, policy: Policy, json: bool) -> Outcome {
+    fn audit_receipts(&self, key: PublicKey, policy: &Policy, json: bool) -> Outcome {
         if !(self.rules.is_empty() && self.roster.is_empty() && self.post.is_empty() && self.checkpoint.is_empty()) {
             return Err(usage(
                 "a receipt alone cannot be held to rules, keys or a checkpoint; give the log's export too",
             ));
         }
-        receipts::audit(&self.receipt, &key, self.log, &self.policies(policy)?, json)
+        receipts::audit(&self.receipt, &key, self.log, policy, json)
     }
 
-    fn audit_all(&self, key: PublicKey, policy: Policy, json: bool) -> Outcome {
+    fn audit_all(&self, key: PublicKey, policy: &Policy, json: bool) -> Outcome {
         let mut statements = self.statements(&key)?;
         for path in &self.receipt {
             let (receipt, ..) = saved_receipt(path, &key)?;
@@ -181,7 +214,8 @@ impl Audit {
         };
         let audit = WholeAudit {
             key,
-            policies: &self.policies(policy)?,
+            policy,
+            receipts: &self.receipt,
             state: self.state.as_deref(),
             proof_folder: &self.proof_dir,
             follow: self.follow,
@@ -259,7 +293,7 @@ impl Audit {
         let key = needed(key)?;
         let mut expectations = self.expectations(&key)?;
         let remote = self.remote_log(expectations.logs().next())?;
-        let witnesses = witnesses_of(&expectations, policy);
+        let witnesses = witnesses_of(policy);
         for statement in self.statements(&key)? {
             times.borrow_mut().add_checkpoint(&statement.text, &key, &witnesses);
         }
@@ -297,11 +331,11 @@ impl Audit {
     }
 
     fn audit_data_folder(&self, expected_key: Option<PublicKey>, observer: Observer<'_>) -> Result<Audited> {
-        if self.policy.is_some() {
-            return Err(usage("a data folder holds no cosignatures; audit an export to check a policy"));
-        }
         if self.source().join("register.jsonl").exists() {
             return Err(usage("this is a folder of exports; give --all to audit it"));
+        }
+        if self.policy.is_some() || !self.witness.is_empty() {
+            return Err(usage("a data folder holds no cosignatures; audit an export to check a witness"));
         }
         let folder = DataFolder::inspect(self.source()).map_err(Failure::from)?;
         let key = folder.public_key();
@@ -329,9 +363,6 @@ impl Audit {
             expectations.rosters.push(Expected::roster(contract, file, keys));
         }
         expectations.rosters.extend(audit_values::expected(&self.post)?);
-        for given in &self.witness {
-            expectations.witnesses.push(input::witness_key(given)?);
-        }
         expectations.checkpoints.extend(self.statements(key)?.into_iter().map(|statement| statement.checkpoint));
         for path in &self.receipt {
             expectations.receipts.push(saved_receipt(path, key)?);

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use service::audit::{Coverage, Receipted, audit_receipt, check_cosigned, check_coverage};
 use wording::{count, printable};
 
-use crate::input::{self, saved_note};
+use crate::input;
 use crate::outcome::{Outcome, usage};
-use crate::referee_cli::evidence::{check_origin, saved_proof, unsound};
+use crate::referee_cli::evidence::{check_origin, saved_proof, saved_receipt, unsound};
 use crate::terminal::{self, bad, bold, good};
 use crate::{describe, rows};
 
@@ -28,8 +28,8 @@ struct Verified {
 }
 
 /// Verifies each receipt in `files`, and prints what it proves. With `log`, each must be of that log.
-pub fn audit(files: &[PathBuf], key: &PublicKey, log: Option<LogId>, policies: &[Policy], json: bool) -> Outcome {
-    let receipts = files.iter().map(|path| verify(path, key, log, policies)).collect::<Result<Vec<_>>>()?;
+pub fn audit(files: &[PathBuf], key: &PublicKey, log: Option<LogId>, policy: &Policy, json: bool) -> Outcome {
+    let receipts = files.iter().map(|path| verify(path, key, log, policy)).collect::<Result<Vec<_>>>()?;
     if json {
         // There is no member `sound`, since a receipt does not show that.
         let receipts: Vec<Value> = receipts.iter().map(Verified::to_json).collect();
@@ -40,25 +40,22 @@ pub fn audit(files: &[PathBuf], key: &PublicKey, log: Option<LogId>, policies: &
     Ok(true)
 }
 
-fn verify(path: &Path, key: &PublicKey, log: Option<LogId>, policies: &[Policy]) -> Result<Verified> {
+fn verify(path: &Path, key: &PublicKey, log: Option<LogId>, policy: &Policy) -> Result<Verified> {
     let proved = saved_proof(path)?;
     let in_file = |why: &dyn std::fmt::Display| unsound(format!("{}: {why}", path.display()));
     let (checkpoint, entry) = audit_receipt(&proved, key).map_err(|fault| in_file(&fault))?;
     if let Some(expected) = log.filter(|expected| *expected != checkpoint.log) {
         return Err(in_file(&format!("it is of {}, and {expected} was expected", checkpoint.log.in_words())));
     }
-    let (_, answer) = saved_note(path, "receipt")?;
+    let (.., named) = saved_receipt(path, key)?;
     let own_id =
         if let Receipted::Entry(entry) = &entry { entry.envelope().map(|sent| sent.commit.id()) } else { None };
-    if answer.get("id").is_some_and(|named| *named != json!(own_id)) {
+    if named.is_some() && named != own_id {
         return Err(in_file(&"its receipt is not for the commit that it names"));
     }
-    let mut confirmed = Vec::new();
-    for policy in policies {
-        check_origin(policy, key, &checkpoint.origin, checkpoint.log)?;
-        let cosigned = check_cosigned(&Trailer::new(proved.receipt.note.clone(), None), key, policy);
-        confirmed.extend(cosigned.map_err(|fault| in_file(&fault))?);
-    }
+    check_origin(policy, key, &checkpoint.origin, checkpoint.log)?;
+    let cosigned = check_cosigned(&Trailer::new(proved.receipt.note.clone(), None), key, policy);
+    let confirmed = cosigned.map_err(|fault| in_file(&fault))?;
     Ok(Verified { checkpoint, index: proved.receipt.index, entry, confirmed })
 }
 
