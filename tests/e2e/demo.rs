@@ -40,7 +40,10 @@ fn any_game_can_be_played() {
             "{pgn}"
         );
         assert_eq!(report["refusals"].as_array().unwrap().len(), 3);
+        assert_eq!(report["cut_short"], reason == "insufficient_material");
     }
+    let doubtful = shell.write("game.pgn", "1. e4 e5\n3. Nf3 *").run("referee demo game.pgn --json");
+    assert_eq!(doubtful.has(0, &["warning: game.pgn, line 2"]).json()["warnings"].as_array().unwrap().len(), 1);
     assert!(
         !shell.write("game.pgn", "[White \"\u{1b}[2J\"]\n*").run("referee demo game.pgn").stdout.contains('\u{1b}')
     );

@@ -96,6 +96,11 @@ impl Charter {
         self.version
     }
 
+    /// The text that tells it from an otherwise equal charter.
+    pub fn nonce(&self) -> &str {
+        self.json["nonce"].as_str().unwrap_or_default()
+    }
+
     /// Each contract's founder.
     pub fn founders(&self) -> &BTreeMap<String, PublicKey> {
         &self.founders

@@ -69,8 +69,8 @@ pub(crate) fn en_passant_victim(from: Square, to: Square) -> Square {
 pub struct Board {
     position: Chess,
     agents: [Option<Agent>; 64],
-    /// The positions since the last capture or pawn move, without the present one.
-    earlier: Vec<Chess>,
+    /// The positions since the last capture or pawn move, without the present one. Each has the move that was made in it.
+    earlier: Vec<(Chess, Move)>,
 }
 
 impl Default for Board {
@@ -183,7 +183,7 @@ impl Board {
         if m.is_zeroing() {
             self.earlier.clear();
         } else {
-            self.earlier.push(self.position.clone());
+            self.earlier.push((self.position.clone(), m));
         }
         self.position.play_unchecked(m);
     }
@@ -206,7 +206,13 @@ impl Board {
 
     /// How often the present position has stood, now included.
     pub fn repetitions(&self) -> usize {
-        1 + self.earlier.iter().filter(|earlier| **earlier == self.position).count()
+        1 + self.earlier.iter().filter(|(earlier, _)| *earlier == self.position).count()
+    }
+
+    /// The oldest position that could still come again, in FEN, and the moves from there to the present one.
+    pub fn repeatable_history(&self) -> (String, impl Iterator<Item = Move>) {
+        let oldest = self.earlier.first().map_or(&self.position, |(position, _)| position);
+        (Fen::from_position(oldest, EnPassantMode::Legal).to_string(), self.earlier.iter().map(|(_, played)| *played))
     }
 
     /// White's material less Black's, in centipawns.

@@ -1,5 +1,6 @@
 //! The `game` of a charter.
 
+use contract_lang::Version;
 use contract_lang::limits::MAX_INTEGER;
 use ledger::Rejection;
 use ledger::json::Object;
@@ -14,7 +15,7 @@ const KIND: &str = "chess";
 
 /// What a charter can ask of a game of chess.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "GameOptions", deny_unknown_fields, transform = require_kind)]
+#[schemars(rename = "GameOptions", deny_unknown_fields, transform = add_other_members)]
 pub struct Options {
     /// The starting position.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,16 +29,51 @@ pub struct Options {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "u64", range(min = 1, max = MAX_INTEGER))]
     pub max_plies: Option<u64>,
-    /// The game is drawn after this many different illegal moves at one ply.
+    /// The game ends after this many different illegal moves at one ply.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "u64", range(min = 1, max = MAX_INTEGER))]
     pub max_illegal: Option<u64>,
 }
 
-/// A charter names its game in the member `kind`. That is always the same, so [`Options`] has no field for it.
-fn require_kind(schema: &mut Schema) {
+/// The options that version 2 adds. They change who wins when a limit in [`Options`] ends a game.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Penalties {
+    /// Running out of time is a draw if the other side cannot mate.
+    pub forfeit_needs_mate: bool,
+    /// The side that reaches `max_illegal` loses.
+    pub illegal_loses: bool,
+}
+
+impl Penalties {
+    const NAMES: [&str; 2] = ["forfeit_needs_mate", "illegal_loses"];
+
+    /// Reads them from the `game` member of a charter, and takes them out of it.
+    fn take_from(game: &mut Value) -> Result<Self, Rejection> {
+        let mut take = |name: &str| match game.as_object_mut().and_then(|members| members.remove(name)) {
+            None => Ok(false),
+            Some(Value::Bool(flag)) => Ok(flag),
+            Some(_) => Err(Rejection::malformed(format!("game.{name}"), "it must be true or false")),
+        };
+        Ok(Self { forfeit_needs_mate: take(Self::NAMES[0])?, illegal_loses: take(Self::NAMES[1])? })
+    }
+
+    /// Adds those that are on to the `game` member of a charter.
+    pub(crate) fn add_to(self, mut game: Value) -> Value {
+        for (name, is_on) in Self::NAMES.into_iter().zip([self.forfeit_needs_mate, self.illegal_loses]) {
+            if is_on {
+                game[name] = true.into();
+            }
+        }
+        game
+    }
+}
+
+/// Adds the members of a charter's `game` that are no fields of [`Options`]. Its `kind` is always the same.
+fn add_other_members(schema: &mut Schema) {
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
         properties.insert("kind".into(), json!({"const": KIND}));
+        properties.extend(Penalties::NAMES.map(|name| (name.into(), json!({"type": "boolean"}))));
     }
     schema.insert("required".into(), json!(["kind"]));
 }
@@ -50,10 +86,22 @@ impl Options {
         game
     }
 
-    /// Reads the `game` member of a charter, strictly.
-    pub(crate) fn from_json(game: &Value) -> Result<Self, Rejection> {
+    /// The `game` member for a new charter of `version`. From version 2 on, each limit comes with its [penalty](Penalties).
+    pub fn to_json_for(&self, version: Version) -> Value {
+        let has_penalties = version != Version::One;
+        let penalties = Penalties {
+            forfeit_needs_mate: has_penalties && self.move_seconds.is_some(),
+            illegal_loses: has_penalties && self.max_illegal.is_some(),
+        };
+        penalties.add_to(self.to_json())
+    }
+
+    /// Reads the `game` member of a charter of `version`, strictly.
+    pub(crate) fn from_json(game: &Value, version: Version) -> Result<(Self, Penalties), Rejection> {
+        let mut game = game.clone();
+        let penalties = if version == Version::One { Penalties::default() } else { Penalties::take_from(&mut game)? };
         let mut fields =
-            Object::new("game", game.clone())?.only(&["kind", "fen", "move_seconds", "max_plies", "max_illegal"])?;
+            Object::new("game", game)?.only(&["kind", "fen", "move_seconds", "max_plies", "max_illegal"])?;
         if fields.text("kind")? != KIND {
             return Err(fields.fault("kind", "this referee plays \"chess\" only"));
         }
@@ -64,7 +112,7 @@ impl Options {
         let move_seconds = positive("move_seconds")?;
         let max_plies = positive("max_plies")?;
         let max_illegal = positive("max_illegal")?;
-        Ok(Self { fen: fields.optional("fen", Object::text)?, move_seconds, max_plies, max_illegal })
+        Ok((Self { fen: fields.optional("fen", Object::text)?, move_seconds, max_plies, max_illegal }, penalties))
     }
 
     /// The board that the game starts on.

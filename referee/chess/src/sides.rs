@@ -3,6 +3,9 @@
 use ledger::Charter;
 use shakmaty::{ByColor, Color};
 
+/// Where a side posts its name, if it has another than the charter gives. The PGN then has that.
+pub const PLAYER_NAME: &str = "/notes/player_name.text";
+
 /// The name of a side's contract: `white` or `black`.
 pub fn side_name(side: Color) -> &'static str {
     side.fold_wb("white", "black")

@@ -22,7 +22,7 @@ pub fn status(game: &Game, deadline: Option<u64>) -> FullStatus {
         draw_offers: side_names(game.draw_offers()),
         takeback_offers: side_names(game.takeback_offers()),
         deadline: deadline.map(|time| time.min(MAX_INTEGER.unsigned_abs())),
-        options: game.options().to_json(),
+        options: game.penalties().add_to(game.options().to_json()),
     };
     FullStatus { play, dispute: game.dispute(), takebacks: game.takebacks() }
 }

@@ -103,7 +103,7 @@ fn only_a_floating_move_for_the_present_turn_counts_as_illegal() {
     assert_eq!(table.ending(), "*");
 
     assert_eq!(send(&pawn_to(&table, "e5", Some(1))), "illegal_move");
-    assert_eq!(table.ending(), "1/2-1/2 unfinished");
+    assert_eq!(table.ending(), "0-1 unfinished");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod club;
 mod floating_moves;
 mod marks;
 mod names;
+mod penalties;
 mod refusals;
 mod table;
 mod terms;

@@ -70,7 +70,7 @@ impl Table {
     fn created(referee: Referee, clock: Arc<AtomicU64>, version: Version, options: &Options) -> Self {
         let teams = ByColor::new_with(|side| Team::insecure(&options.start().unwrap(), side, "table"));
         let founders = Color::ALL.map(|side| (side_name(side), teams[side].founder.public()));
-        let charter = Charter::new("table", founders, Some(options.to_json()))
+        let charter = Charter::new("table", founders, Some(options.to_json_for(version)))
             .unwrap()
             .with_version(version)
             .unwrap()

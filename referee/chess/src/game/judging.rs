@@ -5,7 +5,7 @@ use ledger::{Charter, Foul, Rejection};
 use serde_json::{Value, json};
 use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
-use shakmaty::{Color, Move};
+use shakmaty::{Color, Move, Position};
 use wire::chess::Reason;
 use wording::quoted;
 
@@ -25,15 +25,17 @@ impl ledger::Game for Game {
 
     fn footprint(&self) -> usize {
         // A board has up to 150 earlier positions, since a game ends after 75 moves with no capture or pawn move.
-        size_of_val(self.moves()) + self.moves().len().min(150) * size_of::<shakmaty::Chess>()
+        size_of_val(self.moves()) + self.moves().len().min(150) * size_of::<(shakmaty::Chess, Move)>()
     }
 
     fn start(options: &Value, charter: &Charter) -> Result<Self, Rejection> {
-        let options = Options::from_json(options)?;
+        let (options, penalties) = Options::from_json(options, charter.version())?;
         if !charter.founders().keys().eq(["black", "white"]) {
             return Err(Rejection::malformed("contracts", "a game has exactly the contracts `white` and `black`"));
         }
-        Self::new(options)
+        let mut game = Self::new(options)?;
+        game.standing.penalties = penalties;
+        Ok(game)
     }
 
     fn ended(&self) -> Option<Foul> {
@@ -65,8 +67,12 @@ impl ledger::Game for Game {
             Ok(_) => String::new(),
         };
         let tries = self.standing.illegal.len() as u64 + 1;
-        let ending = (tries >= max_illegal).then(|| Ending::draw(Reason::Unfinished));
-        Some(Play { event: Event::IllegalTry { fingerprint, cause }, ending })
+        let ending = if self.penalties().illegal_loses {
+            Ending::loss(side, Reason::Unfinished)
+        } else {
+            Ending::draw(Reason::Unfinished)
+        };
+        Some(Play { event: Event::IllegalTry { fingerprint, cause }, ending: (tries >= max_illegal).then_some(ending) })
     }
 
     /// A takeback brings back a ply and its position. It must not bring back the moves that lost there.
@@ -93,8 +99,10 @@ impl ledger::Game for Game {
         }
         let allowed_milliseconds = self.options().move_seconds?.saturating_mul(1000);
         let clock_started = founded.max(self.standing.last_move_time);
-        let forfeit = Play::ending(Ending::loss(self.board.turn(), Reason::Forfeit));
-        Some((clock_started.saturating_add(allowed_milliseconds), forfeit))
+        let side = self.board.turn();
+        let is_draw = self.penalties().forfeit_needs_mate && self.board.position().has_insufficient_material(!side);
+        let ending = if is_draw { Ending::draw(Reason::Forfeit) } else { Ending::loss(side, Reason::Forfeit) };
+        Some((clock_started.saturating_add(allowed_milliseconds), Play::ending(ending)))
     }
 
     fn ruling(play: &Play) -> Option<Value> {

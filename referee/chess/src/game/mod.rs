@@ -15,7 +15,7 @@ use wire::chess::Dispute;
 use crate::board::{Board, uci};
 use crate::ending::Ending;
 use crate::intent::TAKEBACKS;
-use crate::options::Options;
+use crate::options::{Options, Penalties};
 use crate::play::{Event, Play};
 use crate::sides::side_name;
 
@@ -33,6 +33,8 @@ pub struct Game {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Standing {
     options: Options,
+    #[serde(default)]
+    penalties: Penalties,
     /// Whether White's offer stands, and whether Black's does.
     draw_offers: [bool; 2],
     takeback_offers: [bool; 2],
@@ -67,6 +69,11 @@ impl Game {
     /// What its charter asked for.
     pub fn options(&self) -> &Options {
         &self.standing.options
+    }
+
+    /// Who wins when one of its limits ends it.
+    pub fn penalties(&self) -> Penalties {
+        self.standing.penalties
     }
 
     /// The board that it began on.

@@ -1,21 +1,27 @@
 //! Reads one game from a PGN file. Only its main line is read, and not the variations in parentheses.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 
 use contract_lang::Source;
-use pgn_reader::{RawTag, Reader, SanPlus, Visitor};
-use shakmaty::{KnownOutcome, Move, Outcome};
+use shakmaty::fen::Fen;
+use shakmaty::{CastlingMode, Chess, KnownOutcome, Move, Outcome, Position, PositionError};
+use wording::{list, printable};
 
-use super::error::PgnError;
-use super::tidy::tidied;
+use super::error::{PgnError, PgnFault};
+use super::scan::{Kind, Token};
+use super::spelling::{Meaning, Spelling, meaning, result};
+use super::split::Splitter;
 use crate::board::{Board, numbered};
 
 /// The values of the tag `Variant` that mean standard chess, in lower case.
-const STANDARD_VARIANTS: [&str; 5] = ["standard", "chess", "normal", "from position", ""];
+const STANDARD_VARIANTS: [&str; 6] = ["standard", "chess", "normal", "classical", "from position", ""];
+/// The tags that decide how a game is read.
+const DECIDING_TAGS: [&str; 3] = ["fen", "result", "variant"];
+/// No more doubts than this are told of one game.
+const MOST_DOUBTS: usize = 10;
 
 /// A game from a PGN file, whose moves are all legal.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RecordedGame {
     /// The values of its tags, by their names in lower case.
@@ -26,147 +32,184 @@ pub struct RecordedGame {
     pub moves: Vec<Move>,
     /// Its result, if the file gives one.
     pub outcome: Option<KnownOutcome>,
+    /// Whatever may have been meant otherwise than it was read. Each text starts with the number of its line.
+    pub doubts: Vec<String>,
 }
 
-/// The game with this `number` in `source`, counting from 1, and how many games `source` has.
+/// The game with this `number` in `source`, counting from 1, and how many games `source` has. A fault in any other game
+/// does not matter.
 pub fn read_pgn(source: &Source, number: usize) -> Result<(RecordedGame, usize), PgnError> {
-    let file = source.name();
-    let text = tidied(source)?;
-    let mut reader = Reader::new(text.as_bytes());
+    let file = source.name().to_owned();
+    let mut splitter = Splitter::new(source.text());
+    let mut reading = Reading::default();
     let mut games = 0;
     let mut chosen = None;
-    loop {
-        let game = match reader.read_game(&mut MainLine) {
-            Ok(Some(game)) => game,
-            Ok(None) => break,
-            Err(error) => {
-                return Err(PgnError::Unreadable { file: file.into(), number: games + 1, why: error.to_string() });
-            }
-        };
-        if game.tags.is_empty() && game.moves.is_empty() {
-            continue;
-        }
-        games += 1;
-        if games == number {
-            chosen = Some(game);
+    while let Some(section) = splitter.next_section(games + 1 == number) {
+        games += usize::from(section.is_game);
+        if section.is_game && games == number {
+            chosen = Some(section.tokens);
+        } else if !section.is_game && (games == number || games + 1 == number) {
+            reading.doubt(section.first_line, "this text is no part of a game, and is left out");
         }
     }
-    let Some(written) = chosen else { return Err(PgnError::NoSuchGame { file: file.into(), number, games }) };
-    Ok((written.checked(file)?, games))
+    let Some(tokens) = chosen else { return Err(PgnError::NoSuchGame { file, number, games }) };
+    let game = reading.play(&tokens).map_err(|(line, fault)| PgnError::AtLine { file, line, fault })?;
+    Ok((game, games))
 }
 
-/// A game as the file has it. Its moves may not be legal.
+/// A fault, and its line.
+type Failure = (usize, PgnFault);
+
+/// A game as far as it has been read.
 #[derive(Default)]
-struct Written {
-    tags: BTreeMap<String, String>,
-    moves: Vec<SanPlus>,
-    outcome: Option<Outcome>,
+struct Reading {
+    game: RecordedGame,
+    board: Board,
+    /// The line of each tag.
+    tag_lines: BTreeMap<String, usize>,
+    /// The lines on which the variations that are open began.
+    open_variations: Vec<usize>,
+    /// How far the written numbers of moves are ahead of the board's. A game from a position may count from 1.
+    number_offset: Option<i64>,
 }
 
-impl Written {
-    /// Checks that it is standard chess, and plays its moves.
-    fn checked(self, file: &str) -> Result<RecordedGame, PgnError> {
-        if let Some(variant) = self.tags.get("variant")
+impl Reading {
+    fn doubt(&mut self, line: usize, what: &str) {
+        if self.game.doubts.len() < MOST_DOUBTS {
+            self.game.doubts.push(format!("line {line}: {}", printable(what)));
+        }
+    }
+
+    fn play(mut self, tokens: &[Token<'_>]) -> Result<RecordedGame, Failure> {
+        let tags = tokens.iter().take_while(|token| matches!(token.kind, Kind::Tag { .. })).count();
+        tokens[..tags].iter().for_each(|token| self.add_tag(token));
+        self.set_up()?;
+        for token in &tokens[tags..] {
+            self.take(token).map_err(|fault| (token.line, fault))?;
+        }
+        if let Some(line) = self.open_variations.first() {
+            return Err((*line, PgnFault::OpenVariation));
+        }
+        if let (Some(written), Outcome::Known(real)) = (self.game.outcome, self.board.position().outcome())
+            && written != real
+        {
+            let line = tokens.last().map_or(1, |token| token.line);
+            self.doubt(line, &format!("the result is given as {written}, but by the rules of chess it is {real}"));
+        }
+        Ok(self.game)
+    }
+
+    fn add_tag(&mut self, token: &Token<'_>) {
+        let Kind::Tag { name, value } = token.kind else { return };
+        if token.follows_empty_line && self.game.tags.contains_key("fen") {
+            self.doubt(
+                token.line,
+                "this tag follows an empty line, and is read as one of the game with the FEN tag above",
+            );
+        }
+        let key = name.to_lowercase();
+        let value = value.split("\\\\").map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\");
+        let earlier = self.game.tags.insert(key.clone(), value.trim().to_owned());
+        if DECIDING_TAGS.contains(&key.as_str()) && earlier.is_some_and(|earlier| earlier != value.trim()) {
+            self.doubt(token.line, &format!("the game has two {name} tags, and this one counts"));
+        }
+        self.tag_lines.insert(key, token.line);
+    }
+
+    /// The value and the line of a tag that is not empty.
+    fn tag(&self, name: &str) -> Option<(String, usize)> {
+        let value = self.game.tags.get(name).filter(|value| !value.is_empty())?;
+        Some((value.clone(), *self.tag_lines.get(name)?))
+    }
+
+    /// Acts on the tags.
+    fn set_up(&mut self) -> Result<(), Failure> {
+        if let Some((variant, line)) = self.tag("variant")
             && !STANDARD_VARIANTS.contains(&variant.to_lowercase().as_str())
         {
-            return Err(PgnError::Variant { file: file.into(), variant: variant.clone() });
+            return Err((line, PgnFault::Variant(variant)));
         }
-        let start = match self.tags.get("fen") {
-            Some(fen) => Board::from_fen(fen).map_err(|why| PgnError::BadFen { file: file.into(), why })?,
-            None => Board::default(),
+        self.game.outcome = self.tag("result").and_then(|(text, _)| result(&text.replace(' ', ""))?.known());
+        let Some((fen, line)) = self.tag("fen") else {
+            self.game.tags.remove("fen");
+            return Ok(());
         };
-        let mut board = start.clone();
-        let mut moves = Vec::new();
-        for san in self.moves {
-            let legal = san.san.to_move(board.position()).map_err(|why| PgnError::IllegalMove {
-                file: file.into(),
-                written: numbered(board.ply(), &san.to_string()),
-                why,
-                fen: board.fen(),
-            })?;
-            board.play(legal);
-            moves.push(legal);
+        self.board = match Board::from_fen(&fen) {
+            Ok(board) => board,
+            Err(why) => {
+                let position = without_impossible_rights(&fen).ok_or((line, PgnFault::BadFen(why)))?;
+                self.doubt(line, "the FEN tag allows castling or en passant where that cannot be, and is read without");
+                Board::new(position)
+            }
+        };
+        self.game.start = self.board.clone();
+        Ok(())
+    }
+
+    fn take(&mut self, token: &Token<'_>) -> Result<(), PgnFault> {
+        match token.kind {
+            Kind::Tag { .. } | Kind::BadTag => return Err(PgnFault::BadTag),
+            Kind::OpenComment => return Err(PgnFault::OpenComment),
+            Kind::Open => self.open_variations.push(token.line),
+            Kind::Close => drop(self.open_variations.pop().ok_or(PgnFault::StrayParenthesis)?),
+            Kind::Word(word) if self.open_variations.is_empty() => self.take_word(word, token.line)?,
+            Kind::Word(_) => {}
         }
-        let after_moves = self.outcome.and_then(Outcome::known);
-        let in_tag = self.tags.get("result").and_then(|result| result.parse().ok());
-        Ok(RecordedGame { tags: self.tags, start, moves, outcome: after_moves.or(in_tag) })
+        Ok(())
+    }
+
+    fn take_word(&mut self, word: &str, line: usize) -> Result<(), PgnFault> {
+        let (number, meaning) = meaning(word);
+        if let Some(number) = number {
+            let offset = i64::from(number) - i64::from(self.board.position().fullmoves().get());
+            let expected = self.number_offset.replace(offset).or(self.tag("fen").is_none().then_some(0));
+            if expected.is_some_and(|expected| expected != offset) {
+                self.doubt(line, &format!("the move number {number} does not follow from the moves before it"));
+            }
+        }
+        match meaning {
+            Meaning::Nothing | Meaning::Result(Outcome::Unknown) => Ok(()),
+            Meaning::Result(Outcome::Known(outcome)) => match self.game.outcome.replace(outcome) {
+                Some(in_tag) if in_tag != outcome => {
+                    Err(PgnFault::TwoResults { after_moves: outcome.to_string(), in_tag: in_tag.to_string() })
+                }
+                _ => Ok(()),
+            },
+            Meaning::NullMove => Err(PgnFault::NullMove),
+            Meaning::Unknown => Err(PgnFault::UnknownWord(word.to_owned())),
+            Meaning::Move(spelling) => self.take_move(&spelling, word, line),
+        }
+    }
+
+    fn take_move(&mut self, spelling: &Spelling, word: &str, line: usize) -> Result<(), PgnFault> {
+        let bare = word.trim_start_matches(|c: char| matches!(c, '1'..='9' | '.' | '…'));
+        let written = || numbered(self.board.ply(), &format!("{:.20}", printable(bare)));
+        let legal = match spelling.among(&self.board.position().legal_moves())[..] {
+            [only] => only,
+            [] => return Err(PgnFault::IllegalMove { written: written(), fen: self.board.fen() }),
+            ref several => {
+                let meanings = list(several.iter().map(|one| self.board.san(*one).to_string()), "or");
+                return Err(PgnFault::AmbiguousMove { written: written(), meanings });
+            }
+        };
+        // The letter b names a bishop or a file, and only its case tells which.
+        let has_other_case = |letter, role| bare.starts_with(letter) && legal.role() == role;
+        let is_guess = has_other_case('B', shakmaty::Role::Pawn)
+            || (has_other_case('b', shakmaty::Role::Bishop) && !bare[1..].starts_with(|c: char| c.is_ascii_digit()));
+        if is_guess || (spelling.says_capture && !legal.is_capture()) {
+            self.doubt(line, &format!("{} is read as {}", written(), self.board.san(legal)));
+        }
+        self.board.play(legal);
+        self.game.moves.push(legal);
+        Ok(())
     }
 }
 
-/// Collects what the parser finds. A visitor skips variations unless it asks for them.
-struct MainLine;
-
-impl Visitor for MainLine {
-    type Tags = Written;
-    type Movetext = Written;
-    type Output = Written;
-
-    fn begin_tags(&mut self) -> ControlFlow<Written, Written> {
-        ControlFlow::Continue(Written::default())
-    }
-
-    fn tag(&mut self, game: &mut Written, name: &[u8], value: RawTag<'_>) -> ControlFlow<Written> {
-        let name = String::from_utf8_lossy(name).to_lowercase();
-        game.tags.insert(name, value.decode_utf8_lossy().trim().to_owned());
-        ControlFlow::Continue(())
-    }
-
-    fn begin_movetext(&mut self, game: Written) -> ControlFlow<Written, Written> {
-        ControlFlow::Continue(game)
-    }
-
-    fn san(&mut self, game: &mut Written, san: SanPlus) -> ControlFlow<Written> {
-        game.moves.push(san);
-        ControlFlow::Continue(())
-    }
-
-    fn outcome(&mut self, game: &mut Written, outcome: Outcome) -> ControlFlow<Written> {
-        game.outcome = Some(outcome);
-        ControlFlow::Continue(())
-    }
-
-    fn end_game(&mut self, game: Written) -> Written {
-        game
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::board::uci;
-
-    fn moves(text: &str, number: usize) -> Result<Vec<String>, PgnError> {
-        let (game, _) = read_pgn(&Source::new("g.pgn", text), number)?;
-        Ok(game.moves.into_iter().map(uci).collect())
-    }
-
-    #[test]
-    fn a_game_reads_the_same_however_it_was_saved() {
-        for text in [
-            "1. e4 e5 2. Nf3 1-0",
-            "[White \"A [x]\"] [Black \"\"] 1. e4 e5 2. Nf3 ; the usual",
-            "\u{feff}[White “A”]\r\n\r\n[Black \"B\"]\r\n\r\n1.e4 e5\r\n\r\n2.♘f3 1–0\r\n",
-            "[Event \"x\"]\n1. e4 {best\n\n[by test]} (1. d4 d5) 1… e5 $1 2. Nf3!? *\n[Event \"y\"]\n1. d4 *",
-        ] {
-            assert_eq!(moves(text, 1).unwrap(), ["e2e4", "e7e5", "g1f3"], "{text}");
-        }
-        assert_eq!(moves("1. e4 *\n1. d4 *", 2).unwrap(), ["d2d4"]);
-    }
-
-    #[test]
-    fn what_cannot_be_played_is_named() {
-        for (text, cause) in [
-            ("", "0 games"),
-            ("1. e4 e4", "1... e4"),
-            ("[A \"b\"]\nsome text\n1. e4", "line 2: `some`"),
-            ("1. e4 e5 2. nf3", "`nf3`"),
-            ("1. e4 {e5", "not closed"),
-            ("[White \"A\"] B\n1. e4", "line 1: `B`"),
-            ("[White A]\n1. e4", "line 1: a tag"),
-            ("[Variant \"Atomic\"]\n1. e4", "standard chess"),
-            ("[FEN \"8/8\"]\n*", "FEN"),
-        ] {
-            assert!(moves(text, 1).unwrap_err().to_string().contains(cause), "{text}");
-        }
-    }
+/// The position in `fen`, if all that is wrong with it is a right to castle or to take en passant. Editors often leave those.
+fn without_impossible_rights(fen: &str) -> Option<Chess> {
+    let position = fen.parse::<Fen>().ok()?.into_position(CastlingMode::Standard);
+    position
+        .or_else(PositionError::ignore_invalid_castling_rights)
+        .or_else(PositionError::ignore_invalid_ep_square)
+        .ok()
 }

@@ -1,12 +1,13 @@
 //! Writes a log's game as PGN.
 
 use ledger::{Log, Origin};
+use shakmaty::ByColor;
 use wire::chess::Reason;
 use wording::printable;
 
 use crate::board::numbered;
 use crate::game::Game;
-use crate::sides::shown_names;
+use crate::sides::{PLAYER_NAME, shown_names, side_name};
 
 /// The standard's limit on a line of moves.
 const LINE_CHARACTERS: usize = 79;
@@ -16,7 +17,11 @@ const TAG_CHARACTERS: usize = 255;
 /// The PGN of a log, if it is a game.
 pub fn pgn(log: &Log<Game>, origin: &Origin) -> Option<String> {
     let game = log.game()?;
-    let names = shown_names(log.charter());
+    let in_charter = shown_names(log.charter());
+    let names = ByColor::new_with(|side| {
+        let posted = log.account(side_name(side)).ok().and_then(|account| account.contract().state().get(PLAYER_NAME));
+        posted.and_then(|name| name.as_str()).unwrap_or(&in_charter[side]).to_owned()
+    });
     let mut tags = vec![
         ("Event", "Countersign game".to_owned()),
         ("Site", origin.to_string()),

@@ -44,13 +44,13 @@ struct GameOptions {
     /// The starting position
     #[arg(long)]
     fen: Option<String>,
-    /// A side that has no move accepted in this time forfeits
+    /// A side that has no move accepted in this time forfeits. That is a draw if the other side cannot mate, except in version 1
     #[arg(long, value_name = "N")]
     move_seconds: Option<u64>,
     /// Adjudicate by material after this ply
     #[arg(long, value_name = "N")]
     max_plies: Option<u64>,
-    /// End in a draw after this many illegal moves at one ply
+    /// A side loses after this many illegal moves at one ply. In version 1 the game is drawn instead
     #[arg(long, value_name = "N")]
     max_illegal: Option<u64>,
 }
@@ -62,7 +62,7 @@ impl Create {
         let mut game = None;
         if let (Some(white), Some(black)) = (self.white, self.black) {
             founders = vec![("white".into(), white), ("black".into(), black)];
-            game = Some(Options { fen, move_seconds, max_plies, max_illegal }.to_json());
+            game = Some(Options { fen, move_seconds, max_plies, max_illegal });
         }
         let mut keys = Vec::new();
         for (contract, key) in &founders {
@@ -73,20 +73,25 @@ impl Create {
             Some(nonce) => nonce,
             None => crate::random_hex::<16>()?,
         };
-        let mut charter = Charter::new(&nonce, keys, game).map_err(usage)?;
-        if charter.founders().len() < founders.len() {
+        let charter_of = |version| {
+            let game = game.as_ref().map(|options| options.to_json_for(version));
+            let mut charter = Charter::new(&nonce, keys.clone(), game)?;
+            for (contract, shown) in &self.name {
+                charter = charter.with_name(contract, shown)?;
+            }
+            charter.with_version(version)
+        };
+        let in_version_one = charter_of(Version::One).map_err(usage)?;
+        if in_version_one.founders().len() < founders.len() {
             return Err(usage("two contracts have the same name; rename one"));
-        }
-        for (contract, shown) in &self.name {
-            charter = charter.with_name(contract, shown).map_err(usage)?;
         }
         let client = self.remote.client()?;
         let version = match self.format {
             Some(version) => version,
-            None if may_exist && exists(&client, &charter)? => Version::One,
+            None if may_exist && exists(&client, &in_version_one)? => Version::One,
             None => Version::LATEST,
         };
-        let log = client.create(&charter.with_version(version).map_err(usage)?)?;
+        let log = client.create(&charter_of(version).map_err(usage)?)?;
         if json {
             terminal::json(&wire::Created::new(log));
         } else {

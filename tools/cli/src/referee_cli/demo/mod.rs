@@ -46,6 +46,9 @@ impl Demo {
             None => Source::new("the Opera game", OPERA),
         };
         let (recorded, games) = chess::read_pgn(&source, self.game).map_err(usage)?;
+        for doubt in &recorded.doubts {
+            note!("warning: {}, {doubt}", printable(source.name()));
+        }
         let fen = recorded.tags.contains_key("fen").then(|| recorded.start.fen());
         let options = Options { fen, ..Options::default() };
         // A position that no game may start from is refused now, before a referee is started for it.
@@ -61,7 +64,7 @@ impl Demo {
                 .tell(format!("The file has {games} games; this is game {}. Choose another with --game", self.game));
         }
         let mut replay = Replay::open(&referee.client, &recorded, &options, narrator)?;
-        replay.play(&recorded)?;
+        let unplayed_moves = replay.play(&recorded)?;
         let Replay { log, refusals, .. } = replay;
         let export = self.out.join("export.jsonl");
         let key_file = self.out.join("referee.pub");
@@ -82,6 +85,9 @@ impl Demo {
                 "log": log,
                 "public_key": key,
                 "export": shown(&export),
+                "warnings": recorded.doubts,
+                "cut_short": unplayed_moves > 0,
+                "unplayed_moves": unplayed_moves,
                 "refusals": refusals,
                 "audit": report,
                 "tampered": caught,

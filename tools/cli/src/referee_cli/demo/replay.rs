@@ -52,8 +52,9 @@ impl<'a> Replay<'a> {
         Ok(replay)
     }
 
-    /// Plays the game to its end, with the attempts to cheat in between.
-    pub fn play(&mut self, recorded: &RecordedGame) -> Result<()> {
+    /// Plays the game to its end, with the attempts to cheat in between. It says how many moves are left over because a
+    /// rule of chess ended the game before them.
+    pub fn play(&mut self, recorded: &RecordedGame) -> Result<usize> {
         let cheats = cheat::schedule(recorded);
         // There is one round more than there are moves, so that a game without moves gets its cheats too.
         for played in 0..=recorded.moves.len() {
@@ -72,10 +73,11 @@ impl<'a> Replay<'a> {
                     self.narrator
                         .tell(format!("The game is over by rule, so the file's last {moves} cannot be played"));
                 }
-                return Ok(());
+                return Ok(left);
             }
         }
-        self.conclude(recorded.outcome)
+        self.conclude(recorded.outcome)?;
+        Ok(0)
     }
 
     /// Has the whole team sign a move, and says whether it ended the game.

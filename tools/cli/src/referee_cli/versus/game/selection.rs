@@ -1,7 +1,7 @@
 //! Which of a player's games a command is about.
 
 use anyhow::{Context, Result};
-use peer::{Correspondence, Folder};
+use peer::{Changes, Correspondence, Folder};
 use wording::{list, quoted};
 
 use crate::outcome::usage;
@@ -17,6 +17,11 @@ pub struct Selection {
 impl Selection {
     pub fn new(folder: Folder, id_prefix: Option<&str>) -> Self {
         Self { folder, id_prefix: id_prefix.map(|prefix| prefix.trim().to_lowercase()) }
+    }
+
+    /// Begins to listen for new challenges, and for changes to the old ones.
+    pub fn changes(&self) -> Result<Changes> {
+        self.folder.changes()
     }
 
     /// The games that `--game` names, or without it those that are open.
