@@ -59,7 +59,7 @@ pub fn good(position: &Chess, moves: &[Move], rng: &mut fastrand::Rng) -> Option
     shuffled.into_iter().find(|&candidate| candidate == best_move || score_move(position, candidate, window) >= least)
 }
 
-fn best_with_score(position: &Chess, moves: &[Move]) -> Option<(Move, i32)> {
+pub(crate) fn best_with_score(position: &Chess, moves: &[Move]) -> Option<(Move, i32)> {
     let mut best_move = None;
     let mut best_score = -UNBOUNDED;
     for candidate in ordered(moves.iter().copied().collect()) {

@@ -1,7 +1,7 @@
 //! An engine in a process of its own, which speaks the Universal Chess Interface (UCI) on its input and output.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ const UNREAD_LINES: usize = 64;
 /// Which engine, and how hard it thinks.
 #[derive(Clone, Debug)]
 pub struct UciSettings {
-    /// Its program.
+    /// Its program. Flags may follow, as in `gnuchess --uci`.
     pub program: PathBuf,
     /// The positions that it may search for one move. Unlike a time, this gives the same move on every run.
     pub nodes: u64,
@@ -43,7 +43,7 @@ impl Uci {
     /// Starts it, ready for a new game.
     pub fn start(settings: UciSettings) -> Result<Self, UciError> {
         let started =
-            Command::new(&settings.program).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+            command_of(&settings.program).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let mut process = started.map_err(|error| UciError {
             program: settings.program.clone(),
             problem: format!("cannot be started ({error}); install it, or give its whole path"),
@@ -53,36 +53,52 @@ impl Uci {
             std::thread::spawn(move || forward_lines(output, &sender));
         }
         let mut engine = Self { settings, process, lines };
-        engine.ask("uci", "uciok")?;
-        engine.ask("ucinewgame\nisready", "readyok")?;
+        engine.ask("uci", "uciok", |_| false)?;
+        engine.ask("ucinewgame\nisready", "readyok", |_| false)?;
         Ok(engine)
     }
 
     /// Its choice among some legal moves. An engine that cannot be limited to those may choose another legal one.
+    ///
+    /// Some engines ignore a limit on nodes. So it is told to stop once it reports that many, and it also gets a time.
     pub fn choose(&mut self, board: &Board, among: &[Move]) -> Result<Move, UciError> {
-        let among = among.iter().map(|m| uci(*m)).collect::<Vec<_>>().join(" ");
-        let question = format!("position fen {}\ngo nodes {} searchmoves {among}", board.fen(), self.settings.nodes);
-        let answer = self.ask(&question, "bestmove")?;
-        let chosen = answer.split_whitespace().nth(1).and_then(|text| board.legal_move(text));
+        let (fen, history) = board.repeatable_history();
+        let history = spelled(history);
+        let moves = if history.is_empty() { String::new() } else { format!(" moves {history}") };
+        let nodes = self.settings.nodes;
+        let milliseconds = (self.settings.timeout / 2).as_millis();
+        let among = spelled(among.iter().copied());
+        let question =
+            format!("position fen {fen}{moves}\ngo nodes {nodes} movetime {milliseconds} searchmoves {among}");
+        let answer = self.ask(&question, "bestmove", |line| reported_nodes(line) >= Some(nodes))?;
+        let chosen = answer.split_whitespace().nth(1).and_then(|text| board.find_move(text));
         chosen.ok_or_else(|| self.error(format!("chose no legal move: {answer:.40?}; try another engine")))
     }
 
-    /// Sends `commands`, and gives the next line that starts with `answer`.
-    fn ask(&mut self, commands: &str, answer: &str) -> Result<String, UciError> {
+    fn tell(&mut self, commands: &str) {
         if let Some(input) = &mut self.process.stdin {
-            // A write fails if the engine has ended. The loop below reports that, when its output ends.
+            // A write fails if the engine has ended. That is reported when its output ends.
             let _ = writeln!(input, "{commands}");
         }
+    }
+
+    /// Sends `commands`, and gives the next line that starts with `answer`. The engine is told to stop after a line that
+    /// `is_enough`, or when three quarters of its time are up.
+    fn ask(&mut self, commands: &str, answer: &str, is_enough: impl Fn(&str) -> bool) -> Result<String, UciError> {
+        self.tell(commands);
         let deadline = Instant::now() + self.settings.timeout;
+        let mut stop_at = Some(deadline - self.settings.timeout / 4);
         loop {
-            match self.next_line(deadline) {
+            match self.next_line(stop_at.unwrap_or(deadline)) {
                 Ok(line) if line.starts_with(answer) => return Ok(line),
-                Ok(_) => {}
-                Err(RecvTimeoutError::Timeout) => {
+                Ok(line) if stop_at.is_none() || !is_enough(&line) => {}
+                Ok(_) | Err(RecvTimeoutError::Timeout) if stop_at.is_some() => {
+                    stop_at = None;
+                    self.tell("stop");
+                }
+                Ok(_) | Err(RecvTimeoutError::Timeout) => {
                     let seconds = self.settings.timeout.as_secs();
-                    return Err(self.error(format!(
-                        "did not say `{answer}` in {seconds} s; check that it speaks UCI, or allow fewer nodes"
-                    )));
+                    return Err(self.error(format!("did not say `{answer}` in {seconds} s; check that it speaks UCI")));
                 }
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(self.error(format!("ended before it said `{answer}`; check that it speaks UCI")));
@@ -100,6 +116,27 @@ impl Uci {
     fn error(&self, problem: String) -> UciError {
         UciError { program: self.settings.program.clone(), problem }
     }
+}
+
+/// The command for a program, whose name may have flags after it.
+fn command_of(program: &Path) -> Command {
+    let with_flags = program.to_str().filter(|_| !program.is_file());
+    let Some((text, at)) = with_flags.and_then(|text| Some((text, text.find(" -")?))) else {
+        return Command::new(program);
+    };
+    let mut command = Command::new(text[..at].trim_end());
+    command.args(text[at..].split_whitespace());
+    command
+}
+
+fn spelled(moves: impl Iterator<Item = Move>) -> String {
+    moves.map(uci).collect::<Vec<_>>().join(" ")
+}
+
+/// The number of positions that a line of `info` says have been searched.
+fn reported_nodes(line: &str) -> Option<u64> {
+    let words = line.strip_prefix("info ")?.split_whitespace().take_while(|word| *word != "string");
+    words.skip_while(|word| *word != "nodes").nth(1)?.parse().ok()
 }
 
 /// Sends on each line of `output`, until that ends or nobody listens. A pipe cannot be read with a timeout, but a channel
