@@ -90,7 +90,6 @@ fn an_illegal_move_gets_the_error_and_another_try_and_a_second_ends_the_game() {
         assert!(last_message(&requests[1].1).contains("Your last try was illegal"));
         let strict = requests.iter().map(|(_, request)| request["tools"].to_string().contains("\"enum\":["));
         assert_eq!(strict.collect::<Vec<_>>(), [false, true, true, false, false, true]);
-        assert_eq!((&requests[0].1["temperature"], requests[2].1.get("temperature")), (&json!(0), None));
         assert!(requests[0].1["tool_choice"].is_null() && !requests[2].1["tool_choice"].is_null());
         assert!(last_message(&requests[2].1).contains("FEN: "));
         assert!(!last_message(&requests[3].1).contains("illegal"));

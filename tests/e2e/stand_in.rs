@@ -15,6 +15,8 @@ pub enum Reply {
     /// Exactly this body, which need not be JSON.
     Raw(String),
     Status(u16),
+    /// This status, with exactly this body.
+    Error(u16, Value),
     /// A 400 with this message.
     Complaint(&'static str),
     /// Takes the request and never answers.
@@ -59,6 +61,7 @@ impl StandIn {
                     Reply::Document(document) => (200, document),
                     Reply::Raw(_) => (200, Value::Null),
                     Reply::Status(status) => (status, json!({"error": {"message": "scripted"}})),
+                    Reply::Error(status, body) => (status, body),
                     Reply::Complaint(message) => (400, json!({"error": {"message": message}})),
                     Reply::Silence => (0, Value::Null),
                 };
@@ -68,7 +71,7 @@ impl StandIn {
                     0 => stream.read(&mut [0]).map(drop),
                     _ => write!(
                         stream.get_mut(),
-                        "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{answer}",
+                        "HTTP/1.1 {status} X\r\nconnection: close\r\nretry-after: 0\r\ncontent-length: {}\r\n\r\n{answer}",
                         answer.len()
                     ),
                 };

@@ -48,13 +48,16 @@ impl Api {
         }
     }
 
-    /// The URL to post to, from a base with or without its `/v1`, or from that URL itself.
+    /// The URL to post to, from a base with or without its `/v1`, or from that URL itself. A query stays at its end.
     pub(crate) fn endpoint(self, base: &str) -> String {
         let route = if self == Self::OpenAi { "/chat/completions" } else { "/messages" };
-        let base = base.trim().trim_end_matches('/').trim_end_matches(route);
+        let base = base.trim();
+        let (base, query) = base.split_at(base.find(['?', '#']).unwrap_or(base.len()));
+        let base = base.trim_end_matches('/').trim_end_matches(route);
         let has_path = base.matches('/').count() > 2;
         let lacks_version = !has_path || (self == Self::Anthropic && !base.ends_with("/v1"));
-        if lacks_version { format!("{base}/v1{route}") } else { format!("{base}{route}") }
+        let version = if lacks_version { "/v1" } else { "" };
+        format!("{base}{version}{route}{query}")
     }
 
     /// Whether `url` is the vendor's own server, and not another that speaks its format.
@@ -76,32 +79,20 @@ impl Api {
         headers
     }
 
-    /// The body of a request for an answer to `prompt`.
-    pub(crate) fn request(self, model: &str, prompt: &Prompt, url: &str) -> Value {
-        let at_vendor = self.is_vendor(url);
+    /// What the limit on an answer's tokens is called. OpenAI's current models refuse its older name.
+    pub(crate) fn limit_name(self, knows_new_name: bool) -> &'static str {
+        if self == Self::OpenAi && knows_new_name { "max_completion_tokens" } else { "max_tokens" }
+    }
+
+    /// The body of a request for an answer to `prompt`, without its limit. It has no temperature, since current models
+    /// refuse one.
+    pub(crate) fn request(self, model: &str, prompt: &Prompt) -> Value {
         let mut request = json!({"model": model, "messages": prompt.messages});
-        // OpenAI's newer models refuse `max_tokens`, which is the name that other servers know.
-        let limit = if at_vendor && self == Self::OpenAi { "max_completion_tokens" } else { "max_tokens" };
-        request[limit] = prompt.max_tokens.into();
-        // Temperature 0 asks for the likeliest answer. Both vendors' newer models refuse any temperature.
-        if !at_vendor {
-            request["temperature"] = 0.into();
-        }
         match (self, request["messages"].as_array_mut()) {
             (Self::OpenAi, Some(messages)) => messages.insert(0, json!({"role": "system", "content": prompt.system})),
             _ => request["system"] = json!(prompt.system),
         }
         request
-    }
-
-    /// What the model said in `answer`.
-    pub(crate) fn text(self, answer: &Value) -> Option<String> {
-        match self {
-            Self::OpenAi => answer["choices"][0]["message"]["content"].as_str().map(str::to_owned),
-            Self::Anthropic => {
-                Some(answer["content"].as_array()?.iter().filter_map(|block| block["text"].as_str()).collect())
-            }
-        }
     }
 }
 
@@ -115,6 +106,10 @@ mod tests {
             assert_eq!(Api::OpenAi.endpoint(base), "http://h:1/v1/chat/completions");
         }
         assert_eq!(Api::OpenAi.endpoint("https://h/v1beta/openai"), "https://h/v1beta/openai/chat/completions");
+        for base in ["https://h/d/m?v=a/b", "https://h/d/m/?v=a/b", "https://h/d/m/chat/completions?v=a/b"] {
+            assert_eq!(Api::OpenAi.endpoint(base), "https://h/d/m/chat/completions?v=a/b");
+        }
+        assert_eq!(Api::Anthropic.endpoint("https://h?v=a/b"), "https://h/v1/messages?v=a/b");
         assert_eq!(Api::Anthropic.endpoint("https://h/anthropic"), "https://h/anthropic/v1/messages");
     }
 }

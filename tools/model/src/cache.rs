@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::Prompt;
+use crate::answer::without_thoughts;
 
 /// The place in the cache for one model's answer to one prompt.
 pub struct Entry {
@@ -21,13 +22,13 @@ impl Entry {
         Self { path: folder.join(format!("{key}.json")), question }
     }
 
-    /// The answer, unless it is missing or damaged.
+    /// The answer, unless it is missing or damaged, or says nothing.
     pub fn read(&self) -> Option<String> {
         let kept: Value = serde_json::from_slice(&std::fs::read(&self.path).ok()?).ok()?;
         if kept["question"] != self.question {
             return None;
         }
-        kept["answer"].as_str().map(str::to_owned)
+        kept["answer"].as_str().filter(|answer| !without_thoughts(answer).trim().is_empty()).map(str::to_owned)
     }
 
     /// Keeps `answer`, and returns the answer that the cache then holds.
@@ -64,6 +65,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let prompt = Prompt { system: "s".into(), messages: Vec::new(), max_tokens: 1 };
         let entry = Entry::new(folder.path(), "m", &prompt);
+        entry.keep("<think>I wonder".into());
         assert_eq!(entry.keep("first".into()), "first");
         assert_eq!(entry.keep("second".into()), "first");
         std::fs::write(&entry.path, "{").unwrap();

@@ -7,14 +7,15 @@ use serde_json::Value;
 use transport::{Attempt, Timeouts};
 use ureq::http::Response;
 
+use crate::complaint::{Cause, Complaint, Feature};
 use crate::{Error, Settings};
 
 /// The longest answer that is read.
-const ANSWER_BYTES: u64 = 1 << 20;
-/// How many characters of a server's reason for an error are shown.
-const REASON_CHARACTERS: usize = 300;
+const ANSWER_BYTES: u64 = 8 << 20;
 /// The pause after the first failure. Each later pause is twice the one before.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
+/// The same for a server that is busy, which takes longer to pass.
+const FIRST_PAUSE_IF_BUSY: Duration = Duration::from_secs(1);
 /// No pause is longer than this, even if the server asks for it.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
@@ -22,8 +23,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 pub struct Failure {
     /// What the user is told.
     pub error: Error,
-    /// Whether the server objected to tools, so that the same request without them may succeed.
-    pub blames_tools: bool,
+    /// What the server objected to, if the same request without that may succeed.
+    pub lacking_feature: Option<Feature>,
 }
 
 /// The URL at which a model is asked, and all that a request to it needs.
@@ -51,25 +52,28 @@ impl Endpoint {
     /// The server's answer to `request`, after as many tries as the settings allow.
     pub fn send(&self, request: &Value) -> Result<Value, Failure> {
         let body = request.to_string();
-        let pauses = ExponentialBuilder::new()
-            .with_min_delay(FIRST_PAUSE)
-            .with_max_delay(LONGEST_PAUSE)
-            .with_max_times(self.settings.retries as usize);
-        transport::retry(pauses, || self.attempt(&body))
+        let Settings { retries, .. } = self.settings;
+        let pauses = |first, times: u32| {
+            ExponentialBuilder::new().with_min_delay(first).with_max_delay(LONGEST_PAUSE).with_max_times(times as usize)
+        };
+        // The inner tries are for a fault, and the outer ones for a server that is busy.
+        transport::retry(pauses(FIRST_PAUSE_IF_BUSY, retries.saturating_mul(3)), || {
+            transport::retry(pauses(FIRST_PAUSE, retries), || self.attempt(&body)).map_err(Attempt::Failed)?
+        })
     }
 
-    fn attempt(&self, body: &str) -> Result<Value, Attempt<Failure>> {
+    /// One try. A server that is busy has not failed, so that is the inner error.
+    fn attempt(&self, body: &str) -> Result<Result<Value, Attempt<Failure>>, Attempt<Failure>> {
         let response = self.post(body).map_err(|error| Attempt::MayPass(self.unanswered(&error), None))?;
-        if response.status().is_success() {
-            return Ok(response.into_body());
-        }
-        let status = response.status().as_u16();
-        let failure = self.refused(status, response.body());
-        if matches!(status, 408 | 429 | 500..) {
-            let asked_pause = transport::retry_after(response.headers());
-            Err(Attempt::MayPass(failure, asked_pause.map(|pause| pause.min(LONGEST_PAUSE))))
-        } else {
-            Err(Attempt::Failed(failure))
+        let Some(complaint) = Complaint::find(response.status().as_u16(), response.body()) else {
+            return Ok(Ok(response.into_body()));
+        };
+        let asked_pause = transport::retry_after(response.headers()).map(|pause| pause.min(LONGEST_PAUSE));
+        let failure = self.refused(&complaint);
+        match complaint.cause() {
+            Cause::Busy => Ok(Err(Attempt::MayPass(failure, asked_pause))),
+            Cause::Broken => Err(Attempt::MayPass(failure, asked_pause)),
+            _ => Err(Attempt::Failed(failure)),
         }
     }
 
@@ -92,70 +96,16 @@ impl Endpoint {
             }
             _ => format!("cannot be reached ({error}); check that it is running"),
         };
-        Failure { error: self.error(problem), blames_tools: false }
+        Failure { error: self.error(problem), lacking_feature: None }
     }
 
     /// The failure of a request that was answered with an error status.
-    fn refused(&self, status: u16, answer: &Value) -> Failure {
-        let reason = shown_reason(answer, self.settings.key.as_deref());
-        let advice = match status {
-            401 | 403 => "check the API key",
-            _ => "check the URL and the model's name",
-        };
+    fn refused(&self, complaint: &Complaint) -> Failure {
+        let reason = complaint.shown_reason(self.settings.key.as_deref());
+        let cause = complaint.cause();
         Failure {
-            error: self.error(format!("answered HTTP {status} ({reason}); {advice}")),
-            blames_tools: blames_tools(status, answer),
+            error: self.error(format!("answered HTTP {} ({reason}); {}", complaint.status, cause.advice())),
+            lacking_feature: if let Cause::Lacks(feature) = cause { Some(feature) } else { None },
         }
-    }
-}
-
-/// The server's own words for an error. Both vendors put them in `error.message`, and some other servers in `error`.
-fn reason_in(answer: &Value) -> Option<&str> {
-    answer["error"]["message"].as_str().or(answer["error"].as_str())
-}
-
-/// Whether an answer with an error status objects to the tools in the request.
-fn blames_tools(status: u16, answer: &Value) -> bool {
-    // These statuses are about the key, the load or a gateway, whatever the request holds. Any other may be about
-    // tools, since servers that lack them do not agree on one.
-    if matches!(status, 401 | 403 | 408 | 429 | 502..=504) {
-        return false;
-    }
-    // OpenAI's format names the parameter at fault. Neither format has a code for this error, so with other servers the
-    // message is all that there is to go by.
-    let parameter = answer["error"]["param"].as_str().unwrap_or_default();
-    let reason = reason_in(answer).unwrap_or_default();
-    parameter.starts_with("tool") || reason.to_lowercase().contains("tool")
-}
-
-/// The server's reason for an error, cut short. A server may quote the `key` that it was sent, and our message may end
-/// up in a log. So the key is masked, and that is done before the cut, which could leave a part of it.
-fn shown_reason(answer: &Value, key: Option<&str>) -> String {
-    let reason = reason_in(answer).unwrap_or("no reason given");
-    let masked = key.map_or_else(|| reason.to_owned(), |key| reason.replace(key, "…"));
-    masked.chars().take(REASON_CHARACTERS).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn tools_are_blamed_only_when_the_server_objects_to_them() {
-        assert!(blames_tools(400, &json!({"error": {"message": "Unsupported parameter", "param": "tool_choice"}})));
-        assert!(blames_tools(400, &json!({"error": {"message": "this model does not support tools"}})));
-        assert!(blames_tools(500, &json!({"error": "Tools are switched off"})));
-        assert!(!blames_tools(400, &json!({"error": {"message": "the prompt is too long", "param": "messages"}})));
-        assert!(!blames_tools(429, &json!({"error": {"message": "too many requests for tool-model-7b"}})));
-        assert!(!blames_tools(400, &Value::Null));
-    }
-
-    #[test]
-    fn no_part_of_the_key_is_shown_where_the_reason_is_cut() {
-        let padding = "x".repeat(REASON_CHARACTERS - 3);
-        let answer = serde_json::json!({"error": {"message": format!("{padding}secret")}});
-        assert_eq!(shown_reason(&answer, Some("secret")), format!("{padding}…"));
     }
 }

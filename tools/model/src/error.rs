@@ -11,6 +11,8 @@ pub struct Error {
 impl Error {
     /// `problem` completes a sentence that begins "the model at `url`".
     pub(crate) fn new(url: &str, problem: impl Into<String>) -> Self {
+        // A query may hold a key.
+        let url = url.split_once('?').map_or(url, |(before, _)| before);
         Self { url: url.into(), problem: problem.into() }
     }
 }

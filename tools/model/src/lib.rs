@@ -1,8 +1,10 @@
 //! One small client for language models: any OpenAI-compatible or Anthropic endpoint, with tools, a timeout, retries, and a
 //! cache on disk by prompt. What a model says is untrusted text.
 
+mod answer;
 mod api;
 mod cache;
+mod complaint;
 mod endpoint;
 mod error;
 mod model;

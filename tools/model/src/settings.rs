@@ -18,7 +18,7 @@ pub struct Settings {
     pub key: Option<String>,
     /// The longest wait for one answer.
     pub timeout: Duration,
-    /// How often to try again after a failure that may pass.
+    /// How often to try again after a failure that may pass. A server that says it is busy gets three times as many.
     pub retries: u32,
     /// The folder in which answers are kept.
     pub cache: Option<PathBuf>,

@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 
 use crate::Api;
 
+/// What a model is told of each call after the first in one reply.
+const IGNORED: &str = "Only your first call was carried out.";
+
 /// A function that a model may call.
 #[derive(Clone, Debug)]
 pub struct Tool {
@@ -18,7 +21,11 @@ pub struct Tool {
 /// A model's call of a tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
-    id: String,
+    /// The whole message that made it. That goes back as it came, since a server may demand the thoughts and their
+    /// signatures in it.
+    message: Value,
+    /// The id of each call in that message. This one's comes first.
+    ids: Vec<Value>,
     /// The tool, which may not exist.
     pub name: String,
     /// Its input, unchecked; empty if it was not a JSON object.
@@ -26,19 +33,47 @@ pub struct Call {
 }
 
 impl Call {
-    /// The call with these parts of an answer, if it names a tool.
-    fn read(id: &Value, name: &Value, input: &Value) -> Option<Self> {
-        // OpenAI's format holds the input as JSON text in a string.
-        let input = match input {
-            Value::String(text) => serde_json::from_str(text).unwrap_or_default(),
-            other => other.clone(),
-        };
-        Some(Self {
-            id: id.as_str().unwrap_or("call").into(),
-            name: name.as_str()?.into(),
-            input: if input.is_object() { input } else { json!({}) },
-        })
+    /// The first call in a model's `message`, if it has one that names a tool.
+    pub(crate) fn first_in(api: Api, message: &Value) -> Option<Self> {
+        match api {
+            Api::OpenAi => Self::in_chat_message(message),
+            Api::Anthropic => {
+                let calls: Vec<&Value> =
+                    message["content"].as_array()?.iter().filter(|block| block["type"] == "tool_use").collect();
+                Some(Self {
+                    message: json!({"role": "assistant", "content": message["content"]}),
+                    ids: calls.iter().map(|call| call["id"].clone()).collect(),
+                    name: calls.first()?["name"].as_str()?.into(),
+                    input: input_of(&calls.first()?["input"]),
+                })
+            }
+        }
     }
+
+    /// Small servers leave parts of a message out, or give input that is not JSON, and then refuse to take that back.
+    fn in_chat_message(message: &Value) -> Option<Self> {
+        let function = &message["tool_calls"][0]["function"];
+        let mut members = message.as_object()?.clone();
+        members.retain(|_, value| !value.is_null());
+        members.insert("role".into(), "assistant".into());
+        members.entry("content").or_insert("".into());
+        let mut ids = Vec::new();
+        for call in members.get_mut("tool_calls")?.as_array_mut()? {
+            let call = call.as_object_mut()?;
+            ids.push(call.entry("id").or_insert(format!("call{}", ids.len()).into()).clone());
+            call.entry("type").or_insert("function".into());
+            let arguments = call.get_mut("function")?.as_object_mut()?.entry("arguments").or_insert(Value::Null);
+            *arguments = input_of(arguments).to_string().into();
+        }
+        let name = function["name"].as_str()?.into();
+        Some(Self { message: members.into(), ids, name, input: input_of(&function["arguments"]) })
+    }
+}
+
+/// A call's input as an object. OpenAI's format holds it as JSON text in a string.
+fn input_of(given: &Value) -> Value {
+    let input = given.as_str().map_or_else(|| given.clone(), |text| serde_json::from_str(text).unwrap_or_default());
+    if input.is_object() { input } else { json!({}) }
 }
 
 /// What a model that has tools answered.
@@ -80,39 +115,26 @@ impl Api {
         }
     }
 
-    /// Two messages: the model's earlier reply, and what it was told in return.
-    fn exchange(self, text: &str, call: Option<&Call>, told: &str) -> [Value; 2] {
-        match (self, call) {
-            (_, None) => {
-                // Servers may refuse an empty message.
-                let said = if text.trim().is_empty() { "…" } else { text.trim() };
-                [json!({"role": "assistant", "content": said}), json!({"role": "user", "content": told})]
-            }
-            (Self::OpenAi, Some(Call { id, name, input })) => [
-                json!({"role": "assistant", "content": "", "tool_calls": [
-                    {"id": id, "type": "function", "function": {"name": name, "arguments": input.to_string()}},
-                ]}),
-                json!({"role": "tool", "tool_call_id": id, "content": told}),
-            ],
-            (Self::Anthropic, Some(Call { id, name, input })) => [
-                json!({"role": "assistant", "content": [{"type": "tool_use", "id": id, "name": name, "input": input}]}),
-                json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": id, "content": told}]}),
-            ],
-        }
-    }
-
-    /// The reply in `answer`, unless the answer is not in this format.
-    pub(crate) fn reply(self, answer: &Value) -> Option<Reply> {
-        let call = match self {
+    /// The messages for the model's earlier reply, and for what it was told in return.
+    fn exchange(self, text: &str, call: Option<&Call>, told: &str) -> Vec<Value> {
+        let Some(Call { message, ids, .. }) = call else {
+            // Servers may refuse an empty message.
+            let said = if text.trim().is_empty() { "…" } else { text.trim() };
+            return vec![json!({"role": "assistant", "content": said}), json!({"role": "user", "content": told})];
+        };
+        let results = ids.iter().zip([told].into_iter().chain(std::iter::repeat(IGNORED)));
+        let mut messages = vec![message.clone()];
+        match self {
             Self::OpenAi => {
-                let first = &answer["choices"][0].get("message")?["tool_calls"][0];
-                Call::read(&first["id"], &first["function"]["name"], &first["function"]["arguments"])
+                messages
+                    .extend(results.map(|(id, result)| json!({"role": "tool", "tool_call_id": id, "content": result})));
             }
             Self::Anthropic => {
-                let first = answer["content"].as_array()?.iter().find(|block| block["type"] == "tool_use");
-                first.and_then(|block| Call::read(&block["id"], &block["name"], &block["input"]))
+                let blocks =
+                    results.map(|(id, result)| json!({"type": "tool_result", "tool_use_id": id, "content": result}));
+                messages.push(json!({"role": "user", "content": blocks.collect::<Value>()}));
             }
-        };
-        Some(Reply { text: self.text(answer).unwrap_or_default(), call })
+        }
+        messages
     }
 }

@@ -13,7 +13,7 @@ use crate::outcome::usage;
 #[derive(Args)]
 #[command(next_help_heading = "UCI engine")]
 pub struct UciFlags {
-    /// Its program, such as stockfish
+    /// Its program, such as stockfish, or 'gnuchess --uci' with a flag
     #[arg(long, value_name = "PROGRAM", env = "COUNTERSIGN_UCI")]
     uci: Option<PathBuf>,
     /// The positions that it may search for one move
