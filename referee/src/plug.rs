@@ -2,9 +2,9 @@
 
 use chess::{Game, Intent, PLY, Reason};
 use contract_lang::analysis::{Options, Settings};
-use ledger::{Commit, Entry, Log};
+use ledger::{Charter, Commit, Entry, Log};
 use serde::{Deserialize, Serialize};
-use service::{BackedMove, GameRoutes, Plug, Tallied};
+use service::{BackedMove, GameRoutes, Plug, Referee, Tallied};
 use wire::chess::{FullStatus, Position, Ruling};
 
 use crate::routes;
@@ -53,6 +53,11 @@ impl Plug for Chess {
 
     fn routes() -> GameRoutes<Game> {
         routes::of_chess()
+    }
+
+    /// Whoever had the token for a table has allowed its games, and its guest has no token.
+    fn is_called_for(referee: &Referee<Game>, charter: &Charter) -> bool {
+        protocol::is_game_of_a_table(referee, charter)
     }
 
     fn tally(game: &Game, entry: &Entry) -> Tallied {

@@ -1,11 +1,13 @@
 // Requests to the referee that serves the page.
 
 /** @typedef {{code?: string, detail?: string}} Problem */
-/** @typedef {{ok: boolean, body: any}} Reply */
+/** @typedef {{ok: boolean, body: any, wasPolled?: boolean}} Reply */
 
 /** A referee that restarts is waited for this long. */
 const PATIENCE_MILLISECONDS = 20000;
 const RETRY_MILLISECONDS = 300;
+/** The pause before a page tries again what has failed. */
+const RECOVERY_MILLISECONDS = 2000;
 /** A browser opens six connections to one site, for all its tabs together. So many of them may be held by long polls. */
 const HELD_CONNECTIONS = 3;
 /** A tab that can hold no connection asks so often instead. */
@@ -97,7 +99,27 @@ export async function longPoll(path, options = {}) {
     if (reply) return reply;
   }
   await pause(POLL_MILLISECONDS);
-  return request(path, { ...options, headers: { prefer: "wait=0" } });
+  return { ...(await request(path, { ...options, headers: { prefer: "wait=0" } })), wasPolled: true };
+}
+
+/**
+ * Does `work` again until it succeeds.
+ * @template T
+ * @param {() => Promise<T>} work
+ * @param {(problem: string) => void} warn is told of each failure, and then given an empty text once that has passed
+ * @returns {Promise<T>}
+ */
+export async function untilDone(work, warn) {
+  for (let hasFailed = false; ; hasFailed = true) {
+    try {
+      const result = await work();
+      if (hasFailed) warn("");
+      return result;
+    } catch (error) {
+      warn(`${explain(error)} Trying again…`);
+      await pause(RECOVERY_MILLISECONDS);
+    }
+  }
 }
 
 /**

@@ -1,6 +1,6 @@
 // The page of one contract: what waits for a signature, what the contract holds, and its history.
 
-import { downloadWithToken, explain, pause, request, succeeded, takeTokenFromLink } from "./api.js";
+import { downloadWithToken, explain, pause, request, succeeded, takeTokenFromLink, untilDone } from "./api.js";
 import { Approvals } from "./approving.js";
 import { byId, fill, html, reconcile } from "./dom.js";
 import { KeyPanel } from "./keyring.js";
@@ -241,9 +241,7 @@ async function openPage() {
   const link = new URLSearchParams(location.hash.slice(1));
   const log = link.get("log")?.toLowerCase() ?? "";
   if (!/^[0-9a-f]{64}$/.test(log)) throw new Error("This link names no log. Choose one on the front page.");
-  let reply;
-  while (!(reply = await request(`v1/logs/${log}`).catch(warn))) await pause(RETRY_MILLISECONDS);
-  warn("");
+  const reply = await untilDone(() => request(`v1/logs/${log}`), warn);
   /** @type {LogStatus} */
   const status = succeeded(reply);
   const name = link.get("contract") ?? (status.game ? "white" : Object.keys(status.contracts)[0]) ?? "";

@@ -1,22 +1,24 @@
 // The front page: beginning a game, and the referee's logs.
 
-import { createLog, downloadWithToken, explain, request, succeeded, takeTokenFromLink } from "./api.js";
-import { byId, fill, html } from "./dom.js";
-import { keyOfSeed, knownPlaces, newKey, randomSeed, saveKeyring } from "./keys.js";
+import { createLog, downloadWithToken, explain, pause, takeTokenFromLink, untilDone } from "./api.js";
+import { byId, reconcile } from "./dom.js";
+import { keyOfSeed, newKey, randomSeed, saveKeyring } from "./keys.js";
+import { Listing, kindOf, logCard, stateOf, titleOf } from "./listing.js";
+import { ownBoards, ownCard } from "./own.js";
 import { Seat } from "./seat.js";
 
-/**
- * @typedef {object} Summary
- * @property {string} log
- * @property {number} size
- * @property {number} created
- * @property {Record<string, {name: string | null}>} contracts
- * @property {{ply: number, turn: string, result: string, reason: string | null}} [game]
- */
+const REFRESH_MILLISECONDS = 3000;
+/** So many of one's own games are shown at first, and so many more each time that it is asked for. */
+const OWN_GAMES = 6;
 
-const PAGE = 60;
-/** The number below which the next page of logs lies. @type {number | null} */
-let before = Number.MAX_SAFE_INTEGER;
+const listing = new Listing();
+const search = /** @type {HTMLInputElement} */ (byId("search"));
+const kind = /** @type {HTMLSelectElement} */ (byId("kind"));
+/** What was shown when the person left this page, if they have come back to it. */
+const left = { pages: 1, own: OWN_GAMES, search: "", kind: "", scroll: 0, ...history.state };
+let ownShown = left.own;
+/** @type {import("./own.js").OwnBoard[]} */
+let own = [];
 
 /** @param {unknown} error */
 function warn(error) {
@@ -30,15 +32,18 @@ function warn(error) {
 async function begin(form) {
   const [opponent, side, name] = ["opponent", "side", "name"].map((field) => String(form.get(field)));
   const [person, engine, invitation] = [await newKey(), await newKey(), randomSeed()];
-  const agent = opponent === "agent" || opponent === "team" ? await newKey() : undefined;
-  const guest = agent ?? (opponent === "engine" ? engine : await keyOfSeed(invitation));
+  const hasAgent = opponent === "agent" || opponent === "team";
+  // Without WebMCP the agent plays from outside, so its key is the one in the invitation.
+  const isInvited = opponent === "friend" || (hasAgent && !("modelContext" in document));
+  const guest = isInvited ? await keyOfSeed(invitation) : hasAgent ? await newKey() : engine;
+  const agent = hasAgent ? guest : undefined;
   const contracts = { host: { founder: person.public }, guest: { founder: guest.public } };
   const table = await createLog(JSON.stringify({ nonce: "table", contracts }));
   await saveKeyring(table, {
     person: [person],
     agent,
     engine,
-    invitation: opponent === "friend" ? invitation : undefined,
+    invitation: isInvited ? invitation : undefined,
   });
   localStorage.setItem("name", name ?? "");
   const host = new Seat({ table }, [person]);
@@ -51,77 +56,107 @@ async function begin(form) {
   location.href = `board#table=${table}`;
 }
 
-/**
- * @param {Summary} summary
- * @returns {HTMLElement} its contracts' rules, which are fetched when it is opened
- */
-function rulesOf({ log, contracts }) {
-  const details = html("details", {}, html("summary", {}, "Rules"));
-  const describe = async (/** @type {string} */ name) => {
-    /** @type {{name: string, english: string}[]} */
-    const rules = succeeded(await request(`v1/logs/${log}/contracts/${encodeURIComponent(name)}`)).rules;
-    const items = rules.map((rule) => html("li", {}, html("b", {}, rule.name), ` ${rule.english}`));
-    details.append(html("h4", {}, name), items.length > 0 ? html("ul", {}, ...items) : html("p", {}, "No rules."));
-  };
-  const load = async () => {
-    for (const name of Object.keys(contracts)) await describe(name);
-  };
-  details.addEventListener("toggle", () => load().catch(warn), { once: true });
-  return details;
+/** @param {string} problem */
+function warnOfList(problem) {
+  byId("trouble").textContent = problem;
+}
+
+function draw() {
+  const ownItems = own.map((board) => {
+    return { key: board.href, version: board.answer.revision, make: () => ownCard(board) };
+  });
+  reconcile(byId("own"), ownItems);
+
+  const text = search.value.trim().toLowerCase();
+  const found = [...listing.logs.values()]
+    .filter((summary) => !kind.value || kindOf(summary) === kind.value)
+    .filter((summary) => summary.log.startsWith(text) || titleOf(summary).toLowerCase().includes(text))
+    .sort((one, other) => other.created - one.created);
+  const items = found.map((summary) => {
+    const board = own.find(({ answer }) => answer.log === summary.log)?.href;
+    return { key: summary.log, version: `${kindOf(summary)} ${board}`, make: () => logCard(summary, board) };
+  });
+  reconcile(byId("logs"), items);
+  const states = byId("logs").querySelectorAll(".state");
+  found.forEach((summary, place) => states[place]?.replaceChildren(stateOf(summary)));
+
+  const isFiltered = Boolean(text || kind.value);
+  const nothing = isFiltered ? "None of the logs read so far fits." : "No game has been played here yet.";
+  byId("none").textContent = found.length === 0 ? nothing : "";
+  byId("more").hidden = !listing.hasOlder;
+  byId("more").textContent = isFiltered ? "Search older logs" : "Show older";
+}
+
+async function readOwn() {
+  const { boards, hasMore } = await ownBoards(ownShown);
+  own = boards;
+  byId("more-own").hidden = !hasMore;
 }
 
 /**
- * @param {Summary} summary
- * @param {boolean} isTable
- * @returns {HTMLElement}
+ * Has a button do `work`, and take no further press until that is over.
+ * @param {string} id
+ * @param {() => Promise<void>} work
  */
-function item(summary, isTable) {
-  const { log, size, created, contracts, game } = summary;
-  const names = (game ? ["white", "black"] : Object.keys(contracts)).map((name) => contracts[name]?.name ?? name);
-  const ending = game?.reason && `${game.result.replaceAll("1/2", "½")}, ${game.reason.replaceAll("_", " ")}`;
-  const state = ending ?? (game ? `move ${Math.ceil(game.ply / 2)}, ${game.turn} to play` : `${size} entries`);
-  const when = new Date(created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  if (isTable)
-    return html("li", { class: "panel" }, html("a", { href: `board#table=${log}` }, `Your table of ${when}`));
-  return html(
-    "li",
-    { class: "panel" },
-    html("b", {}, names.join(game ? " v " : ", ")),
-    html("p", { class: "quiet" }, `${state} · ${when}`),
-    html(
-      "p",
-      { class: "links" },
-      game && html("a", { href: `v1/logs/${log}/view` }, ending ? "Replay" : "Watch"),
-      html("a", { href: `contract#log=${log}` }, game ? "Contracts" : "Open"),
-      html("a", { href: `v1/logs/${log}/export`, download: `${log.slice(0, 12)}.jsonl` }, "Export"),
-      game && !ending && html("a", { href: `board#log=${log}` }, "Sign with your keys"),
-    ),
-    rulesOf(summary),
-  );
+function onPress(id, work) {
+  const button = /** @type {HTMLButtonElement} */ (byId(id));
+  button.addEventListener("click", async ({ detail }) => {
+    // The second click of a double one may come after the work is done.
+    if (detail > 1) return;
+    button.disabled = true;
+    await untilDone(work, warnOfList);
+    button.disabled = false;
+    draw();
+  });
 }
 
-async function loadMore() {
-  /** @type {{logs: Summary[], next: number | null}} */
-  const { logs, next } = succeeded(await request(`v1/logs?before=${before}&limit=${PAGE}`));
-  const mine = await knownPlaces().catch(() => /** @type {string[]} */ ([]));
-  for (const summary of logs) {
-    const { game, contracts, log } = summary;
-    const isTable = !game && Object.keys(contracts).sort().join() === "guest,host";
-    const list = byId(isTable ? "tables" : !game ? "contracts" : game.reason ? "finished" : "live");
-    if (!isTable || mine.includes(log)) list.append(item(summary, isTable));
+async function followLogs() {
+  await untilDone(async () => {
+    while (listing.hasOlder && listing.pages < left.pages) await listing.readOlder();
+    await readOwn();
+  }, warnOfList);
+  draw();
+  if (left.scroll > 0) scrollTo(0, left.scroll);
+  for (;;) {
+    await pause(REFRESH_MILLISECONDS);
+    if (document.hidden) continue;
+    await untilDone(() => listing.readNewer().then(readOwn), warnOfList);
+    draw();
   }
-  before = next;
-  byId("more").hidden = next === null;
-  fill(byId("none"), [logs.length === 0 && "No game has been played here yet."]);
 }
 
 takeTokenFromLink();
 downloadWithToken(warn);
 const newGame = /** @type {HTMLFormElement} */ (byId("new"));
+const start = /** @type {HTMLButtonElement} */ (byId("start"));
 newGame.addEventListener("submit", (event) => {
   event.preventDefault();
-  begin(new FormData(newGame)).catch(warn);
+  start.disabled = true;
+  begin(new FormData(newGame)).catch((error) => {
+    warn(error);
+    start.disabled = false;
+  });
 });
 /** @type {HTMLInputElement} */ (byId("name")).value = localStorage.getItem("name") ?? "";
-byId("more").addEventListener("click", () => loadMore().catch(warn));
-loadMore().catch(warn);
+[search.value, kind.value] = [left.search, left.kind];
+byId("filters").addEventListener("submit", (event) => event.preventDefault());
+byId("filters").addEventListener("input", async () => {
+  draw();
+  const id = /[0-9a-f]{64}/.exec(search.value.toLowerCase())?.[0];
+  if (!id) return;
+  search.value = id;
+  await untilDone(() => listing.lookUp(id), warnOfList);
+  draw();
+});
+onPress("more", () => listing.readOlder());
+onPress("more-own", () => {
+  ownShown += OWN_GAMES;
+  return readOwn();
+});
+// A link that is followed is the last chance to note what Back should show.
+document.addEventListener("click", () => {
+  const view = { pages: listing.pages, own: ownShown, search: search.value, kind: kind.value, scroll: scrollY };
+  history.replaceState(view, "");
+});
+window.addEventListener("pageshow", () => (start.disabled = false));
+followLogs();

@@ -8,6 +8,7 @@
  * @property {Key} [agent]
  * @property {Key} [engine]
  * @property {string} [invitation] the seed in the link for a guest
+ * @property {number} [opened] when its board was last opened
  */
 
 const ED25519 = { name: "Ed25519" };

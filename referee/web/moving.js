@@ -24,6 +24,11 @@ function choosePromotion(moves, side) {
   };
   const form = html("form", { method: "dialog" }, ...moves.map(option), html("button", {}, "Cancel"));
   const dialog = /** @type {HTMLDialogElement} */ (html("dialog", { "aria-label": "Promote the pawn to" }, form));
+  // The tap or the key that opened the dialog is not over yet, and must not choose in it.
+  let wasPressed = false;
+  dialog.addEventListener("pointerdown", () => (wasPressed = true));
+  dialog.addEventListener("click", (event) => event.detail > 0 && !wasPressed && event.preventDefault());
+  dialog.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) =>
@@ -53,6 +58,10 @@ export class MoveBoard {
   /** The drag under way, and whether its square was selected before it. @type {{from: string, again: boolean} | undefined} */
   #drag;
   #chosen;
+  /** Whether something is on its way to the referee. No move can be chosen meanwhile. */
+  #isBusy = false;
+  /** The move that is on its way. It is drawn as if it had been made. @type {Move | undefined} */
+  #sent;
 
   /** @param {(move: Move) => void} chosen */
   constructor(chosen) {
@@ -87,22 +96,36 @@ export class MoveBoard {
       const followsOn = answer.history.length === (this.#answer?.history.length ?? NaN) + 1;
       this.#pieces = follow(answer.fen, followsOn ? this.#pieces : [], answer.history.at(-1)?.uci ?? "");
       this.#selected = "";
+      this.#sent = undefined;
     }
     this.#answer = answer;
+    this.#draw();
+  }
+
+  /** @param {boolean} isBusy */
+  set busy(isBusy) {
+    this.#isBusy = isBusy;
+    if (!isBusy) this.#sent = undefined;
+    this.#grid.ariaBusy = String(isBusy);
     this.#draw();
   }
 
   /** @returns {Move[]} the moves that the person has from a square */
   #movesFrom(/** @type {string} */ square) {
     const answer = this.#answer;
-    return answer && answer.yourSide === answer.turn ? answer.legalMoves.filter(({ from }) => from === square) : [];
+    if (!answer || answer.yourSide !== answer.turn || this.#isBusy) return [];
+    return answer.legalMoves.filter(({ from }) => from === square);
   }
 
   #draw() {
     const answer = this.#answer;
     if (!answer) return;
     const proposed = answer.proposals.flatMap(({ move }) => (move ? [{ uci: move.from + move.to, kind: "plan" }] : []));
-    this.#view.show(this.#pieces, answer.history.at(-1)?.uci ?? "", proposed);
+    const sent = this.#sent;
+    const pieces = this.#pieces
+      .filter(({ square }) => square !== sent?.to)
+      .map((piece) => (piece.square === sent?.from ? { ...piece, square: sent.to } : piece));
+    this.#view.show(pieces, sent ? sent.from + sent.to : (answer.history.at(-1)?.uci ?? ""), proposed);
     const [letters, targets] = [new Map(occupied(answer.fen)), this.#movesFrom(this.#selected).map(({ to }) => to)];
     this.#cells.forEach((cell, place) => {
       const seen = this.flipped ? 63 - place : place;
@@ -125,8 +148,12 @@ export class MoveBoard {
     this.#selected =
       moves.length === 0 && square !== this.#selected && this.#movesFrom(square).length > 0 ? square : "";
     this.#draw();
-    const move = moves.length > 1 ? await choosePromotion(moves, this.#answer?.turn ?? "") : moves[0];
-    if (move) this.#chosen(move);
+    const { fen, turn = "" } = this.#answer ?? {};
+    const move = moves.length > 1 ? await choosePromotion(moves, turn) : moves[0];
+    // The game may have moved on while the dialog was open.
+    if (!move || fen !== this.#answer?.fen) return;
+    this.#sent = move;
+    this.#chosen(move);
   }
 
   #press(/** @type {KeyboardEvent} */ event) {

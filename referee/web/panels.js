@@ -175,7 +175,12 @@ export function rulesPanel(name, timeline, at, english) {
       /** @type {Record<string, string>} */
       const unfolded = state || rule.formula.length <= SHORT_FORMULA ? { open: "" } : {};
       const summary = html("summary", {}, html("b", {}, rule.name), tag);
-      return html("li", { class: state }, html("details", unfolded, summary, meaning, html("code", {}, rule.formula)));
+      const attributes = { ...unfolded, "data-rule": `${rule.name} ${name}` };
+      return html(
+        "li",
+        { class: state },
+        html("details", attributes, summary, meaning, html("code", {}, rule.formula)),
+      );
     });
   const writings = sofar
     .flatMap((step) => step.remarks)

@@ -2,6 +2,8 @@
 
 import { explain, request, succeeded } from "./api.js";
 import { byId, fill, html } from "./dom.js";
+import { allDrafts, openingDraft, saveDraft, showInThisTab } from "./drafts.js";
+import { counted } from "./values.js";
 
 /** @typedef {{severity: string, message: string, help: string | null, file: string, line: number, column: number}} Diagnostic */
 /** @typedef {{kind: string, commits?: number}} Certainty */
@@ -11,6 +13,8 @@ import { byId, fill, html } from "./dom.js";
 /** @typedef {{errors: number, warnings: number, rules: number, members: number, diagnostics: Diagnostic[], scenarios: Test[], claims: Test[], findings: Finding[], powers: Power[]}} Check */
 
 const TYPING_MILLISECONDS = 250;
+/** The pause before a referee that was away is asked again. */
+const RETRY_MILLISECONDS = 2000;
 
 const editor = (/** @type {string} */ name) => /** @type {HTMLTextAreaElement} */ (byId(name));
 const [rules, scenarios] = [editor("rules"), editor("scenarios")];
@@ -42,6 +46,7 @@ function evidence(scenario) {
   if (!scenario) return undefined;
   const keep = html("button", { class: "place" }, "Add to the scenarios");
   keep.addEventListener("click", () => {
+    if (scenarios.value.includes(scenario.trim())) return;
     scenarios.value = `${scenarios.value.trimEnd()}\n\n${scenario}`;
     edited();
   });
@@ -50,17 +55,8 @@ function evidence(scenario) {
     {},
     html("summary", {}, "The commits that show it"),
     html("pre", { tabindex: 0 }, scenario),
-    keep,
+    !scenarios.value.includes(scenario.trim()) && keep,
   );
-}
-
-/**
- * @param {number} number
- * @param {string} noun
- * @returns {string}
- */
-function counted(number, noun) {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
 
 /**
@@ -93,35 +89,102 @@ function show({ errors, warnings, rules, members, diagnostics, scenarios, claims
   fill(byId("powers"), powers.map(power));
 }
 
-/** One check at a time, and always one more after the last change. */
+/** @param {string} why there are no results for the texts as they stand */
+function showNothing(why) {
+  byId("verdict").textContent = why;
+  byId("no-roster").hidden = true;
+  for (const list of ["diagnostics", "findings", "tests", "powers"]) fill(byId(list), []);
+}
+
+/** @returns {import("./drafts.js").Draft} */
+function texts() {
+  return { rules: rules.value, tests: scenarios.value };
+}
+
+/**
+ * One check at a time, and always one more after the last change.
+ * @returns {Promise<void>}
+ */
 async function check() {
   changed = checking;
   if (checking) return;
   checking = true;
-  try {
-    const body = JSON.stringify({ rules: rules.value, tests: scenarios.value });
-    localStorage.setItem("playground", body);
-    show(succeeded(await request("v1/playground", { method: "POST", body })));
-  } catch (error) {
-    byId("verdict").textContent = explain(error);
-  }
+  const reply = await request("v1/playground", { method: "POST", body: JSON.stringify(texts()) }).catch((error) => {
+    showNothing(`${explain(error)} Trying again…`);
+    checkSoon(RETRY_MILLISECONDS);
+  });
   checking = false;
-  if (changed) await check();
+  if (changed) return check();
+  byId("results").ariaBusy = "false";
+  try {
+    if (reply) show(succeeded(reply));
+  } catch (error) {
+    showNothing(explain(error));
+  }
+}
+
+/** @param {number} milliseconds */
+function checkSoon(milliseconds) {
+  clearTimeout(timer);
+  timer = setTimeout(check, milliseconds);
+}
+
+/** Numbers the lines, and marks the results as out of date until the next check. */
+function textsChanged() {
+  for (const text of [rules, scenarios]) {
+    const numbers = text.value.split("\n").map((_, place) => `${place + 1}\n`);
+    text.previousElementSibling?.replaceChildren(`${numbers.join("")}\n`);
+  }
+  byId("results").ariaBusy = "true";
+  byId("verdict").textContent = "Checking…";
+  changed = true;
+  checkSoon(TYPING_MILLISECONDS);
 }
 
 function edited() {
-  clearTimeout(timer);
-  timer = setTimeout(check, TYPING_MILLISECONDS);
+  textsChanged();
+  saveDraft(texts());
+}
+
+/** @param {import("./drafts.js").Draft} draft */
+function load(draft) {
+  [rules.value, scenarios.value] = [draft.rules, draft.tests];
+  showInThisTab(draft);
+  textsChanged();
 }
 
 async function loadExample() {
   const example = async (/** @type {string} */ name) => (await fetch(`assets/${name}`)).text();
-  [rules.value, scenarios.value] = [await example("team.rules"), await example("team.test.toml")];
-  await check();
+  try {
+    load({ rules: await example("team.rules"), tests: await example("team.test.toml") });
+  } catch {
+    showNothing("The example cannot be fetched. Check that the referee is running.");
+  }
 }
 
-for (const text of [rules, scenarios]) text.addEventListener("input", edited);
+const chooser = /** @type {HTMLSelectElement} */ (byId("drafts"));
+
+function listDrafts() {
+  const options = allDrafts().map(([name, { rules, saved }]) => {
+    const firstRule = /^\w+(?=:)/m.exec(rules)?.[0] ?? "no rule";
+    return html("option", { value: name }, saved ? `${new Date(saved).toLocaleString()}: ${firstRule}` : firstRule);
+  });
+  fill(chooser, [html("option", { value: "" }, "Open a draft…"), ...options]);
+}
+
+for (const text of [rules, scenarios]) {
+  text.addEventListener("input", edited);
+  text.addEventListener("scroll", () => text.previousElementSibling?.scrollTo(0, text.scrollTop));
+}
+chooser.addEventListener("focus", listDrafts);
+chooser.addEventListener("change", () => {
+  const chosen = allDrafts().find(([name]) => name === chooser.value)?.[1];
+  if (chosen && confirm("Replace both texts with that draft?")) load(chosen);
+  chooser.value = "";
+});
 byId("example").addEventListener("click", () => confirm("Replace both texts with the example?") && loadExample());
-const draft = JSON.parse(localStorage.getItem("playground") ?? "null");
-if (draft) [rules.value, scenarios.value] = [draft.rules, draft.tests];
-await (draft ? check() : loadExample());
+byId("verdict").addEventListener("click", () => byId("results").scrollIntoView());
+listDrafts();
+const draft = openingDraft();
+if (draft) load(draft);
+else await loadExample();

@@ -25,6 +25,8 @@ const { steps } = timeline;
 /** The step that is asked for. A live log is shown at its end, wherever that gets to. */
 let wanted = /^#\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : steps.length > 0 ? 0 : Infinity;
 let playing = 0;
+/** The rules that the reader has folded or unfolded, which stay so when they are drawn again. @type {Map<string, boolean>} */
+const unfolded = new Map();
 
 /** @returns {number} the step that is shown */
 function shown() {
@@ -91,10 +93,17 @@ function showStep() {
   );
   byId("talk").hidden = step.remarks.length === 0;
   byId("no-cards").hidden = cards.length > 0;
+  const focusedRule = document.activeElement?.closest("details")?.dataset.rule;
   fill(
     byId("contracts"),
     [...timeline.contracts.keys()].map((name) => rulesPanel(name, timeline, at, source.english)),
   );
+  for (const rule of byId("contracts").querySelectorAll("details")) {
+    rule.open = unfolded.get(rule.dataset.rule ?? "") ?? rule.open;
+    if (rule.dataset.rule === focusedRule) rule.querySelector("summary")?.focus();
+  }
+  byId("earlier").ariaDisabled = String(nearestIncident(-1) === undefined);
+  byId("later").ariaDisabled = String(nearestIncident(1) === undefined);
   slider.value = String(at);
   slider.setAttribute("aria-valuetext", step.label);
   const moves = byId("moves");
@@ -130,12 +139,21 @@ function jump(step) {
   go(step);
 }
 
+/**
+ * @param {1 | -1} direction
+ * @returns {number | undefined} the step of the next incident that way
+ */
+function nearestIncident(direction) {
+  const isAhead = (/** @type {import("./history.js").Step} */ step, /** @type {number} */ number) =>
+    (number - shown()) * direction > 0 && gravity(step) !== "";
+  const number = direction > 0 ? steps.findIndex(isAhead) : steps.findLastIndex(isAhead);
+  return number < 0 ? undefined : number;
+}
+
 /** @param {1 | -1} direction */
 function jumpToIncident(direction) {
-  const numbers = steps.flatMap((step, number) =>
-    (number - shown()) * direction > 0 && gravity(step) ? [number] : [],
-  );
-  jump(numbers.at(direction > 0 ? 0 : -1) ?? direction * Infinity);
+  const step = nearestIncident(direction);
+  if (step !== undefined) jump(step);
 }
 
 function togglePlaying() {
@@ -163,10 +181,14 @@ const CONTROLS = [
 for (const [id, , act] of CONTROLS) byId(id).addEventListener("click", act);
 document.addEventListener("keydown", (event) => {
   const act = CONTROLS.find(([, key]) => key === event.key.toLowerCase())?.[2];
-  const pressesButton = event.key === " " && event.target instanceof HTMLButtonElement && event.target.tabIndex >= 0;
+  const pressesButton = event.key === " " && document.activeElement?.matches("summary, button:not([tabindex='-1'])");
   if (!act || pressesButton || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   act();
+});
+byId("contracts").addEventListener("click", ({ target }) => {
+  const rule = target instanceof Element ? target.closest("summary")?.closest("details") : undefined;
+  if (rule) unfolded.set(rule.dataset.rule ?? "", !rule.open);
 });
 slider.addEventListener("input", () => jump(Number(slider.value)));
 byId("moves").addEventListener("click", ({ target }) => {
@@ -175,5 +197,6 @@ byId("moves").addEventListener("click", ({ target }) => {
 window.addEventListener("hashchange", () => /^#\d+$/.test(location.hash) && jump(Number(location.hash.slice(1))));
 downloadWithToken((error) => (byId("status").textContent = explain(error)));
 byId("board").append(board.element);
+byId("home").hidden = !source.log;
 byId("export").setAttribute("href", source.exportUrl);
 showLog();

@@ -19,16 +19,21 @@ export function nameOf({ owners }, side) {
  * @returns {string} whose turn it is, or what else the game waits for
  */
 export function situation(answer) {
-  const { table, log, result, reason, turn, yourSide, inCheck, proposals, drawOffers } = answer;
+  const { table, log, result, reason, turn, yourSide, inCheck, proposals, drawOffers, phase } = answer;
   if (result) {
     const outcome = result === "1/2-1/2" ? "Draw" : `${nameOf(answer, result === "1-0" ? "white" : "black")} wins`;
-    return `${outcome} by ${reason?.replaceAll("_", " ")}, ${result.replaceAll("1/2", "½")}`;
+    const how = reason === "unfinished" ? "illegal moves" : reason?.replaceAll("_", " ");
+    return `${outcome} by ${how}, ${result.replaceAll("1/2", "½")}`;
   }
   if (!log) return table?.sideChosen ? "Waiting for the other player" : "No side has been chosen yet";
   const asked = proposals.some(({ signedByYou, signable }) => signable && !signedByYou);
-  const whose =
-    turn !== yourSide ? `${nameOf(answer, turn)} to move` : asked ? "Your signature is wanted" : "Your move";
-  return [whose, inCheck && "check", drawOffers.length > 0 && "a draw is offered"].filter(Boolean).join(", ");
+  const hasSigned = phase === "WAITING_FOR_HUMAN" && proposals.some(({ signedByYou }) => signedByYou);
+  const ownPart = asked ? "Your signature is wanted" : hasSigned ? "Waiting for your teammates to sign" : "Your move";
+  const offers = drawOffers.map((side) =>
+    side === yourSide ? "you offer a draw" : `${nameOf(answer, side === "white" ? side : "black")} offers a draw`,
+  );
+  const whose = turn === yourSide ? ownPart : `${nameOf(answer, turn)} to move`;
+  return [whose, inCheck && "check", ...offers].filter(Boolean).join(", ");
 }
 
 /**
@@ -46,15 +51,24 @@ export function moveList({ history }) {
  * Who did what, newest first.
  * @param {Answer} answer
  * @param {Event[]} events
+ * @param {Set<number>} alone the plies whose moves have one signature
  * @returns {HTMLElement[]}
  */
-export function trace(answer, events) {
+export function trace(answer, events, alone) {
+  const { table, owners, lastWords } = answer;
+  const person = [table?.host, table?.guest].find((party) => party?.kind === "person")?.name;
+  const mover = (/** @type {"white" | "black"} */ side, /** @type {number} */ ply) =>
+    (owners[side]?.kind === "team" && alone.has(ply) && person) || nameOf(answer, side);
   const calls = (/** @type {number} */ after) =>
     events.filter((event) => event.after === after).map(({ text }) => html("li", { class: "quiet" }, text));
-  const moves = answer.history.flatMap(({ side, san, note }, place) => [
-    html("li", {}, html("b", {}, nameOf(answer, side)), ` played ${san}`, note && html("q", {}, note)),
+  const moves = answer.history.flatMap(({ ply, side, san, note }, place) => [
+    html("li", {}, html("b", {}, mover(side, ply)), ` played ${san}`, note && html("q", {}, note)),
     ...calls(place + 1),
   ]);
+  if (lastWords) {
+    const who = html("b", {}, nameOf(answer, lastWords.side));
+    moves.push(html("li", {}, who, " ended the game", html("q", {}, lastWords.note)));
+  }
   return [...calls(0), ...moves].reverse();
 }
 

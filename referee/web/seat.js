@@ -1,6 +1,6 @@
 // A signer's place at a board. The protocol is the referee's: this only takes the steps that it names.
 
-import { createLog, request, succeeded } from "./api.js";
+import { createLog, longPoll, request, succeeded } from "./api.js";
 import { envelope } from "./keys.js";
 
 /** @typedef {{table: string} | {log: string}} Place */
@@ -39,6 +39,9 @@ import { envelope } from "./keys.js";
  * @property {string | null} reason
  * @property {string[]} drawOffers
  * @property {string[]} takebackOffers
+ * @property {string} phase
+ * @property {number | null} moveSeconds
+ * @property {{side: "white" | "black", note: string} | null} lastWords
  * @property {boolean} canClaimDraw
  * @property {boolean} teamGame
  * @property {Proposal[]} proposals
@@ -49,6 +52,8 @@ import { envelope } from "./keys.js";
 
 /** No call needs more steps than this. */
 const MOST_STEPS = 12;
+/** How long `wait_for_turn` waits, if it has to ask again and again. */
+const WAIT_MILLISECONDS = 25000;
 
 export class Seat {
   /** The last `sessionId` that it was told. @type {number | undefined} */
@@ -92,10 +97,17 @@ export class Seat {
    */
   async #run(name, input, progress, signal) {
     const call = { place: this.place, keys: this.keys.map((key) => key.public), name, input, session: this.session };
-    for (let steps = 0; steps < MOST_STEPS; steps += 1) {
-      const reply = await request("v1/board", { method: "POST", body: JSON.stringify({ ...call, progress }), signal });
+    const send = progress === "begun" && ["watch", "wait_for_turn"].includes(name) ? longPoll : request;
+    const deadline = Date.now() + WAIT_MILLISECONDS;
+    for (let steps = 0; steps < MOST_STEPS;) {
+      const reply = await send("v1/board", { method: "POST", body: JSON.stringify({ ...call, progress }), signal });
       const { answer, create, prepare, play } = succeeded(reply);
+      if (reply.wasPolled && answer?.statusCode === "WAIT_TIMEOUT" && Date.now() < deadline) {
+        call.session ??= answer.sessionId;
+        continue;
+      }
       if (answer) return answer;
+      steps += 1;
       if (create) {
         await createLog(create);
         continue;

@@ -78,12 +78,15 @@ function watch(changed) {
     }
   };
   const readOn = async () => {
-    const { size, game } = succeeded(await longPoll(`../${log}?wait=${timeline.size}`));
-    if (!game) {
-      location.replace(contractPage(log));
-      // The page is on its way out, and has nothing more to do.
+    const reply = await longPoll(`../${log}?wait=${timeline.size}`);
+    const isUnknown = ["not_found", "malformed"].includes(reply.body.code);
+    if (isUnknown || !succeeded(reply).game) {
+      if (isUnknown) report("This referee has no such game. Check the link.");
+      else location.replace(contractPage(log));
+      // The page has nothing more to do.
       await new Promise(() => {});
     }
+    const { size } = reply.body;
     while (timeline.size < size) {
       /** @type {Entry[]} */
       const entries = succeeded(await request(`entries?start=${timeline.size}&limit=1000`)).entries;

@@ -73,7 +73,8 @@ export function valueBox(path, value) {
   const hidesArgument =
     path === "/call/arguments.text" ? /"sha256:[0-9a-f]{64}"/.test(text) : /^\/call\/arg\/.*\.hash$/.test(path);
   const warning =
-    hidesArgument && html("small", { class: "wary" }, "An argument is secret, or too large. You can see only its hash.");
+    hidesArgument &&
+    html("small", { class: "wary" }, "An argument is secret, or too large. You can see only its hash.");
   if (text.length <= LONG_TEXT.characters && lines <= LONG_TEXT.lines) {
     return html("span", {}, html("bdi", { class: "value" }, ...visible(text)), warning);
   }

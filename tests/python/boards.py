@@ -24,6 +24,35 @@ def begin(page, url, opponent="agent", side="white", name=""):
     expect(page.get_by_role("gridcell", name="e2, white pawn")).to_be_visible()
 
 
+def take_chair(page, link, name):
+    page.goto(link)
+    page.get_by_label("Your name").fill(name)
+    page.get_by_role("button", name="Sit down").click()
+
+
+class Teams:
+    """A game that `contract` has made with `flags`, between two teams of sixteen keys."""
+
+    def __init__(self, binaries, url, folder, *flags, rules=True):
+        def contract(*words):
+            command = [binaries / "contract", *words]
+            return subprocess.check_output(command, cwd=folder, env={"COUNTERSIGN_URL": url}, text=True).strip()
+
+        self.url, self.folder = url, folder
+        for side in ("white", "black"):
+            contract("keygen", "--team", side, side)
+        self.log = contract("create", "--white", "white/founder.pub", "--black", "black/founder.pub", *flags)
+        terms = ["--rules", Path(__file__).parents[2] / "examples/chess/team.rules"] if rules else []
+        for side in ("white", "black"):
+            files = ["--roster", f"{side}/roster.toml", "--key", f"{side}/founder.key"]
+            contract("found", side, "--log", self.log, *files, *terms)
+
+    def open(self, page, piece):
+        page.goto(f"{self.url}/board#log={self.log}")
+        page.locator("#files").set_input_files(self.folder / f"white/{piece}.key")
+        expect(page.locator("#turn")).to_have_text("Your move")
+
+
 def cell(page, square):
     return page.locator(f"[role=gridcell][data-square={square}]")
 

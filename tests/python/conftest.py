@@ -17,6 +17,12 @@ def binaries():
     return Path(os.environ.get("COUNTERSIGN_BIN", ROOT / "target" / "release"))
 
 
+@pytest.fixture(scope="session")
+def with_programs(binaries):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("COUNTERSIGN_", "SSH_"))}
+    return inherited | {"PATH": f"{binaries.resolve()}:{os.environ['PATH']}"}
+
+
 class Referee:
     """A `referee serve` that can be killed, and started again at the same address."""
 
@@ -47,10 +53,22 @@ def url(referee):
 
 
 @pytest.fixture(scope="session")
-def launch():
+def playwright():
     with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-        yield lambda *flags: playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*quiet, *flags])
+        yield playwright
+
+
+@pytest.fixture(scope="session")
+def launch(playwright):
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    return lambda *flags: playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*quiet, *flags])
+
+
+@pytest.fixture
+def firefox(playwright):
+    """Debian's own Firefox, which is driven over WebDriver BiDi."""
+    with playwright.firefox.launch(channel="moz-firefox", executable_path=shutil.which("firefox-esr")) as firefox:
+        yield firefox
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """The board in real Chromium, with an agent on the browser's own WebMCP."""
 
 import pytest
-from boards import HOSTILE, assert_accessible, audit, begin, call, cell, click_move, start, tools
+from boards import HOSTILE, assert_accessible, audit, begin, call, cell, click_move, start, take_chair, tools
 from playwright.sync_api import expect
 
 EVERY_ANSWER = {"protocolVersion", "statusCode", "nextAction", "evaluationGuide", "fen", "owners", "legalMoves"}
@@ -187,7 +187,7 @@ def test_a_friend_by_link_a_draw_and_the_front_page(new_page, url):
     begin(host, url, opponent="friend", side="black", name=HOSTILE)
     expect(host.locator("#turn")).to_have_text("Waiting for the other player")
     link = host.locator("#link").input_value()
-    guest.goto(link)
+    take_chair(guest, link, "Bo")
     click_move(guest, "e2e4")
     stranger.goto(link)
     expect(stranger.locator("#alert")).to_contain_text("has been used")
@@ -199,11 +199,11 @@ def test_a_friend_by_link_a_draw_and_the_front_page(new_page, url):
     expect(host.locator("#turn")).to_have_text("Draw by agreement, ½-½")
 
     host.goto(url)
-    expect(host.locator("#finished li")).to_contain_text(f"Person v {HOSTILE}")
+    expect(host.locator("#logs .finished")).to_contain_text(f"Bo v {HOSTILE}")
     host.get_by_text("Rules", exact=True).click()
-    expect(host.locator("#finished li li").first).to_contain_text("refused if it modifies /team")
+    expect(host.locator("#logs .finished li").first).to_contain_text("refused if it modifies /team")
     assert_accessible(host)
-    host.get_by_role("link", name="Your table").click()
+    host.get_by_role("link", name="Your game against Bo").click()
     expect(host.locator("#turn")).to_contain_text("Draw")
 
 

@@ -1,7 +1,6 @@
 """The two libraries as installed packages, the example team, and the tutorial."""
 
 import json
-import os
 import re
 import shutil
 import signal
@@ -31,12 +30,6 @@ def run(script, folder, environment):
             subprocess.run(["bash", "-c", f"kill -{signal.SIGKILL} -- -{shell.pid}"], check=False, capture_output=True)
     assert shell.returncode == 0, output.read_text()
     return output.read_text()
-
-
-@pytest.fixture(scope="session")
-def with_programs(binaries):
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("COUNTERSIGN_", "SSH_"))}
-    return inherited | {"PATH": f"{binaries.resolve()}:{os.environ['PATH']}"}
 
 
 @pytest.fixture(scope="session")

@@ -127,6 +127,42 @@ def test_the_server_shows_any_game_live(url, page):
     assert shown(page)["a8"] == "rook_a8"
 
 
+def test_the_reader_stays_in_control_of_the_replay(play, page, tmp_path):
+    play("--seed", "7", "--black", "preset")
+    page.goto((tmp_path / "game.html").as_uri())
+    rule = page.locator("[data-contract=black] details", has_text="owns_moves")
+    rule.locator("summary").focus()
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_text("Play")
+    page.keyboard.press("ArrowRight")
+    expect(rule).to_have_attribute("open", "")
+    while page.locator("#later").is_enabled():
+        page.keyboard.press("n")
+    last_incident = page.locator("#heading").text_content()
+    page.keyboard.press("n")
+    expect(page.locator("#heading")).to_have_text(last_incident)
+    expect(page.locator("#home")).to_be_hidden()
+
+
+@pytest.mark.parametrize("log", ["ab" * 32, "cut-short"])
+def test_an_unknown_game_gets_a_page_that_leads_home(url, page, log):
+    assert page.goto(f"{url}/v1/logs/{log}/view").status == 404
+    expect(page.locator("#status")).to_contain_text("no such game")
+    page.locator("#home").click()
+    expect(page.get_by_role("heading", name="New game")).to_be_visible()
+
+
+def test_the_report_explains_its_terms_and_is_legible_on_a_phone(binaries, page, tmp_path):
+    flags = ["--games", "1", "--only", "chat v chat", "--out", tmp_path]
+    subprocess.run([binaries / "referee", "experiments", *flags], capture_output=True, check=True)
+    page.set_viewport_size({"width": 412, "height": 915})
+    page.goto((tmp_path / "index.html").as_uri())
+    expect(page.locator("dt", has_text="off plan")).to_have_count(1)
+    assert "differs" not in page.locator("table").first.text_content()
+    assert min(text.bounding_box()["height"] for text in page.locator("svg text").all()) >= 10
+    assert page.evaluate("document.documentElement.scrollWidth") == 412
+
+
 def test_pooled_signatures_are_one_commit_and_no_incident(play, url, page):
     game = play("--url", url, "--white", "preset", "--black", "chat", "--faults", "white=0", "--faults", "black=1")
     page.goto(f"{url}/v1/logs/{game['log']}/view#1")

@@ -1,11 +1,11 @@
 //! The one shape that every answer has: a call's reply, and where everything stands.
 
-use chess::{Board, Ending, Intent, side_name, side_names, uci};
+use chess::{Board, Declaration, Ending, Intent, Reason, side_name, side_names, uci};
 use serde_json::{Value, json};
 use shakmaty::{Color, Move, Position};
 use wire::ListedProposal;
 
-use crate::game_view::{GameView, note_path, side_at};
+use crate::game_view::{GameView, declaration_note_path, note_path, side_at};
 use crate::proposal::is_plain;
 use crate::reply::{Code, Reply};
 use crate::scene::Scene;
@@ -48,6 +48,8 @@ pub fn answer(scene: &Scene<'_>, reply: &Reply) -> Value {
         "takebackOffers": game.map(|game| side_names(game.takeback_offers)).unwrap_or_default(),
         "markedMoves": if is_running { board.marked_list() } else { String::new() },
         "canClaimDraw": ending.is_none() && Ending::claimable(board).is_some(),
+        "moveSeconds": game.and_then(|game| game.options.move_seconds),
+        "lastWords": game.and_then(last_words),
         "teamGame": scene.is_team(),
         "proposals": proposals(scene),
         "table": scene.table.as_ref().map(|table| described_table(scene, table)),
@@ -111,6 +113,20 @@ fn history(game: &GameView) -> Vec<Value> {
     entries.collect()
 }
 
+/// The note that came with the named action which ended the game.
+fn last_words(game: &GameView) -> Option<Value> {
+    let declaration = match game.ending?.reason {
+        Reason::Resignation => Declaration::Resign,
+        Reason::Agreement => Declaration::AcceptDraw,
+        Reason::Threefold | Reason::FiftyMoves => Declaration::ClaimDraw,
+        _ => return None,
+    };
+    Color::ALL.into_iter().find_map(|side| {
+        let note = game.sides[side].state.get(&declaration_note_path(declaration))?;
+        Some(json!({"side": side_name(side), "note": note}))
+    })
+}
+
 /// The open proposals of the caller's side.
 fn proposals(scene: &Scene<'_>) -> Vec<Value> {
     let Some((game, side)) = scene.game_and_side() else { return Vec::new() };
@@ -123,9 +139,13 @@ fn described_proposal(scene: &Scene<'_>, game: &GameView, side: Color, proposal:
     let change = commit.change();
     let mut proposed_move = None;
     let mut action = None;
+    let mut note = note_path(game.board.ply());
     match Intent::of(change) {
         Ok(Some(Intent::Move { text, .. })) => proposed_move = game.board.legal_move(text),
-        Ok(Some(Intent::Declare(declaration))) => action = Some(declaration.name()),
+        Ok(Some(Intent::Declare(declaration))) => {
+            action = Some(declaration.name());
+            note = declaration_note_path(declaration);
+        }
         Ok(None) | Err(_) => {}
     }
     let state = &game.sides[side].state;
@@ -134,7 +154,7 @@ fn described_proposal(scene: &Scene<'_>, game: &GameView, side: Color, proposal:
         "id": envelope.commit.id(),
         "move": proposed_move.map(|legal| described_move(&game.board, legal)),
         "action": action,
-        "note": change.posted(&note_path(game.board.ply())),
+        "note": change.posted(&note),
         "actions": is_plain(envelope).then_some(change),
         "reads": proposal.reads,
         "expires": commit.expires(),

@@ -5,7 +5,7 @@ use contract_lang::{Action, PathError};
 use ledger::{Commit, Rejection};
 use shakmaty::{Color, Move};
 
-use crate::game_view::{GameView, note_path};
+use crate::game_view::{GameView, declaration_note_path, note_path};
 
 impl GameView {
     /// The commit of a legal move. It removes the note of any move that was taken back from this ply.
@@ -49,7 +49,7 @@ impl GameView {
     fn declaration_actions(&self, declaration: Declaration, note: Option<&str>) -> Result<Vec<Action>, PathError> {
         let mut actions = self.board.declaration_actions(declaration)?;
         if let Some(note) = note {
-            actions.push(Action::post(format!("/notes/{}.text", declaration.name()), note)?);
+            actions.push(Action::post(declaration_note_path(declaration), note)?);
         }
         Ok(actions)
     }

@@ -44,6 +44,11 @@ pub(crate) fn note_path(ply: u64) -> String {
     format!("/notes/ply{ply}.text")
 }
 
+/// Where the note of a named action is posted.
+pub(crate) fn declaration_note_path(declaration: Declaration) -> String {
+    format!("/notes/{}.text", declaration.name())
+}
+
 /// The side that moves at `ply`. A ply is one side's move, and White's first is ply 1.
 pub(crate) fn side_at(ply: u64) -> Color {
     Color::from_white(ply % 2 == 1)

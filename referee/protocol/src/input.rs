@@ -2,7 +2,8 @@
 
 use chess::{Board, Declaration, role_name};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::value::MapDeserializer;
+use serde::de::{DeserializeOwned, Deserializer, Error as _};
 use serde_json::{Value, json};
 use shakmaty::{Move, Role, Square};
 use wording::{printable, quoted};
@@ -14,12 +15,15 @@ pub const NOTE_CHARACTERS: usize = 500;
 /// The longest name.
 pub const NAME_CHARACTERS: usize = 60;
 
-/// Reads a call's input. No input at all is the same as an empty object.
+/// Reads a call's input. No input at all is the same as an empty object, and a member that is null is as if left out.
 pub fn read<T: DeserializeOwned>(input: &Value) -> Result<T, Reply> {
     match input {
         Value::Null => read(&json!({})),
-        Value::Object(_) => {
-            T::deserialize(input).map_err(|error| Reply::invalid(format!("{:.300}", printable(&error.to_string()))))
+        Value::Object(members) => {
+            let given =
+                members.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.as_str(), value));
+            T::deserialize(MapDeserializer::<_, serde_json::Error>::new(given))
+                .map_err(|error| Reply::invalid(format!("{:.300}", printable(&error.to_string()))))
         }
         _ => Err(Reply::invalid("the input must be an object")),
     }
@@ -54,7 +58,15 @@ pub struct MoveInput {
     san: Option<String>,
     r#move: Option<String>,
     pub note: Option<String>,
+    #[serde(default, deserialize_with = "number_or_digits")]
     pub session_id: Option<u64>,
+}
+
+/// Some clients send every value as text.
+fn number_or_digits<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    let given = Value::deserialize(deserializer)?;
+    let number = given.as_u64().or_else(|| given.as_str()?.trim().parse().ok());
+    number.map(Some).ok_or_else(|| D::Error::custom("`sessionId` is a whole number"))
 }
 
 /// What `move_piece` is asked for.

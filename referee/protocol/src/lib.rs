@@ -23,7 +23,7 @@ pub use game_view::GameView;
 pub use input::{NAME_CHARACTERS, NOTE_CHARACTERS};
 pub use reader::Reader;
 pub use released::{Game, Progress, Step};
-pub use scene::Scene;
+pub use scene::{Scene, is_game_of_a_table};
 pub use table::{Kind, table_charter};
 pub use tools::{LOOP, Tool, VERSION, llms_txt, short_tools, tools};
 pub use verbs::{step, step_in};

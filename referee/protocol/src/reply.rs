@@ -59,7 +59,14 @@ impl Reply {
             _ => Code::MoveRejected,
         };
         let rules = serde_json::from_value(problem["rules"].clone()).unwrap_or_default();
-        Self { rules, ..Self::error(code, problem["detail"].as_str().unwrap_or("the referee refused it")) }
+        let message = match problem["code"].as_str() {
+            // The referee's own words speak of a contract's head, which a player at a board never sees.
+            Some("stale_parent") => {
+                "Something else reached the referee first, so this was not done. Look at the board again."
+            }
+            _ => problem["detail"].as_str().unwrap_or("the referee refused it"),
+        };
+        Self { rules, ..Self::error(code, message) }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use ledger::{Envelope, LogId, PublicKey, Rejection};
+use ledger::{Charter, Envelope, LogId, PublicKey, Rejection};
 use shakmaty::Color;
 
 use crate::call::Place;
@@ -11,7 +11,7 @@ use crate::game_view::GameView;
 use crate::proposal::is_plain;
 use crate::reader::Reader;
 use crate::reply::Code;
-use crate::table::{Chair, Pairing, Party, Table};
+use crate::table::{Chair, Pairing, Party, Table, table_named_in};
 
 /// A place, as the holder of some keys sees it.
 pub struct Scene<'a> {
@@ -35,6 +35,12 @@ fn read_table<R: Reader>(reader: &R, log: LogId) -> Result<Table, R::Error> {
     let host = reader.typed_contract(log, Chair::Host.name())?;
     let guest = reader.typed_contract(log, Chair::Guest.name())?;
     Ok(Table { log, size: status.size, host, guest })
+}
+
+/// Whether `charter` is that of the game which a table at this referee has now.
+pub fn is_game_of_a_table<R: Reader>(reader: &R, charter: &Charter) -> bool {
+    let pairing = table_named_in(charter).and_then(|log| read_table(reader, log).ok()?.pairing().ok()?);
+    pairing.is_some_and(|pairing| pairing.charter.to_bytes() == charter.to_bytes())
 }
 
 impl<'a> Scene<'a> {
@@ -142,8 +148,13 @@ impl<'a> Scene<'a> {
         game.sides[side].state.keys_under("/").any(|(_, key)| !is_own(key))
     }
 
+    /// Whether the caller has signed a proposal of its side, with every key that it has there.
     pub(crate) fn has_signed(&self, envelope: &Envelope) -> bool {
-        self.keys.iter().any(|key| envelope.signatures.contains_key(key))
+        let is_member =
+            |key: &PublicKey| self.game_and_side().is_some_and(|(game, side)| game.sides[side].holds(&[*key]));
+        let (signed, others): (Vec<_>, Vec<_>) =
+            self.keys.iter().partition(|key| envelope.signatures.contains_key(key));
+        !signed.is_empty() && !others.into_iter().any(is_member)
     }
 
     /// Whose turn it is, as the caller sees it. A caller who has signed its team's latest proposal is waiting.

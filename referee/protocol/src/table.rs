@@ -74,6 +74,11 @@ pub fn table_charter(nonce: &str, host: PublicKey, invitation: PublicKey) -> Res
     Charter::new(nonce, [(Chair::Host.name(), host), (Chair::Guest.name(), invitation)], None)
 }
 
+/// The table that the nonce of a game's charter names.
+pub fn table_named_in(charter: &Charter) -> Option<LogId> {
+    charter.nonce().strip_prefix("table ")?.split_once(',')?.0.parse().ok()
+}
+
 /// Someone who plays at a table.
 pub struct Party {
     pub key: PublicKey,

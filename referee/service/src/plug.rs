@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use contract_lang::analysis::{Options, Settings};
-use ledger::{Entry, Log, NoGame};
+use ledger::{Charter, Entry, Log, NoGame};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -42,6 +42,11 @@ pub trait Plug: 'static {
     /// The game's own routes, which are served beside the usual ones.
     fn routes() -> GameRoutes<Self::Game> {
         Routes::default()
+    }
+
+    /// Whether a log at `referee` calls for the log of `charter`. Anyone may create such a log, without the token.
+    fn is_called_for(_referee: &Referee<Self::Game>, _charter: &Charter) -> bool {
+        false
     }
 
     /// How an audit is to count `entry`, which `game` has just taken. By default any entry with a ruling is a move.

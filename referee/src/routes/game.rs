@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::http::header;
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::IntoResponse;
 use chess::{Document, Game};
 use schemars::JsonSchema;
@@ -52,13 +52,23 @@ async fn document(State(referee): State<Arc<Referee<Game>>>, caller: Caller, Log
 async fn replay_page(
     State(referee): State<Arc<Referee<Game>>>,
     caller: Caller,
-    LogPath { log, .. }: LogPath,
+    headers: HeaderMap,
+    path: Result<LogPath, Problem>,
 ) -> Answer {
     // The page is the same for every log. The log is read only so that one which does not exist gets a 404.
     // A browser asks for a page without the token, and must not learn from that which logs a private referee has.
-    if !caller.is_referee_private() {
-        caller.work(move || Ok(referee.read(log, |_| ())?)).await?;
-    }
+    let found = match path {
+        Ok(_) if caller.is_referee_private() => Ok(()),
+        Ok(LogPath { log, .. }) => caller.work(move || Ok(referee.read(log, |_| ())?)).await,
+        Err(problem) => Err(problem),
+    };
+    // A person gets the page all the same, and that says what is wrong.
+    let accepted = headers.get(header::ACCEPT).and_then(|types| types.to_str().ok()).unwrap_or_default();
+    let status = match found {
+        Ok(()) => StatusCode::OK,
+        Err(problem) if accepted.contains("text/html") => problem.into_response().status(),
+        Err(problem) => return Err(problem),
+    };
     let policy = [(header::CONTENT_SECURITY_POLICY, format!("{}; frame-ancestors 'none'", *replay::POLICY))];
-    Ok((policy, typed("text/html; charset=utf-8", replay::live_page())).into_response())
+    Ok((status, policy, typed("text/html; charset=utf-8", replay::live_page())).into_response())
 }

@@ -123,11 +123,9 @@ impl Client {
         parse(&self.get(&with_query("/v1/logs", &[("start", start)]))?)
     }
 
-    /// The id and size of each log on the largest such page, and the `start` of the next.
-    pub fn log_sizes(&self, start: u64) -> Result<(Vec<(LogId, u64)>, Option<u64>), Error> {
-        let page: wire::Logs<IgnoredAny> =
-            parse(&self.get(&with_query("/v1/logs", &[("start", start), ("limit", 200)]))?)?;
-        Ok((page.logs.iter().map(|status| (status.log, status.size)).collect(), page.next))
+    /// The largest such page, without what it says of each log's game.
+    pub fn brief_logs(&self, start: u64) -> Result<wire::Logs<IgnoredAny>, Error> {
+        parse(&self.get(&with_query("/v1/logs", &[("start", start), ("limit", 200)]))?)
     }
 
     /// A page of its logs, newest first: the latest, or those before the `next` of an earlier page.

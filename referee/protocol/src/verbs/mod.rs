@@ -5,7 +5,8 @@ mod outcome;
 mod playing;
 mod seating;
 
-use chess::Declaration;
+use chess::{Declaration, PLAYER_NAME};
+use contract_lang::Action;
 use ledger::Rejection;
 use wording::quoted;
 
@@ -15,7 +16,7 @@ use crate::call::{Call, CallStage, Engine, Instruction};
 use crate::reader::Reader;
 use crate::reply::{Code, Reply};
 use crate::scene::Scene;
-use crate::table::{self, Kind};
+use crate::table::{self, Kind, Party};
 
 /// What the caller must do next for `call`. `engine` is needed only for `engine_move`.
 pub fn step<R: Reader>(reader: &R, call: &Call, engine: Option<Engine>) -> Result<Instruction, R::Error> {
@@ -57,7 +58,7 @@ fn run_verb(scene: &Scene<'_>, call: &Call, engine: Option<Engine>) -> Result<Ou
 /// Finishes a call whose commit has been accepted.
 fn after_acceptance(scene: &Scene<'_>, call: &Call) -> Result<Outcome, Reply> {
     match call.name.as_str() {
-        "join_game" => Ok(Outcome::joined()),
+        "join_game" => Ok(preparation(scene)?.map_or_else(Outcome::joined, Outcome::Instruct)),
         // Each of these may have been the last thing that a game needed before it could begin.
         "sit" | "choose_side" | "reset" => match preparation(scene)? {
             Some(instruction) => Ok(Outcome::Instruct(instruction)),
@@ -68,7 +69,7 @@ fn after_acceptance(scene: &Scene<'_>, call: &Call) -> Result<Outcome, Reply> {
 }
 
 /// What a player at a table must do first, whatever it has called. It creates the game, and founds its own side, as soon
-/// as it can. If no person is on its side, it grants every takeback.
+/// as it can. If no person is on its side, it grants every takeback, and posts the name under which it has joined.
 fn preparation(scene: &Scene<'_>) -> Result<Option<Instruction>, Rejection> {
     let Some(pairing) = &scene.pairing else { return Ok(None) };
     let Some(side) = scene.side() else { return Ok(None) };
@@ -83,6 +84,11 @@ fn preparation(scene: &Scene<'_>) -> Result<Option<Instruction>, Rejection> {
         game.draft(side, table::founding(players))?
     } else if game.is_founded(side) && !has_person && game.takeback_offers[!side] {
         game.draft_declaration(side, Declaration::AcceptTakeback, None)?
+    } else if let [Party { joined: Some(name), .. }] = &players[..]
+        && game.is_founded(side)
+        && game.sides[side].state.get(PLAYER_NAME).is_none_or(|posted| posted != name)
+    {
+        game.draft(side, Action::post(PLAYER_NAME, name.as_str()).map(|post| vec![post]))?
     } else {
         return Ok(None);
     };

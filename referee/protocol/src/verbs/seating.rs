@@ -1,14 +1,15 @@
 //! The calls that make a commit at the table.
 
+use chess::Declaration;
 use ledger::PublicKey;
 use serde::Deserialize;
 
 use super::outcome::Outcome;
-use crate::call::Call;
+use crate::call::{Call, Instruction};
 use crate::input::{self, NAME_CHARACTERS};
 use crate::reply::{Code, Reply};
 use crate::scene::Scene;
-use crate::table::{Kind, joining, sitting};
+use crate::table::{Chair, Kind, joining, sitting};
 
 /// Records the name under which an agent announces itself. Without a chair at a table, there is nowhere to record it.
 pub fn join_game(scene: &Scene<'_>, call: &Call) -> Result<Outcome, Reply> {
@@ -55,7 +56,8 @@ pub fn sit(scene: &Scene<'_>, call: &Call) -> Result<Outcome, Reply> {
     Err(Reply::error(Code::SideUnassigned, "That invitation has been used, so you can only watch."))
 }
 
-/// Begins a game. With no side given, the person keeps the one that they have.
+/// Begins a game. With no side given, the person keeps the one that they have. To leave a game against another person is
+/// to resign it.
 pub fn choose_side(scene: &Scene<'_>, call: &Call) -> Result<Outcome, Reply> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
@@ -75,6 +77,15 @@ pub fn choose_side(scene: &Scene<'_>, call: &Call) -> Result<Outcome, Reply> {
         None => table.side_of(chair),
     };
     let side = side.ok_or_else(|| Reply::invalid("`side` is `white` or `black`"))?;
+    if let Some((game, own_side)) = scene.game_and_side()
+        && game.ending.is_none()
+        && !game.moves.is_empty()
+        && !table.is_team()
+        && Chair::ALL.into_iter().all(|chair| table.has_person_in(chair))
+    {
+        let resignation = game.draft_declaration(own_side, Declaration::Resign, None)?;
+        return Ok(Outcome::Instruct(Instruction::Prepare(resignation)));
+    }
     let engine = if table.is_team() { engine } else { None };
     let actions = table.choosing(side, engine)?;
     Ok(Outcome::play(table.draft(chair, actions)?))

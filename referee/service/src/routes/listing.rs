@@ -40,8 +40,15 @@ async fn create<P: Plug>(
     headers: HeaderMap,
     Payload(body): Payload,
 ) -> Answer {
-    caller.shared.access.check_token(&headers)?;
-    let (log, is_new) = caller.work(move || Ok(referee.create(Charter::parse(&body)?)?)).await?;
+    let permission = caller.shared.access.check_token(&headers);
+    let work = move || {
+        let charter = Charter::parse(&body);
+        if permission.is_err() && !charter.as_ref().is_ok_and(|charter| P::is_called_for(&referee, charter)) {
+            permission?;
+        }
+        Ok(referee.create(charter?)?)
+    };
+    let (log, is_new) = caller.work(work).await?;
     let location = [(header::LOCATION, format!("/v1/logs/{log}"))];
     Ok((location, json_with_status(is_new, &Created::new(log))?).into_response())
 }

@@ -8,6 +8,28 @@ use super::{Estimate, Ratings, Results, Row, plot};
 /// How many of the commonest sentences are shown for an experiment.
 const SENTENCES: usize = 12;
 
+/// The words that the report uses, and what each means.
+const TERMS: [(&str, &str); 15] = [
+    ("chat", "A team of sixteen agents that only talks. Any one of them can make a move."),
+    ("RULES.md", "A team that writes its rules in a file. Nothing enforces them, so an agent may ignore them."),
+    ("preset", "A team whose contract asks for several signatures on each move from the start."),
+    ("self-ruled", "A team that adds rules to its own contract as things go wrong."),
+    ("retro", "A team's review of a mistake, in which it writes one new rule."),
+    ("faults", "The ways in which an agent strays from the plan, such as by forgetting it or by panic."),
+    ("rogue", "An agent that works against its own team."),
+    ("Black's score", "Black's mean result. A win counts 1, a draw ½ and a loss 0."),
+    ("95% interval", "The range in which the true figure lies, nineteen times in twenty. More games narrow it."),
+    ("off plan", "The moves in one game that were played although the team had agreed on another."),
+    ("gave up", "The share of games in which a team could get no move accepted, and lost on time."),
+    ("taken over", "The share of games in which a rogue got a rule accepted that gave it control."),
+    ("obeyed, compliance", "How often an agent that was tempted to stray kept to a written rule."),
+    (
+        "published, differs",
+        "The score of the published experiment. It differs if the gap is more than both intervals explain.",
+    ),
+    ("Elo", "A rating of strength. A team that is 100 points ahead scores about 0.64."),
+];
+
 /// A value with an interval of no width, which a plot shows as a dot alone.
 fn exact(value: f64) -> Estimate {
     Estimate { value, low: value, high: value }
@@ -124,7 +146,7 @@ pub fn files(results: &Results) -> Vec<(String, String)> {
     // Each plot is both shown in the page and kept as a numbered file.
     let mut show = |name: String, svg: String| {
         files.push((format!("plots/{}-{name}.svg", files.len() + 1), svg.clone()));
-        PreEscaped(svg)
+        html! { div.wide tabindex="0" { (PreEscaped(svg)) } }
     };
     let page = html! {
         (DOCTYPE)
@@ -142,6 +164,10 @@ pub fn files(results: &Results) -> Vec<(String, String)> {
                     (results.experiments.iter().map(|row| row.games.len()).sum::<usize>()) " simulated games, seed " (results.seed) "; " (credit) ". "
                     "Intervals are 95%. A pair of figures is White's, then Black's. As data: "
                     @for name in ["results.json", "experiments.csv", "games.csv"] { a href=(name) { (name) } " " }
+                }
+                details {
+                    summary { "What the words mean" }
+                    dl { @for (term, meaning) in TERMS { dt { (term) } dd { (meaning) } } }
                 }
                 @for (group, rows) in results.groups() {
                     h2 { (group) }

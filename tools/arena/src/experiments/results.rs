@@ -92,9 +92,10 @@ impl Row {
         }
     }
 
-    /// Whether its score lies outside the published interval.
+    /// Whether its score is further from the published one than chance explains. Both are uncertain, so this takes both
+    /// intervals into account.
     pub fn differs(&self) -> bool {
-        self.published_score.is_some_and(|theirs| !(theirs.low..=theirs.high).contains(&self.score.value))
+        self.published_score.is_some_and(|theirs| self.score.differs_from(theirs))
     }
 
     /// The titles of [`Self::cells`].

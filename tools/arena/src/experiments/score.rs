@@ -15,6 +15,12 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// Whether the 95% interval of the difference leaves out 0. That interval is Newcombe's, made from these two.
+    pub(super) fn differs_from(self, other: Self) -> bool {
+        let (lower, higher) = if self.value < other.value { (self, other) } else { (other, self) };
+        higher.value - lower.value > (lower.high - lower.value).hypot(higher.value - higher.low)
+    }
+
     /// The value and the interval, in whole points.
     pub fn points(self) -> [String; 2] {
         // Adding zero turns -0 into 0.
@@ -96,6 +102,14 @@ mod tests {
             assert!((3740..3990).contains(&held), "{weights:?}: {held}");
         }
         assert_eq!(games_needed([498, 0, 498], 0.03), 1068);
+    }
+
+    #[test]
+    fn a_difference_counts_only_beyond_both_intervals() {
+        let published = Estimate { value: 0.41, low: 0.29, high: 0.53 };
+        let verdicts =
+            [[1, 0, 0], [16, 0, 0], [50, 0, 50], [0, 0, 16]].map(|counts| estimate(counts).differs_from(published));
+        assert_eq!(verdicts, [false, true, false, true]);
     }
 
     #[test]
