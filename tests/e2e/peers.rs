@@ -235,3 +235,20 @@ fn every_command_in_the_skill_exists() {
         shell.run(&format!("{words} --help")).has(0, &["Usage: referee"]);
     }
 }
+
+#[test]
+fn a_wait_asks_nothing_more_until_there_is_news() {
+    let shell = Shell::new();
+    let peer = shell.peer(ANY_PORT, "--player outside --name Host");
+    let answered = || peer.metric("http_responses_total{status=\"200\"}");
+    shell.run(&format!("referee challenge {} --player outside", peer.client.url())).has(0, &[]);
+    for step in ["true", "referee game accept --name Host && referee game move e4"] {
+        shell.run(step).has(0, &[]);
+        let [short, long] = [1, 3].map(|seconds| {
+            let before = answered();
+            shell.run(&format!("referee game wait --seconds {seconds}")).has(0, &[]);
+            answered() - before
+        });
+        assert!(short > 0 && long <= short + 1, "{short} {long}");
+    }
+}

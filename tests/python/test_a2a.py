@@ -89,6 +89,7 @@ def test_the_official_client_plays_to_the_end_and_reads_the_pgn(peer, streaming)
         ("/a2a", b"1. e4", b"1. d4", "the peer's PGN is not that of the log"),
         ("/export", b"e2e4", b"e2e3", "its log fails the audit"),
         ("", b'"max_illegal":2', b'"max_illegal":1', "on other terms"),
+        ("", b'"max_illegal":2', b'"max_illegal":2,"illegal_loses":true', "on other terms"),
         (".json", b"127.0.0.1", b"elsewhere.invalid", "points to another site"),
     ],
 )
@@ -111,3 +112,31 @@ def test_a_challenger_catches_a_lie(peer, binaries, environment, path, truth, li
         played = subprocess.run(script, shell=True, env=environment, capture_output=True, text=True, check=False)
         liar.shutdown()
     assert (played.returncode, complaint in played.stderr) == (1, True), played.stderr
+
+
+@pytest.mark.parametrize("state", ["FAILED", "REJECTED"])
+@pytest.mark.parametrize("task_id", ["ab" * 32, "a-task-of-another-kind"])
+def test_a_challenger_takes_either_way_of_declining(peer, binaries, environment, state, task_id):
+    class Decliner(BaseHTTPRequestHandler):
+        def do_GET(self):
+            with urlopen(Request(peer + self.path, None, dict(self.headers))) as card:
+                self.answer(card.read())
+
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            message = {"messageId": "1", "role": "ROLE_AGENT", "parts": [{"text": "not today"}]}
+            task = {"id": task_id, "contextId": "c", "status": {"state": f"TASK_STATE_{state}", "message": message}}
+            result = {"task": task} if request["method"] == "SendMessage" else task
+            self.answer(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}).encode())
+
+        def answer(self, body):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(body)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Decliner) as decliner:
+        threading.Thread(target=decliner.serve_forever, daemon=True).start()
+        command = [binaries / "referee", "challenge", f"127.0.0.1:{decliner.server_port}"]
+        played = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        decliner.shutdown()
+    assert (played.returncode, "declined: not today" in played.stdout + played.stderr) == (1, True), played.stderr

@@ -1,12 +1,13 @@
 """`referee mcp`, driven by the official MCP client against a person's clicks."""
 
+import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
 from anyio.from_thread import start_blocking_portal
-from boards import audit, begin, click_move
+from boards import audit, begin, click_move, take_chair
 from mcp import Client, StdioServerParameters
 from playwright.sync_api import expect
 
@@ -33,15 +34,14 @@ def connect(server):
         yield Agent(portal, client)
 
 
+def server_of(binaries, folder, *flags):
+    environment = {"XDG_DATA_HOME": str(folder / "home")}
+    return StdioServerParameters(command=str(binaries / "referee"), args=["mcp", *map(str, flags)], env=environment)
+
+
 @pytest.fixture
 def stdio(binaries, tmp_path):
-    def stdio(*flags):
-        environment = {"XDG_DATA_HOME": str(tmp_path / "home")}
-        return connect(
-            StdioServerParameters(command=str(binaries / "referee"), args=["mcp", *map(str, flags)], env=environment)
-        )
-
-    return stdio
+    return lambda *flags: connect(server_of(binaries, tmp_path, *flags))
 
 
 def test_a_whole_game_to_mate_with_no_flags(stdio, page, binaries, tmp_path):
@@ -54,7 +54,7 @@ def test_a_whole_game_to_mate_with_no_flags(stdio, page, binaries, tmp_path):
         assert offered.pop("chess_move") and offered.pop("chess_get_board")
         assert offered == {tool["name"]: tool["inputSchema"] for tool in served if not tool["teamOnly"]}
         agent.call("join_game", name="Scholar")
-        page.goto(first["boardUrl"])
+        take_chair(page, first["boardUrl"], "Person")
         waiting = agent.start("wait_for_turn")
         page.get_by_role("button", name="Play Black").click()
         assert waiting.result(60).structured_content["statusCode"] == "AGENT_TURN"
@@ -95,6 +95,8 @@ def test_streamable_http_joins_by_link_and_refuses_web_pages(binaries, page, url
                 assert agent.call("wait_for_turn")["statusCode"] == "AGENT_TURN"
                 assert agent.call("move_piece", move="e4")["statusCode"] == "MOVE_ACCEPTED"
             expect(page.locator("#trace")).to_contain_text("Agent played e4")
+            not_json = page.request.post(endpoint, data="{", headers={"content-type": "text/plain"})
+            assert (not_json.status, not_json.json()["error"]["code"]) == (400, -32700)
             for header in [{"Origin": "https://elsewhere.example"}, {"Host": "elsewhere.example"}]:
                 assert page.request.post(endpoint, headers=header, data={}).status == 403
         finally:
@@ -128,7 +130,7 @@ def test_an_agent_plays_the_terminal_with_the_two_short_tools(stdio, board):
 
 def test_a_team_at_a_table_needs_the_person(stdio, page):
     with stdio("--team") as agent:
-        page.goto(agent.call("wait_for_turn")["boardUrl"])
+        take_chair(page, agent.call("wait_for_turn")["boardUrl"], "Person")
         page.get_by_role("button", name="Play Black").click()
         move = agent.call("wait_for_turn")["legalMoves"][0]
         assert agent.call("move_piece", **move)["rules"][0]["name"] == "person_approves"
@@ -168,3 +170,34 @@ def test_a_person_and_an_agent_each_hold_some_of_sixteen_keys(stdio, page, url, 
         assert agent.call("sign_proposal", id=rule["id"])["statusCode"] == "INVALID_INPUT"
         assert agent.call("sign_proposal", id=move["id"])["statusCode"] == "MOVE_ACCEPTED"
     expect(page.locator("#moves li")).to_have_text(["1. e4"])
+
+
+def test_messages_as_clients_really_send_them(binaries, tmp_path):
+    command = [binaries / "referee", "mcp", "--data", tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def exchange(line):
+            print(line, file=server.stdin, flush=True)
+            return json.loads(server.stdout.readline())
+
+        def ask(method, **parameters):
+            return exchange(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}))
+
+        def call(tool, arguments):
+            return ask("tools/call", name=tool, arguments=arguments)["result"]["structuredContent"]
+
+        assert exchange('{"jsonrpc": "2.0", "id"')["error"]["code"] == -32700
+        ask("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "t", "version": "1"})
+        assert call("chess_get_board", {"wait": "true"})["statusCode"] == "SIDE_CHOICE_REQUIRED"
+        assert exchange("\n" + "[" * 1000)["error"]["code"] == -32700
+        for tool, arguments in [
+            ("get_board", None),
+            ("chess_get_board", None),
+            ("chess_get_board", {"wait": None}),
+            ("chess_get_board", {"wait": "False"}),
+            ("join_game", {"name": None}),
+        ]:
+            assert call(tool, arguments)["ok"], (tool, arguments)
+        assert call("move_piece", {"move": "e4", "from": None, "sessionId": "1"})["statusCode"] == "SIDE_UNASSIGNED"
+        assert "true or false" in call("chess_get_board", {"wait": "soon"})["message"]
+        server.stdin.close()

@@ -38,7 +38,13 @@ pub fn tools() -> [Tool; 2] {
 
 /// Calls one of the two tools.
 pub async fn call(seat: &Seat, name: &str, mut input: Map<String, Value>) -> Value {
-    let wait = take_wait(&mut input);
+    let Some(wait) = flag(input.remove("wait").unwrap_or_default()) else {
+        let mut refusal = shorten(&seat.call("get_board", Value::Null).await);
+        refusal["ok"] = false.into();
+        refusal["statusCode"] = "INVALID_INPUT".into();
+        refusal["message"] = "`wait` is true or false. Nothing has changed".into();
+        return refusal;
+    };
     // What these tools call a remark, the protocol calls a note.
     if let Some(remark) = input.remove("remark") {
         input.insert("note".into(), remark);
@@ -58,11 +64,14 @@ pub async fn call(seat: &Seat, name: &str, mut input: Map<String, Value>) -> Val
     shorten(&answer)
 }
 
-/// Takes `wait` out of the input. A `wait` that is not a boolean is left there, for the protocol to refuse.
-fn take_wait(input: &mut Map<String, Value>) -> bool {
-    let Some(wait) = input.get("wait").and_then(Value::as_bool) else { return false };
-    input.remove("wait");
-    wait
+/// The value of a flag. Models send one that they do not use as null, and some clients send every value as text.
+fn flag(given: Value) -> Option<bool> {
+    match given {
+        Value::Null => Some(false),
+        Value::Bool(flag) => Some(flag),
+        Value::String(text) => text.trim().to_lowercase().parse().ok(),
+        _ => None,
+    }
 }
 
 fn shorten(answer: &Value) -> Value {

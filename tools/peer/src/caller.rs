@@ -1,8 +1,11 @@
 //! The calls that a player makes to a peer.
 
+use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant};
 
-use a2a::{AgentCard, JsonRpcRequest, JsonRpcResponse, Message, Part, Role, SendMessageResponse, Task, methods};
+use a2a::{
+    AgentCard, JsonRpcRequest, JsonRpcResponse, Message, Part, Role, SendMessageResponse, Task, TaskState, methods,
+};
 use anyhow::{Context, Result, bail, ensure};
 use backon::{BlockingRetryable, ConstantBuilder};
 use ledger::LogId;
@@ -109,19 +112,28 @@ impl Caller {
             .call()
     }
 
-    fn post(&self, body: String) -> Result<Response<Vec<u8>>, Unreachable> {
+    fn post(&self, method: &str, parameters: Value) -> Result<Response<ureq::Body>, ureq::Error> {
         let mut request = self.agent.post(&self.endpoint).config().timeout_global(Some(TIMEOUT)).build();
         if let Some(token) = &self.address.token {
             request = request.header("authorization", format!("Bearer {token}"));
         }
         let request = request.header(a2a::SVC_PARAM_VERSION, a2a::VERSION).content_type("application/json");
-        read_answer(&self.address.url, request.send(body))
+        request.send(json!(JsonRpcRequest::new(1.into(), method, Some(parameters))).to_string())
+    }
+
+    /// Follows a task's stream, and says whether the task has stopped being `submitted`. If not, the peer has no streams,
+    /// or this one has ended first.
+    pub fn await_answer(&self, id: LogId) -> bool {
+        let Ok(response) = self.post(methods::SUBSCRIBE_TO_TASK, json!({"id": id})) else { return false };
+        let lines = BufReader::new(response.into_body().into_with_config().limit(ANSWER_BYTES).reader()).lines();
+        let mut events =
+            lines.map_while(Result::ok).filter_map(|line| serde_json::from_str(line.strip_prefix("data:")?).ok());
+        events.any(|event: Value| event["result"]["task"]["status"]["state"] != json!(TaskState::Submitted))
     }
 
     fn call<T: DeserializeOwned>(&self, method: &str, parameters: Value) -> Result<T> {
         let url = &self.address.url;
-        let request = JsonRpcRequest::new(1.into(), method, Some(parameters));
-        let response = self.post(json!(request).to_string())?;
+        let response = read_answer(url, self.post(method, parameters))?;
         ensure!(response.status() != 401, "the peer at {url} needs its operator's token; give it with --token");
         match serde_json::from_slice(response.body()) {
             Ok(JsonRpcResponse { error: Some(error), .. }) if error.code != a2a::error_code::INTERNAL_ERROR => {

@@ -1,6 +1,8 @@
 //! One player's view of one task. Whatever the player does starts from a fresh reading of the task, and the peer is
 //! trusted only to say which referee has the game.
 
+use std::time::Duration;
+
 use a2a::{Part, PartContent, Task, TaskState};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use chess::{Declaration, numbered, side_name};
@@ -17,8 +19,12 @@ use crate::conventions::game_options;
 use crate::folder::Folder;
 use crate::record::{Address, Phase, Record, Role};
 
+const OTHER_TERMS: &str = "the peer has set up a game on other terms than were asked for, so it is not played";
 const OWN_PEER_IS_DOWN: &str =
     "your own peer is not running; start `referee peer --player outside` again, with the flags of before";
+
+/// How long a peer or a referee that cannot be waited on is left alone.
+const PAUSE: Duration = Duration::from_millis(400);
 
 /// Where a challenge stands.
 pub enum Reading {
@@ -47,6 +53,8 @@ impl Correspondence {
         let introduction = json!({"key": folder.public_key(), "name": name});
         let task = caller.send(None, vec![Part::text("Shall we play chess?"), Part::data(introduction)])?;
         let Ok(id) = task.id.parse() else {
+            let is_declined = matches!(task.status.state, TaskState::Rejected | TaskState::Failed);
+            ensure!(!is_declined, "the agent at {url} has declined: {}", status_text(&task));
             bail!("the agent at {url} does not play chess this way; it says: {}", status_text(&task))
         };
         let record = Record::of_made(id, caller.address.clone());
@@ -132,14 +140,36 @@ impl Correspondence {
         let remote = Remote::new(Client::new(referee_url)?)?;
         let game = remote.game(self.id())?;
         let is_as_asked = game.options == game_options() && game.sides[self.side()].founder == self.folder.public_key();
-        ensure!(is_as_asked, "the peer has set up a game on other terms than were asked for, so it is not played");
+        ensure!(is_as_asked, OTHER_TERMS);
         if let Role::Made { opponent, .. } = &mut self.record.role
             && opponent.is_none()
         {
+            // A view leaves out the options of version 2, which would change who wins.
+            let options = remote.client.status(game.log)?.game.map(|status| status.options);
+            ensure!(options == Some(game_options().to_json()), OTHER_TERMS);
             *opponent = Some(game.sides.black.founder);
             self.folder.keep(&self.record)?;
         }
         Ok(Reading::Game(remote, Box::new(game)))
+    }
+
+    /// A function that returns once there may be news since `reading`, which is `None` if the last one failed.
+    pub fn waiter(&self, reading: Option<&Reading>) -> impl FnOnce() + Send + use<> {
+        let id = self.id();
+        let caller = self.caller.clone().filter(|_| matches!(reading, Some(Reading::Asked(_))));
+        let game = match reading {
+            Some(Reading::Game(remote, game)) => Some((remote.client.clone(), game.size)),
+            _ => None,
+        };
+        move || {
+            let has_waited = match game {
+                Some((client, size)) => client.wait(id, size).is_ok(),
+                None => caller.is_some_and(|caller| caller.await_answer(id)),
+            };
+            if !has_waited {
+                std::thread::sleep(PAUSE);
+            }
+        }
     }
 
     /// The game as PGN. This is the copy that was kept at its end if there is one, and otherwise the referee's.

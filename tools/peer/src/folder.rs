@@ -12,6 +12,7 @@ use contract_lang::Verbatim;
 use ledger::{LogId, PublicKey, SecretKey};
 use serde::{Deserialize, Serialize};
 
+use crate::changes::Changes;
 use crate::record::{self, Address, Record};
 
 const KEY_FILE: &str = "player.key";
@@ -57,6 +58,12 @@ impl Folder {
     /// The player's public key.
     pub fn public_key(&self) -> PublicKey {
         self.key.public()
+    }
+
+    /// Begins to listen for new and changed records.
+    pub fn changes(&self) -> Result<Changes> {
+        let games = self.path.join("games");
+        Changes::of(&games).with_context(|| cannot("watch", &games))
     }
 
     /// Notes where this player's own peer is running, so that the commands of an outside agent can find it.

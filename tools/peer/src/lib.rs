@@ -11,6 +11,7 @@
 
 mod approval;
 mod caller;
+mod changes;
 mod conventions;
 mod correspondence;
 mod folder;
@@ -19,6 +20,7 @@ mod record;
 mod server;
 
 pub use caller::{Unreachable, latest_game};
+pub use changes::Changes;
 pub use correspondence::{Correspondence, Reading};
 pub use folder::Folder;
 pub use host::{Host, Terms};

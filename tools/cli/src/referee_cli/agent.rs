@@ -123,11 +123,16 @@ impl Mcp {
             None => self.own_table(remote, home, &key)?,
         };
         link.sit(remote, &key, Kind::Agent, None, self.team)?;
-        if is_guest {
-            // The link is shown to others, and only a table's host may pass its invitation on.
-            link.invitation = None;
+        let mut keys = vec![key];
+        // The link is shown to others, and only a table's host may pass its invitation on.
+        if is_guest && let (Some(place), Some(seed)) = (link.place, link.invitation.take()) {
+            // A page without WebMCP has seated its agent already, under the invitation's own key.
+            let table = &remote.arrange(place, &keys, "get_board", Value::Null)?["table"];
+            if table["guest"]["you"] != true && table["host"]["you"] != true {
+                keys = vec![SecretKey::from_seed(seed)];
+            }
         }
-        Ok((link, vec![key]))
+        Ok((link, keys))
     }
 
     /// The table that this folder last had at this referee, or a new one.

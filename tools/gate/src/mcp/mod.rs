@@ -74,7 +74,7 @@ pub fn serve_stdio(gate: Gate, target: &Target, allowed: Allowed, secrets: Vec<S
 }
 
 async fn serve(handler: Handler) -> io::Result<()> {
-    let service = match handler.serve(rmcp::transport::io::stdio_pipes()).await {
+    let service = match handler.serve(mcp_input::Stdio::open()).await {
         Ok(service) => service,
         // A client may leave before it has said anything.
         Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),

@@ -52,7 +52,7 @@ pub struct Gate {
 
 #[derive(Subcommand)]
 enum Task {
-    Init(init::Init),
+    Init(Box<init::Init>),
     /// Print the link to a gate's page, and serve it until Ctrl-C even while no agent is running
     Page {
         /// The folder that `referee gate init` made

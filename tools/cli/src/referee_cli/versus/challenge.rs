@@ -8,7 +8,7 @@ use peer::{Correspondence, Folder, Reading};
 use player::{Machine, Spec};
 use shakmaty::Color;
 
-use super::outage::{self, PAUSE};
+use super::outage;
 use super::shown::{self, Broadcast};
 use super::who::{AGENT, Who};
 use crate::outcome::Outcome;
@@ -70,7 +70,7 @@ impl Challenger<'_> {
     fn advance(&mut self) -> Result<ControlFlow<bool>> {
         let reading = self.ours.read()?;
         match &reading {
-            Reading::Asked(_) => std::thread::sleep(PAUSE),
+            Reading::Asked(_) => self.ours.waiter(Some(&reading))(),
             Reading::Declined(_) => shown::reading(&reading, Color::White, self.json),
             Reading::Game(remote, game) => {
                 self.broadcast.show(game);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use backon::{BlockingRetryable, ConstantBuilder};
 
 /// How long to wait before asking a peer again.
-pub const PAUSE: Duration = Duration::from_millis(400);
+const PAUSE: Duration = Duration::from_millis(400);
 /// How long a peer or its referee may stay away.
 const PATIENCE: Duration = Duration::from_secs(300);
 
