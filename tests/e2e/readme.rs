@@ -23,5 +23,5 @@ fn the_walks_work_as_written() {
         .replace("# refused", "&& exit 1 # refused");
     shell
         .run(&format!("set -e\n{script}"))
-        .has(0, &["refused by team_moves", "accepted as entry", "sound:", "3 scenarios"]);
+        .has(0, &["refused by team_moves", "accepted as entry", "sound:", "3 scenarios", "refused by commits_need_9"]);
 }
