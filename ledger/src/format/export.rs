@@ -65,9 +65,17 @@ pub fn read_trailer(file: &mut (impl Read + Seek)) -> io::Result<Option<Trailer>
     let mut tail = Vec::new();
     file.take(LINE_BYTES).read_to_end(&mut tail)?;
     file.rewind()?;
-    let lines_from_the_end = tail.rsplit(|byte| matches!(byte, b'\n' | b'\r'));
+    let mut lines_from_the_end = tail.rsplit(|byte| matches!(byte, b'\n' | b'\r'));
+    if length > LINE_BYTES {
+        // The first line of the tail may be only the end of a line, whose start could hold anything.
+        lines_from_the_end.next_back();
+    }
     let last_line = lines_from_the_end.map(trimmed).find(|line| !line.is_empty());
     Ok(last_line.and_then(Trailer::parse))
+}
+
+fn is_too_long(line: &[u8]) -> bool {
+    line.len() as u64 > LINE_BYTES
 }
 
 /// Removes what an editor may put around a line: a byte order mark, white space, and the end-of-file mark of DOS. That
@@ -77,7 +85,8 @@ fn trimmed(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\x1a").unwrap_or(line).trim_ascii()
 }
 
-/// The lines of an export that are not blank. One that is too long comes cut short, and is the last.
+/// The lines of an export that are not blank. One that is too long comes cut short but with its white space, so that it
+/// passes for nothing, and is the last.
 pub struct Lines<R> {
     reader: R,
     ended: bool,
@@ -89,10 +98,14 @@ impl<R: BufRead> Lines<R> {
         Self { reader, ended: false }
     }
 
-    /// All of them but the last, which in an export is its checkpoint.
+    /// All of them but the last, which in an export is its checkpoint. One that is too long is given, since more may follow it.
     pub fn entries(self) -> impl Iterator<Item = io::Result<Vec<u8>>> {
-        let mut previous = None;
-        self.filter_map(move |line| if line.is_ok() { previous.replace(line) } else { Some(line) })
+        let mut lines = self.peekable();
+        std::iter::from_fn(move || {
+            let line = lines.next()?;
+            let is_trailer = line.as_deref().is_ok_and(|line| !is_too_long(line)) && lines.peek().is_none();
+            (!is_trailer).then_some(line)
+        })
     }
 
     fn raw_line(&mut self) -> io::Result<Vec<u8>> {
@@ -101,7 +114,7 @@ impl<R: BufRead> Lines<R> {
             let available = self.reader.fill_buf()?;
             let end = memchr::memchr2(b'\n', b'\r', available);
             line.extend(&available[..end.unwrap_or(available.len())]);
-            self.ended = available.is_empty() || line.len() as u64 > LINE_BYTES;
+            self.ended = available.is_empty() || is_too_long(&line);
             let used = end.map_or(available.len(), |end| end + 1);
             self.reader.consume(used);
             if self.ended || end.is_some() {
@@ -120,7 +133,7 @@ impl<R: BufRead> Iterator for Lines<R> {
                 Ok(line) => line,
                 Err(error) => return Some(Err(error)),
             };
-            let content = trimmed(&line);
+            let content = if is_too_long(&line) { &line } else { trimmed(&line) };
             if content.is_empty() {
                 continue;
             }
