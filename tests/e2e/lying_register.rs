@@ -1,6 +1,7 @@
 //! A referee that lies in its register, and the proofs that `referee audit --all` then writes.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use contract_lang::Action;
 use ledger::store::{MemoryStore, Record, Store};
@@ -99,11 +100,14 @@ fn a_log_that_is_served_and_not_registered() {
         audit(&shell, &early_server.url(), "").has(2, &["not complete", "cannot register it now"]);
         shell.run(&format!("contract export --url {} --all -o saved", early_server.url())).has(0, &[]);
         if registered == 0 {
-            shell.run(&only_finding(&shell, "saved", "", "unregistered")).has(2, &["not proved"]);
+            audit(&shell, "saved", "").has(2, &["not complete", "export again"]);
         }
 
         let server = serve(store_with(&logs).0, &[&register[..], &[complete]].concat());
         let check = only_finding(&shell, &server.url(), "", "unregistered");
+        shell.run("cp saved/register.jsonl early.jsonl").has(0, &[]);
+        let too_early = check.replace("'the proofs/unregistered-register.jsonl'", "early.jsonl");
+        shell.run(&too_early).has(2, &["not proved"]);
         let proved = format!("OMISSION PROVED: this key has signed entry {registered} of log {}", ids[1]);
         shell.run(&check).has(1, &[&proved]);
 
@@ -198,11 +202,11 @@ fn a_claim_to_be_complete_is_held_against_later_registrations_and_saved_logs() {
     }
 }
 
-/// The URL of a referee that is `honest` in all but the checkpoint of `log`, for which it gives this `answer`.
-fn with_checkpoint(honest: &Server, log: LogId, answer: (u16, String)) -> String {
+/// The URL of a referee that is `honest` but for one `route`, at which it gives this `answer`.
+fn with_answer(honest: &Server, route: String, answer: (u16, String)) -> String {
     let client = client::Client::new(&honest.url()).unwrap();
     crate::witnesses::stand_in_for_paths(move |path, _| {
-        if path == format!("/v1/logs/{log}/checkpoint") {
+        if path == route {
             return answer.clone();
         }
         (200, String::from_utf8(client.get(path).unwrap()).unwrap())
@@ -217,7 +221,8 @@ fn the_checkpoint_that_is_served_must_agree_with_the_register() {
     let signed = |store: &MemoryStore, size| notary().sign(log, size, StoredTree::new(store, log).root(size).unwrap());
     let server = serve(store.clone(), &[registration(&store, log, 3)]);
     let shell = Shell::new();
-    audit(&shell, &with_checkpoint(&server, log, (200, signed(&store, 3))), "--state state").has(0, &[]);
+    let with_checkpoint = |answer| with_answer(&server, format!("/v1/logs/{log}/checkpoint"), answer);
+    audit(&shell, &with_checkpoint((200, signed(&store, 3))), "--state state").has(0, &[]);
     for (answer, kind) in [
         ((200, signed(&other, 3)), "contradiction"),
         ((200, signed(&other, 2)), "contradiction"),
@@ -226,7 +231,7 @@ fn the_checkpoint_that_is_served_must_agree_with_the_register() {
         ((200, signed(&store, 3).replace("\n3\n", "\n2\n")), "unsound"),
         ((404, r#"{"code":"not_found"}"#.to_owned()), "withheld"),
     ] {
-        let url = with_checkpoint(&server, log, answer);
+        let url = with_checkpoint(answer);
         only_finding(&shell, &url, "", kind);
         only_finding(&shell, &url, "--state state", kind);
     }
@@ -246,4 +251,86 @@ fn a_saved_file_has_no_line_that_its_checkpoint_does_not_cover() {
         shell.run(&format!("rm -rf saved && cp -r whole saved && {damage}")).has(0, &[]);
         audit(&shell, "saved", "").has(1, &["UNSOUND", "it was added"]);
     }
+}
+
+#[test]
+fn no_long_line_hides_what_a_saved_file_has() {
+    let (store, logs) = store_with(&[("log", &[1])]);
+    let server = serve(store.clone(), &[registration(&store, logs[0], 2)]);
+    let shell = Shell::new();
+    shell.run(&format!("contract export --url {} --all -o saved", server.url())).has(0, &[]);
+    let log_file = format!("saved/logs/{}.jsonl", logs[0]);
+    let spaces = " ".repeat(140_000);
+    for file in [&log_file, "saved/register.jsonl"] {
+        let whole = shell.read(file);
+        let (entries, trailer) = whole.trim_end().rsplit_once('\n').unwrap();
+        let forged = entries.lines().last().unwrap();
+        let blank_lines = "\n".repeat(131_000 - trailer.len());
+        for damaged in [
+            format!("{entries}\n{forged}{spaces}\n{forged}\n{trailer}"),
+            format!("{entries}{spaces}\n{forged}\n{trailer}"),
+            format!("{entries}\n{forged}\n{spaces}\n{trailer}"),
+            format!("{entries}\n{forged}{spaces}{trailer}"),
+            format!("{entries}\n{forged}{}{trailer}{blank_lines}", &spaces[..200]),
+        ] {
+            shell.write(file, damaged);
+            assert!(!audit(&shell, "saved", "").stdout.contains("sound:"));
+            if file == log_file {
+                shell.run(&format!("referee audit {file} --key {}", notary().public_key())).has(1, &["NOT SOUND"]);
+            }
+        }
+        shell.write(file, whole);
+    }
+    audit(&shell, "saved", "").has(0, &["sound:"]);
+}
+
+#[test]
+fn what_is_registered_on_request_must_be_what_was_shown() {
+    let (shown, logs) = store_with(&[("log", &[1, 2])]);
+    let other = store_with(&[("log", &[9, 9])]).0;
+    let [first, all] = [1, 3].map(|size| registration(&other, logs[0], size));
+    let servers = [serve(shown, &[first]), serve(other, &[first, all])];
+    let clients = [0, 1].map(|place| client::Client::new(&servers[place].url()).unwrap());
+    let was_asked = Arc::new(AtomicBool::new(false));
+    let url = crate::witnesses::stand_in_for_paths(move |path, _| {
+        let has_switched = was_asked.fetch_or(path.ends_with("/registration"), SeqCst) || was_asked.load(SeqCst);
+        (200, String::from_utf8(clients[usize::from(has_switched)].get(path).unwrap()).unwrap())
+    });
+    let shell = Shell::new();
+    shell.run(&only_finding(&shell, &url, "", "contradiction")).has(1, &["FORK PROVED"]);
+}
+
+#[test]
+fn an_export_that_fails_leaves_the_folder_as_sound_as_it_was() {
+    let shell = Shell::new();
+    let (store, logs) = store_with(&[("log", &[1])]);
+    let first = registration(&store, logs[0], 2);
+    let early = serve(store, &[first]);
+    shell.run(&format!("contract export --url {} --all -o saved", early.url())).has(0, &[]);
+    let grown = store_with(&[("log", &[1, 2])]).0;
+    let server = serve(grown.clone(), &[first, registration(&grown, logs[0], 3)]);
+    let failing = with_answer(&server, format!("/v1/logs/{}/export", logs[0]), (500, String::new()));
+    shell.run(&format!("contract export --url {failing} --all -o saved")).has(1, &["not saved", "run this again"]);
+    audit(&shell, "saved", "").has(0, &["sound"]);
+}
+
+#[test]
+fn a_registration_from_another_history_of_the_register_is_noticed() {
+    let logs: [(&str, &[i64]); 1] = [("log", &[1])];
+    let (store, ids) = store_with(&logs);
+    let [first, all] = [1, 2].map(|size| registration(&store, ids[0], size));
+    let elsewhere = serve(store, &[all]);
+    let trailer = client::Client::new(&elsewhere.url()).unwrap().registered_checkpoint(ids[0]).unwrap();
+    let server = serve(store_with(&logs).0, &[first, all]);
+    let shell = Shell::new();
+    shell.write("kept.txt", trailer.registration.as_ref().unwrap());
+    only_finding(&shell, &server.url(), "--checkpoint kept.txt", "contradiction");
+    shell.write("trailer", trailer.to_line());
+    shell.run(&format!("contract export --url {} --all -o saved", server.url())).has(0, &[]);
+    shell.run("sed -i -e '2r trailer' -e 3d saved/logs/*").has(0, &[]);
+    audit(&shell, "saved", "").has(1, &["another history of the register"]);
+
+    let other_name = Notary::new(SecretKey::insecure("liar"), Some("other.example".parse().unwrap()));
+    shell.write("kept.txt", other_name.sign(LogId::REGISTER, 0, Frontier::default().root()));
+    audit(&shell, &server.url(), "--checkpoint kept.txt").has(2, &["is from other.example"]);
 }

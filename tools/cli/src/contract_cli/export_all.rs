@@ -22,8 +22,19 @@ use crate::terminal::{self, bad};
 
 /// So many logs are fetched between two reports of progress.
 const BATCH: usize = 64;
+const NO_SUCH_LOG: &str = "the referee says that it has no such log";
+
+/// A register that has been downloaded and verified.
+struct FetchedRegister {
+    export: File,
+    /// The largest size that it has of each log.
+    sizes: BTreeMap<LogId, u64>,
+}
 
 /// Saves the register and every log in the folder at `path`. A log that is there already at its full size is left alone.
+///
+/// The register is saved last, and only if the referee has answered for every log. Otherwise the folder would lack what
+/// its register has, and its audit would blame the referee for that.
 pub fn run(client: Client, path: &Path, json: bool) -> Outcome {
     let source = RemoteSource::new(client, false);
     let folder = ExportFolder::new(path);
@@ -32,14 +43,17 @@ pub fn run(client: Client, path: &Path, json: bool) -> Outcome {
 
     // The list comes before the register, and that before the logs. So each has all that the one before it speaks of.
     let mut sizes: BTreeMap<LogId, u64> = source.logs(false).collect::<Result<_, _>>()?;
-    let mut registered = save_register(&source, &folder)?;
-    let waiting: Vec<LogId> = sizes.keys().filter(|log| !registered.contains_key(log)).copied().collect();
+    let mut register = fetch_register(&source, &folder)?;
+    let waiting: Vec<LogId> = sizes.keys().filter(|log| !register.sizes.contains_key(log)).copied().collect();
     if !waiting.is_empty() {
-        // If the referee will not register one of them, the audit of this folder says so.
-        waiting.iter().for_each(|log| drop(source.ask_to_register(*log)));
-        registered = save_register(&source, &folder)?;
+        if let Err(error) = waiting.iter().try_for_each(|log| source.ask_to_register(*log)) {
+            note!(
+                "the referee cannot register every log now, so an audit of this folder will not be complete: {error}"
+            );
+        }
+        register = fetch_register(&source, &folder)?;
     }
-    for (log, size) in registered {
+    for (log, size) in register.sizes {
         sizes.entry(log).and_modify(|listed| *listed = size.max(*listed)).or_insert(size);
     }
 
@@ -53,6 +67,10 @@ pub fn run(client: Client, path: &Path, json: bool) -> Outcome {
         missing.extend(refusals.collect::<Result<Vec<_>>>()?.into_iter().flatten());
     }
     drop(progress);
+    let is_answered = missing.iter().all(|(_, why)| why == NO_SUCH_LOG);
+    if is_answered {
+        input::write(&folder.file_of(LogId::REGISTER), register.export)?;
+    }
 
     let saved = sizes.len() - missing.len();
     if json {
@@ -60,16 +78,19 @@ pub fn run(client: Client, path: &Path, json: bool) -> Outcome {
         terminal::json(&json!({"folder": path.to_string_lossy(), "logs": saved, "missing": missing}));
     } else {
         missing.iter().for_each(|(log, why)| say!("{} log {log}: {}", bad("not saved:"), printable(why)));
-        say!("{} has the register and {}", printable(&path.to_string_lossy()), count(saved, "log"));
+        let (path, logs) = (path.to_string_lossy(), count(saved, "log"));
+        if is_answered {
+            say!("{} has the register and {logs}", printable(&path));
+        } else {
+            say!("{} has {logs}, and not the latest register; run this again", printable(&path));
+        }
     }
     Ok(missing.is_empty())
 }
 
-/// Saves the register, and gives the largest size that it has of each log.
-///
-/// A register that is in the folder already is replaced only by one that extends it, since it may be the only evidence
-/// of another history.
-fn save_register(source: &RemoteSource, folder: &ExportFolder) -> Result<BTreeMap<LogId, u64>> {
+/// Downloads the register. It must extend any that is in the folder already, which may be the only evidence of another
+/// history.
+fn fetch_register(source: &RemoteSource, folder: &ExportFolder) -> Result<FetchedRegister> {
     let key = source.client().identity()?.public_key;
     let path = folder.file_of(LogId::REGISTER);
     let other_folder =
@@ -99,8 +120,7 @@ fn save_register(source: &RemoteSource, folder: &ExportFolder) -> Result<BTreeMa
         bail!(other_folder());
     }
     std::io::Seek::rewind(&mut export)?;
-    input::write(&path, export)?;
-    Ok(sizes)
+    Ok(FetchedRegister { export, sizes })
 }
 
 /// Saves `log`, unless the folder has `size` entries of it. If the referee does not hand it over, this says why.
@@ -110,7 +130,7 @@ fn save_log(source: &RemoteSource, folder: &ExportFolder, log: LogId, size: u64)
     }
     match source.ask(log, |client| client.export(log)) {
         Ok(Some(export)) => input::write(&folder.file_of(log), export).map(|()| None),
-        Ok(None) => Ok(Some("the referee says that it has no such log".to_owned())),
+        Ok(None) => Ok(Some(NO_SUCH_LOG.to_owned())),
         Err(error) if error.kind() == ErrorKind::NotConnected => Err(error.into()),
         Err(error) => Ok(Some(error.to_string())),
     }

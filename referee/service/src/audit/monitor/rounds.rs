@@ -1,5 +1,6 @@
 //! One round of a monitor: the register, then every log that has grown in it, then what the referee shows beside it.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::io::{self, ErrorKind, Read};
 use std::marker::PhantomData;
@@ -23,6 +24,9 @@ use crate::audit::times::TimeWarning;
 const WINDOW: u64 = 8192;
 /// Every so many rounds, every log's checkpoint and the whole list of logs are read. The others read only the list's end.
 const ROUNDS_PER_FULL_LOOK: u64 = 300;
+/// Why a saved log that is not in the saved register is not yet the referee's fault.
+const TOO_EARLY: &str =
+    "the saved register does not have it, and does not yet claim to be complete for its time; export again";
 
 /// What a monitor tells while it works. It may do so from any thread.
 #[derive(Clone, Debug)]
@@ -67,6 +71,8 @@ pub struct Monitor<'a, G> {
     failed: Mutex<HashSet<LogId>>,
     /// What the auditor has from elsewhere, and has yet to hold the referee to.
     statements: Vec<Statement>,
+    /// The checkpoints that a running referee has shown beyond its register. Its next registrations must agree with them.
+    awaiting_registration: Mutex<HashMap<LogId, Statement>>,
     rounds: u64,
     logs: AtomicU64,
     entries: AtomicU64,
@@ -89,6 +95,7 @@ impl<'a, G: Game> Monitor<'a, G> {
             register,
             failed: Mutex::default(),
             statements: Vec::new(),
+            awaiting_registration: Mutex::default(),
             rounds: 0,
             logs,
             entries: AtomicU64::new(0),
@@ -109,14 +116,20 @@ impl<'a, G: Game> Monitor<'a, G> {
     /// Audits all that is new. An error means that the audit could not be finished, and says nothing of the referee.
     pub fn round(&mut self, tell: Listener<'_>) -> io::Result<Round> {
         let Some(mut confirmed) = self.catch_up(tell)? else { return Ok(Round::default()) };
+        let origin = &self.register.signed()?.checkpoint.origin;
+        if let Some(other) = self.statements.iter().map(|given| &given.checkpoint.origin).find(|other| *other != origin)
+        {
+            return Err(io::Error::other(format!("it is {origin}, and a checkpoint or receipt is from {other}")));
+        }
         let ahead = self.logs_ahead_of_register(tell)?;
-        let mut refusal = None;
+        let mut excuse = Some(TOO_EARLY.to_owned());
         if !ahead.is_empty() && self.source.is_live() {
             // The register may simply not have had its turn. An honest referee registers a log as soon as it is asked,
             // unless it can write nothing now.
-            refusal = match ahead.keys().try_for_each(|log| self.source.ask_to_register(*log)) {
+            excuse = match ahead.keys().try_for_each(|log| self.source.ask_to_register(*log)) {
+                Ok(()) => None,
                 Err(error) if error.kind() == ErrorKind::NotConnected => return Err(error),
-                asked => asked.err(),
+                Err(error) => Some(format!("the referee cannot register it now: {error}")),
             };
             let Some(latest) = self.catch_up(tell)? else { return Ok(Round::default()) };
             confirmed = latest;
@@ -124,7 +137,7 @@ impl<'a, G: Game> Monitor<'a, G> {
         let statements = std::mem::take(&mut self.statements);
         let inspector = self.inspector()?;
         for (log, size) in ahead {
-            self.check_registered(&inspector, log, size, refusal.as_ref(), tell)?;
+            self.check_registered(&inspector, log, size, excuse.as_deref(), tell)?;
         }
         for statement in statements {
             self.check_statement(&inspector, statement, tell)?;
@@ -168,7 +181,7 @@ impl<'a, G: Game> Monitor<'a, G> {
             let inspector = Inspector { complete_before, ..self.inspector()? };
             in_parallel(claims.into_iter(), |(log, claims)| {
                 let count = claims.len() as u64;
-                self.inspect(&inspector, log, claims, tell)?;
+                self.inspect(&inspector, log, self.with_shown_checkpoint(log, claims), tell)?;
                 tell(Event::Progress(done.fetch_add(count, Relaxed) + count, size - first));
                 Ok(())
             })?;
@@ -179,6 +192,16 @@ impl<'a, G: Game> Monitor<'a, G> {
             }
         }
         Ok(Some(confirmed))
+    }
+
+    /// Adds the checkpoint of `log` that awaits registration to `registrations`, if they reach it.
+    fn with_shown_checkpoint(&self, log: LogId, mut registrations: Vec<Claim>) -> Vec<Claim> {
+        if let Entry::Occupied(shown) = self.awaiting_registration.lock().entry(log)
+            && registrations.iter().any(|claim| claim.size >= shown.get().checkpoint.size)
+        {
+            registrations.insert(0, shown.remove().into());
+        }
+        registrations
     }
 
     fn read_register(&mut self) -> io::Result<Result<Vec<String>, Wrong>> {
@@ -272,41 +295,42 @@ impl<'a, G: Game> Monitor<'a, G> {
     /// Checks the checkpoint that the source shows of a registered log, and gives its size if it passes.
     fn shown_size(&self, inspector: &Inspector<'_, G>, log: LogId, tell: Listener<'_>) -> io::Result<Option<u64>> {
         let Some(passed) = self.notebook.passed(log)?.filter(|_| !self.has_failed(log)) else { return Ok(None) };
-        match check_shown(inspector, log, passed, self.policy)? {
-            // Those entries are counted once they have been registered.
-            Ok(Shown { size, .. }) if self.source.is_live() => Ok(Some(size)),
-            Ok(Shown { size, inspected }) => {
-                self.count(log, inspected, tell);
-                Ok(Some(size))
-            }
+        let Shown { signed, inspected } = match check_shown(inspector, log, passed, self.policy)? {
+            Ok(shown) => shown,
             Err(wrong) => {
                 self.report(log, wrong, tell);
-                Ok(None)
+                return Ok(None);
             }
+        };
+        let size = signed.checkpoint.size;
+        if !self.source.is_live() {
+            self.count(log, inspected, tell);
+        } else if size > passed.size {
+            self.awaiting_registration.lock().insert(log, signed);
         }
+        Ok(Some(size))
     }
 
-    /// Reports `log` unless the register covers `size` entries of it. `refusal` is the referee's reason for registering
-    /// nothing now, if it gave one.
+    /// Reports `log` unless the register covers `size` entries of it. `excuse` says how an honest referee could
+    /// have come to that, if it could.
     fn check_registered(
         &self,
         inspector: &Inspector<'_, G>,
         log: LogId,
         size: u64,
-        refusal: Option<&io::Error>,
+        excuse: Option<&str>,
         tell: Listener<'_>,
     ) -> io::Result<()> {
         let registered = self.registered_size(log)?;
         if registered >= size || self.has_failed(log) {
             return Ok(());
         }
-        let wrong = match refusal {
+        let wrong = match excuse {
             None => Wrong::Unregistered { registered, size, receipt: inspector.receipt(log, registered)? },
-            // A restored copy is honest in refusing. But no reason excuses a register that claims to have those entries.
-            Some(refusal) => {
+            // Nothing excuses a register that claims to have those entries.
+            Some(excuse) => {
                 let claims = inspector.checkpoint(log)?.into_iter().map(Claim::from).collect();
-                let excused = Wrong::Unreadable(format!("the referee cannot register it now: {refusal}"));
-                inspector.inspect(log, claims)?.err().unwrap_or(excused)
+                inspector.inspect(log, claims)?.err().unwrap_or_else(|| Wrong::Unreadable(excuse.to_owned()))
             }
         };
         self.report(log, wrong, tell);

@@ -4,7 +4,7 @@
 
 use std::io;
 
-use ledger::{Fault, Game, LogId, Policy};
+use ledger::{Fault, Game, LogId, Policy, Receipt, Statement};
 
 use super::finding::Wrong;
 use super::inspector::{Inspected, Inspector, unreadable};
@@ -14,8 +14,8 @@ use crate::audit::cosigned::check_cosigned;
 
 /// A checkpoint that has passed.
 pub struct Shown {
-    /// Its size, which may be beyond the register's.
-    pub size: u64,
+    /// What it states. Its size may be beyond the register's.
+    pub signed: Statement,
     /// The work on the entries beyond the register.
     pub inspected: Inspected,
 }
@@ -38,7 +38,7 @@ pub fn check_shown<G: Game>(
     };
     let Some(signed) = inspector.verified(log, &trailer.checkpoint) else { return unsigned() };
     let size = signed.checkpoint.size;
-    let inspected = match inspector.inspect(log, vec![signed.into()])? {
+    let inspected = match inspector.inspect(log, vec![signed.clone().into()])? {
         Ok(inspected) => inspected,
         Err(wrong) => return Ok(Err(wrong)),
     };
@@ -49,13 +49,18 @@ pub fn check_shown<G: Game>(
         return withheld();
     }
     // The register's cosignatures do not cover what a saved log has beyond it. A running referee is asked to register that.
-    if size > passed.size
-        && !source.is_live()
-        && let Err(fault) = check_cosigned(&trailer, inspector.key, policy)
-    {
+    let no_demand = Policy::default();
+    let demand = if size > passed.size && !source.is_live() { policy } else { &no_demand };
+    if let Err(fault) = check_cosigned(&trailer, inspector.key, demand) {
         return Ok(Err(Wrong::Unsound(fault)));
     }
-    Ok(Ok(Shown { size, inspected }))
+    let receipt = trailer.registration.and_then(|text| Receipt::parse(&text).ok());
+    if let Some(its_register) = receipt.and_then(|receipt| inspector.verified(LogId::REGISTER, &receipt.note))
+        && let Some(Wrong::Contradiction(_)) = inspector.register.compare(&its_register, inspector.key)?
+    {
+        return Ok(Err(Wrong::Unsound(Fault::whole("its registration is in another history of the register"))));
+    }
+    Ok(Ok(Shown { signed, inspected }))
 }
 
 /// The finding for a saved `log` whose file has more entries than the `size` of its checkpoint, if it has.

@@ -14,7 +14,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use client::Client;
 use ledger::store::DataFolder;
-use ledger::{Cosigned, LogId, Origin, Policy, PublicKey, Statement};
+use ledger::{Cosigned, LogId, Origin, Policy, PublicKey, Receipt, Statement};
 use referee::audit::{
     Expectations, Expected, Failure, KeyHistory, Observer, Report, TimeCheck, audit_export, audit_folder,
 };
@@ -200,6 +200,9 @@ impl Audit {
 
     fn audit_all(&self, key: PublicKey, policy: &Policy, json: bool) -> Outcome {
         let mut statements = self.statements(&key)?;
+        // The receipt of a registration has a checkpoint of the register too.
+        let receipts: Vec<Receipt> = statements.iter().filter_map(|given| Receipt::parse(&given.text).ok()).collect();
+        statements.extend(receipts.iter().filter_map(|receipt| Statement::open(&receipt.note, &key).ok()));
         for path in &self.receipt {
             let (receipt, ..) = saved_receipt(path, &key)?;
             let of_registration = Statement::open(&saved_note(path, "receipt")?.0, &key);
