@@ -24,6 +24,7 @@ fn a_game_reads_the_same_however_it_was_written() {
     for text in [
         "1. e4 d5 2. exd5 Nf6 1-0",
         "e4 d5 ed Nf6",
+        "1. e4 {a \\} b} d5 {C:\\} 2. exd5 {c} Nf6",
         "1 e2-e4 d7-d5 2 e4:d5 Ng8-f6 1:0",
         "1. e2e4 d7d5 2. e4d5 g8f6 *",
         "1.E4 D5 2.EXD5 nf6",
@@ -31,13 +32,15 @@ fn a_game_reads_the_same_however_it_was_written() {
         "[White \"A [x]\"] [Black \"\"] 1. e4 1. ... d5 2. e×d5$1 $14 Nf6 ; the usual",
         "\u{feff}[White “A”]\r\n\r\n[Black \"B\"]\r\n\r\n1.e4 d5\r\n\r\n2.exd5 ♞f6 1–0\r\n",
         "[Event \"x\"]\r\r1. e4 d5 ; old line ends\r2. exd5 Nf6 *\r",
-        "%escaped\n1. e4 {best\n% of\n\n[by test] {} (1. d4 (1. -- oops) d5 0-1) 1… d5 2. exd5 Nf6 * {the end}",
+        "%escaped\n1. e4 {best\n% of\n\n[by test]} {} (1. d4 (1. -- oops) d5 0-1) 1… d5 2. exd5 Nf6 * {the end}",
     ] {
         assert_eq!(moves(text, 1), "e2e4 d7d5 e4d5 g8f6", "{text}");
     }
     for promotion in ["a8=Q+", "a8Q+", "a8(Q)+", "a8/Q", "a7a8q", "a8=♕ ch"] {
         assert_eq!(moves(&format!("{PAWN}1. {promotion} Kd7"), 1), "a7a8q e8d7");
     }
+    assert_eq!(moves(&format!("{}1. a8=Q", PAWN.replace("FEN", "FEN:")), 1), "a7a8q");
+    assert!(moves("1. e4 d5 2. b3 c5 3. Nf3 c4 4. Bxc4", 1).ends_with("f1c4"));
     for castling in ["O-O", "0-0", "o-o", "OO", "e1g1", "0–0!"] {
         assert_eq!(moves(&format!("{PAWN}1.{castling}"), 1), "e1g1");
     }
@@ -101,7 +104,7 @@ fn what_cannot_be_played_is_named_with_its_line() {
         ("[White A]\n1. e4", "line 1: a tag"),
         ("\n[Variant \"Atomic\"]\n1. e4", "line 2: this is a game of `Atomic`"),
         ("[FEN \"8/8\"]\n*", "FEN"),
-        (&format!("{PAWN}1. a8"), "not legal"),
+        (&format!("{PAWN}1. a8"), "what the pawn becomes"),
     ] {
         let error = read(text, 1).unwrap_err();
         assert!(error.contains(cause), "{text}: {error}");
@@ -112,6 +115,15 @@ fn what_cannot_be_played_is_named_with_its_line() {
 fn a_doubt_is_told_with_its_line() {
     for (text, doubt) in [
         ("1. e4 e5\n3. Nf3", "line 2: the move number 3"),
+        ("1. e4 e5\n2. Nf3 {good Nc6 3. Bb5 {Spanish} a6", "line 2: this comment has a second"),
+        ("1. e4 {oops\n\n[Event \"B\"]\n\n1. d4 :-} d5", "line 1: this comment has a second"),
+        ("1. e4 e5; 2. Nf3 Nc6; 3. Bb5", "line 1: a `;` starts a comment"),
+        ("1. e4 d5 2. b3 c5 3. NF3 c4 4. BXC4", "4. BXC4 is read as Bxc4"),
+        ("[SetUp \"1\"]\n1. e4", "line 1: the SetUp tag"),
+        ("[Result \"White wins\"]\n1. e4", "line 1: the result `White wins`"),
+        ("[Result \"0-0\"]\n1. e4 e5 0-0", "line 1: the result `0-0`"),
+        ("1. e4 e5 1-0\n2. Nf3 Nc6", "line 2: the game has ended before this"),
+        ("1. e4 e5\n[Note \"x\"]\n2. Nf3 Nc6", "line 2: the game has ended before this"),
         ("1. Nxf3", "line 1: 1. Nxf3 is read as Nf3"),
         ("1. e4 e5 2. bc4", "2. bc4 is read as Bc4"),
         ("1. f3 e5 2. g4 Qh4#\n1-0", "line 2: the result is given as 1-0"),

@@ -41,6 +41,8 @@ pub enum PgnFault {
     BadFen(String),
     #[error("the move {written} is not legal in the position {fen}; correct it, or the move before it")]
     IllegalMove { written: String, fen: String },
+    #[error("the move {written} does not say what the pawn becomes; add the piece, as in e8=Q")]
+    NoPromotion { written: String },
     #[error("the move {written} could be {meanings}; write the one that was played")]
     AmbiguousMove { written: String, meanings: String },
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use contract_lang::Source;
 use shakmaty::fen::Fen;
 use shakmaty::{CastlingMode, Chess, KnownOutcome, Move, Outcome, Position, PositionError};
-use wording::{list, printable};
+use wording::{list, printable, quoted};
 
 use super::error::{PgnError, PgnFault};
 use super::scan::{Kind, Token};
@@ -48,6 +48,8 @@ pub fn read_pgn(source: &Source, number: usize) -> Result<(RecordedGame, usize),
         games += usize::from(section.is_game);
         if section.is_game && games == number {
             chosen = Some(section.tokens);
+        } else if section.starts_midway && games == number + usize::from(section.is_game) {
+            reading.doubt(section.first_line, "the game has ended before this, so the moves that follow are left out");
         } else if !section.is_game && (games == number || games + 1 == number) {
             reading.doubt(section.first_line, "this text is no part of a game, and is left out");
         }
@@ -71,6 +73,8 @@ struct Reading {
     open_variations: Vec<usize>,
     /// How far the written numbers of moves are ahead of the board's. A game from a position may count from 1.
     number_offset: Option<i64>,
+    /// Whether a move has been written in the wrong case. The case of a `b` then tells nothing.
+    ignores_case: bool,
 }
 
 impl Reading {
@@ -81,11 +85,13 @@ impl Reading {
     }
 
     fn play(mut self, tokens: &[Token<'_>]) -> Result<RecordedGame, Failure> {
-        let tags = tokens.iter().take_while(|token| matches!(token.kind, Kind::Tag { .. })).count();
+        let is_in_head =
+            |token: &&Token<'_>| matches!(token.kind, Kind::Tag { .. } | Kind::DoubtfulComment | Kind::MovesInComment);
+        let tags = tokens.iter().take_while(is_in_head).count();
         tokens[..tags].iter().for_each(|token| self.add_tag(token));
         self.set_up()?;
-        for token in &tokens[tags..] {
-            self.take(token).map_err(|fault| (token.line, fault))?;
+        for (place, token) in tokens.iter().enumerate().skip(tags) {
+            self.take(token, place + 1 == tokens.len()).map_err(|fault| (token.line, fault))?;
         }
         if let Some(line) = self.open_variations.first() {
             return Err((*line, PgnFault::OpenVariation));
@@ -100,7 +106,7 @@ impl Reading {
     }
 
     fn add_tag(&mut self, token: &Token<'_>) {
-        let Kind::Tag { name, value } = token.kind else { return };
+        let Kind::Tag { name, value } = token.kind else { return self.doubt_comment(token) };
         if token.follows_empty_line && self.game.tags.contains_key("fen") {
             self.doubt(
                 token.line,
@@ -116,6 +122,16 @@ impl Reading {
         self.tag_lines.insert(key, token.line);
     }
 
+    fn doubt_comment(&mut self, comment: &Token<'_>) {
+        let what = match comment.kind {
+            Kind::MovesInComment => "a `;` starts a comment, so the moves after it on this line are left out",
+            _ => {
+                "this comment has a second `{` or a tag, so it may have lost its `}`; all up to the next `}` is left out"
+            }
+        };
+        self.doubt(comment.line, what);
+    }
+
     /// The value and the line of a tag that is not empty.
     fn tag(&self, name: &str) -> Option<(String, usize)> {
         let value = self.game.tags.get(name).filter(|value| !value.is_empty())?;
@@ -129,8 +145,16 @@ impl Reading {
         {
             return Err((line, PgnFault::Variant(variant)));
         }
-        self.game.outcome = self.tag("result").and_then(|(text, _)| result(&text.replace(' ', ""))?.known());
+        if let Some((text, line)) = self.tag("result").filter(|(text, _)| text != "?") {
+            match result(&text.replace(' ', "")) {
+                Some(outcome) => self.game.outcome = outcome.known(),
+                None => self.doubt(line, &format!("the result {} is unknown, and is read as none", quoted(&text))),
+            }
+        }
         let Some((fen, line)) = self.tag("fen") else {
+            if let Some((_, line)) = self.tag("setup").filter(|(value, _)| value == "1") {
+                self.doubt(line, "the SetUp tag has no FEN tag beside it, so the game starts as usual");
+            }
             self.game.tags.remove("fen");
             return Ok(());
         };
@@ -146,19 +170,24 @@ impl Reading {
         Ok(())
     }
 
-    fn take(&mut self, token: &Token<'_>) -> Result<(), PgnFault> {
+    fn take(&mut self, token: &Token<'_>, is_last: bool) -> Result<(), PgnFault> {
         match token.kind {
             Kind::Tag { .. } | Kind::BadTag => return Err(PgnFault::BadTag),
             Kind::OpenComment => return Err(PgnFault::OpenComment),
+            Kind::DoubtfulComment | Kind::MovesInComment => self.doubt_comment(token),
             Kind::Open => self.open_variations.push(token.line),
             Kind::Close => drop(self.open_variations.pop().ok_or(PgnFault::StrayParenthesis)?),
-            Kind::Word(word) if self.open_variations.is_empty() => self.take_word(word, token.line)?,
+            Kind::Word(word) if self.open_variations.is_empty() => self.take_word(word, token.line, is_last)?,
             Kind::Word(_) => {}
         }
         Ok(())
     }
 
-    fn take_word(&mut self, word: &str, line: usize) -> Result<(), PgnFault> {
+    fn take_word(&mut self, word: &str, line: usize, is_last: bool) -> Result<(), PgnFault> {
+        // Where both sides have forfeited, the last word is a result that looks like castling.
+        if word == "0-0" && is_last && self.game.tags.get("result").is_some_and(|given| given == word) {
+            return Ok(());
+        }
         let (number, meaning) = meaning(word);
         if let Some(number) = number {
             let offset = i64::from(number) - i64::from(self.board.position().fullmoves().get());
@@ -184,8 +213,10 @@ impl Reading {
     fn take_move(&mut self, spelling: &Spelling, word: &str, line: usize) -> Result<(), PgnFault> {
         let bare = word.trim_start_matches(|c: char| matches!(c, '1'..='9' | '.' | '…'));
         let written = || numbered(self.board.ply(), &format!("{:.20}", printable(bare)));
-        let legal = match spelling.among(&self.board.position().legal_moves())[..] {
+        let legal_moves = self.board.position().legal_moves();
+        let legal = match spelling.among(&legal_moves)[..] {
             [only] => only,
+            [] if spelling.lacks_promotion(&legal_moves) => return Err(PgnFault::NoPromotion { written: written() }),
             [] => return Err(PgnFault::IllegalMove { written: written(), fen: self.board.fen() }),
             ref several => {
                 let meanings = list(several.iter().map(|one| self.board.san(*one).to_string()), "or");
@@ -196,7 +227,9 @@ impl Reading {
         let has_other_case = |letter, role| bare.starts_with(letter) && legal.role() == role;
         let is_guess = has_other_case('B', shakmaty::Role::Pawn)
             || (has_other_case('b', shakmaty::Role::Bishop) && !bare[1..].starts_with(|c: char| c.is_ascii_digit()));
-        if is_guess || (spelling.says_capture && !legal.is_capture()) {
+        self.ignores_case |= is_guess || !spelling.is_in_usual_case;
+        let has_two_readings = self.ignores_case && spelling.fits_another_than(legal, &legal_moves);
+        if is_guess || has_two_readings || (spelling.says_capture && !legal.is_capture()) {
             self.doubt(line, &format!("{} is read as {}", written(), self.board.san(legal)));
         }
         self.board.play(legal);

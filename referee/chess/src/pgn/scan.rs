@@ -1,4 +1,6 @@
-//! Cuts PGN into tokens. Comments are dropped. No text stops it, so a fault in one game leaves the others readable.
+//! Cuts PGN into tokens. No text stops it, so a fault in one game leaves the others readable.
+
+use super::spelling::{Meaning, meaning};
 
 /// The quotes around a tag's value, as programs and as word processors write them.
 const QUOTES: [char; 4] = ['"', '“', '”', '„'];
@@ -13,6 +15,10 @@ pub(super) enum Kind<'a> {
     },
     /// A line that starts like a tag and is none.
     BadTag,
+    /// A comment in braces that has a second `{` or a tag, and so may have lost its own `}`. Others give no token.
+    DoubtfulComment,
+    /// A comment from a `;` to the end of its line, which starts with a move.
+    MovesInComment,
     /// A comment with no end.
     OpenComment,
     /// The start of a variation, which is a line of play that did not happen.
@@ -55,8 +61,8 @@ impl<'a> Scanner<'a> {
         taken
     }
 
-    fn skip_line(&mut self) {
-        self.take(self.rest.find('\n').unwrap_or(self.rest.len()));
+    fn skip_line(&mut self) -> &'a str {
+        self.take(self.rest.find('\n').unwrap_or(self.rest.len()))
     }
 
     fn tag(&mut self) -> Kind<'a> {
@@ -68,14 +74,16 @@ impl<'a> Scanner<'a> {
         kind
     }
 
-    /// Passes a comment, and says whether it was closed. If not, reading goes on at the next game.
-    fn comment(&mut self) -> bool {
+    /// Passes a comment, and gives a token if something is wrong with it. After one that is not closed, reading goes on
+    /// at the next game.
+    fn comment(&mut self) -> Option<Kind<'a>> {
         let mut next_game = None;
         for (at, c) in self.rest.char_indices().skip(1) {
+            let is_escaped = || self.rest[..at].ends_with('\\') && next_brace(&self.rest[at + 1..]) == Some('}');
             match c {
-                '}' => {
-                    self.take(at + 1);
-                    return true;
+                '}' if !is_escaped() => {
+                    let text = &self.take(at + 1)[1..];
+                    return (next_game.is_some() || text.contains('{')).then_some(Kind::DoubtfulComment);
                 }
                 // The next `}` belongs to a comment of another game.
                 '{' if next_game.is_some() => break,
@@ -84,7 +92,7 @@ impl<'a> Scanner<'a> {
             }
         }
         self.take(next_game.unwrap_or(self.rest.len()));
-        false
+        Some(Kind::OpenComment)
     }
 
     fn word(&mut self) -> Kind<'a> {
@@ -106,11 +114,12 @@ impl<'a> Iterator for Scanner<'a> {
             let line = self.line;
             let kind = match self.rest.chars().next()? {
                 // The standard has a reader ignore a line that starts with `%`.
-                first if first == ';' || (first == '%' && breaks > 0) => {
+                '%' if breaks > 0 => {
                     self.skip_line();
                     None
                 }
-                '{' => (!self.comment()).then_some(Kind::OpenComment),
+                ';' => Some(&self.skip_line()[1..]).filter(|text| starts_with_move(text)).map(|_| Kind::MovesInComment),
+                '{' => self.comment(),
                 '[' => Some(self.tag()),
                 '(' | ')' => Some(if self.take(1) == "(" { Kind::Open } else { Kind::Close }),
                 _ => Some(self.word()),
@@ -125,6 +134,17 @@ impl<'a> Iterator for Scanner<'a> {
     }
 }
 
+/// Whether the first word of `text`, apart from a move's number, is a move.
+fn starts_with_move(text: &str) -> bool {
+    let mut meanings = text.split_whitespace().map(|word| meaning(word).1);
+    matches!(meanings.find(|meaning| !matches!(meaning, Meaning::Nothing)), Some(Meaning::Move(_)))
+}
+
+/// The first brace in `text`. Some programs write a `}` in a comment as `\}`, and then another `}` follows it.
+fn next_brace(text: &str) -> Option<char> {
+    text.chars().find(|c| matches!(c, '{' | '}'))
+}
+
 /// The tag that `text` starts with, and what follows it.
 ///
 /// People leave the quotes in a value bare, so the value ends only at a quote that has `]` after it. One with a
@@ -133,7 +153,7 @@ fn tag_at(text: &str) -> Option<(Kind<'_>, &str)> {
     let blanks = [' ', '\t', '\u{a0}'];
     let inside = text.strip_prefix('[')?.trim_start_matches(blanks);
     let after_name = inside.trim_start_matches(|c: char| c.is_alphanumeric() || "_-+#=:".contains(c));
-    let name = &inside[..inside.len() - after_name.len()];
+    let name = inside[..inside.len() - after_name.len()].trim_end_matches([':', '=']);
     let body = after_name.trim_start_matches(blanks).strip_prefix(QUOTES).filter(|_| !name.is_empty())?;
     let mut is_escaped = false;
     for (at, c) in body.char_indices().take_while(|(_, c)| *c != '\n') {

@@ -65,6 +65,8 @@ pub(super) struct Spelling {
     readings: Vec<Pattern>,
     /// Whether it has a sign for a capture.
     pub says_capture: bool,
+    /// Whether it can be read with each letter in the case that it has.
+    pub is_in_usual_case: bool,
 }
 
 impl Spelling {
@@ -74,15 +76,30 @@ impl Spelling {
         let small = letters.to_ascii_lowercase();
         let mut capitalised = small.clone();
         capitalised.get_mut(..1)?.make_ascii_uppercase();
+        let is_in_usual_case = Pattern::of(&letters).is_some();
         let readings: Vec<Pattern> =
             [letters, capitalised, small].iter().filter_map(|text| Pattern::of(text)).collect();
-        (!readings.is_empty()).then(|| Self { readings, says_capture: word.contains(CAPTURES) })
+        (!readings.is_empty()).then(|| Self { readings, says_capture: word.contains(CAPTURES), is_in_usual_case })
     }
 
     /// Those of the `legal` moves that its first reading with any fits.
     pub fn among(&self, legal: &[Move]) -> Vec<Move> {
         let fitting = |pattern: &Pattern| legal.iter().copied().filter(|one| pattern.fits(*one)).collect::<Vec<_>>();
         self.readings.iter().map(fitting).find(|moves| !moves.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether any of its readings fits one of the `legal` moves beside the `chosen` one.
+    pub fn fits_another_than(&self, chosen: Move, legal: &[Move]) -> bool {
+        legal.iter().any(|one| *one != chosen && self.readings.iter().any(|pattern| pattern.fits(*one)))
+    }
+
+    /// Whether it would fit one of the `legal` moves if it named the piece that the pawn becomes.
+    pub fn lacks_promotion(&self, legal: &[Move]) -> bool {
+        let without_piece = |one: &Move| match *one {
+            Move::Normal { role, from, capture, to, .. } => Move::Normal { role, from, capture, to, promotion: None },
+            other => other,
+        };
+        !self.among(&legal.iter().map(without_piece).collect::<Vec<_>>()).is_empty()
     }
 }
 

@@ -11,6 +11,8 @@ pub(super) struct Section<'a> {
     pub first_line: usize,
     /// Whether it has a tag or a numbered move, or starts with a move.
     pub is_game: bool,
+    /// Whether its first move has a number above 1, with no FEN tag to allow that. It may then be the rest of a game.
+    pub starts_midway: bool,
     /// Its tokens, if they were asked for.
     pub tokens: Vec<Token<'a>>,
 }
@@ -29,6 +31,7 @@ struct Progress {
     has_moves: bool,
     has_result: bool,
     is_game: bool,
+    starts_midway: bool,
     open_variations: usize,
 }
 
@@ -43,6 +46,7 @@ impl Progress {
                 let signs = [token.follows_empty_line, name == "event", self.tags.contains(&name)];
                 !self.tags.is_empty() && signs.into_iter().filter(|sign| *sign).count() >= 2
             }
+            Kind::DoubtfulComment | Kind::MovesInComment => false,
             Kind::BadTag => self.has_result || (self.has_words && token.follows_empty_line),
             Kind::Word(word) if self.has_moves && token.follows_empty_line && self.open_variations == 0 => {
                 self.has_result || (meaning(word).0 == Some(1) && !word.contains(".."))
@@ -60,12 +64,14 @@ impl Progress {
             Kind::BadTag => self.is_game |= !self.has_words,
             // The scanner goes on at the next game's tags.
             Kind::OpenComment => self.has_words = true,
+            Kind::DoubtfulComment | Kind::MovesInComment => {}
             Kind::Open => self.open_variations += 1,
             Kind::Close => self.open_variations = self.open_variations.saturating_sub(1),
             Kind::Word(word) if self.open_variations == 0 => {
                 let (number, meaning) = meaning(word);
                 let is_move = matches!(meaning, Meaning::Move(_));
                 self.is_game |= (is_move && !self.has_words) || (number == Some(1) && word.contains('.'));
+                self.starts_midway |= !self.has_words && number > Some(1) && !self.tags.contains("fen");
                 self.has_moves |= is_move;
                 self.has_result = matches!(meaning, Meaning::Result(_));
                 self.has_words |= !matches!(meaning, Meaning::Nothing);
@@ -89,6 +95,6 @@ impl<'a> Splitter<'a> {
             progress.add(&token);
             tokens.extend(is_wanted.then_some(token));
         }
-        Some(Section { first_line, is_game: progress.is_game, tokens })
+        Some(Section { first_line, is_game: progress.is_game, starts_midway: progress.starts_midway, tokens })
     }
 }
