@@ -49,6 +49,7 @@ class Teams:
 
     def open(self, page, piece):
         page.goto(f"{self.url}/board#log={self.log}")
+        expect(page.locator("#files")).to_be_visible()
         page.locator("#files").set_input_files(self.folder / f"white/{piece}.key")
         expect(page.locator("#turn")).to_have_text("Your move")
 

@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from marionette_driver.marionette import Marionette
 from playwright.sync_api import expect, sync_playwright
 from terminals import Terminal
 
@@ -65,10 +66,13 @@ def launch(playwright):
 
 
 @pytest.fixture
-def firefox(playwright):
-    """Debian's own Firefox, which is driven over WebDriver BiDi."""
-    with playwright.firefox.launch(channel="moz-firefox", executable_path=shutil.which("firefox-esr")) as firefox:
-        yield firefox
+def firefox(tmp_path):
+    """Debian's own Firefox. Playwright cannot drive that, so Mozilla's Marionette does."""
+    log = str(tmp_path / "firefox.log")
+    driver = Marionette(bin=shutil.which("firefox-esr"), port=0, headless=True, gecko_log=log, workspace=str(tmp_path))
+    driver.start_session()
+    yield driver
+    driver.cleanup()
 
 
 @pytest.fixture(scope="session")

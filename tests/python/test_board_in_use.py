@@ -117,16 +117,28 @@ def test_without_webmcp_the_page_gives_a_command_that_works(launch, new_page, ur
 
 
 def test_a_game_between_firefox_and_chromium(firefox, page, url):
-    # Playwright would set these preferences with a command that this Firefox does not have.
-    unset = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-    guest = firefox.new_page(**unset)
+    def element(selector):
+        return eventually(
+            lambda: [one for one in firefox.find_elements("css selector", selector) if one.is_displayed()]
+        )[0]
+
+    def move(uci):
+        eventually(lambda: "Your" in element("#turn").text)
+        for square in (uci[:2], uci[2:]):
+            element(f"[role=gridcell][data-square={square}]").click()
+
     begin(page, url, opponent="friend", name="Ann")
-    take_chair(guest, page.locator("#link").input_value(), "Bo")
-    play(page, guest, "f2f3 e7e5 g2g4")
-    guest.reload()
-    click_move(guest, "d8h4")
-    for either in (page, guest):
-        expect(either.locator("#turn")).to_have_text("Bo wins by checkmate, 0-1")
+    firefox.navigate(page.locator("#link").input_value())
+    element("#name").send_keys("Bo")
+    element("form .primary").click()
+    click_move(page, "f2f3")
+    move("e7e5")
+    expect(page.locator("#moves li")).to_have_count(2)
+    click_move(page, "g2g4")
+    firefox.refresh()
+    move("d8h4")
+    expect(page.locator("#turn")).to_have_text("Bo wins by checkmate, 0-1")
+    eventually(lambda: element("#turn").text == "Bo wins by checkmate, 0-1")
 
 
 @pytest.mark.parametrize("flipped", [False, True])
@@ -315,6 +327,7 @@ def test_the_playground_loses_no_draft_and_shows_no_stale_result(page, url):
     other.locator("#drafts").select_option(label=label)
     expect(other.locator("#rules")).to_have_value(re.compile("^first"))
 
+    expect(other.locator("#verdict")).to_contain_text("error")
     keep = other.get_by_role("button", name="Add to the scenarios").first
     other.get_by_text("The commits that show it").first.click()
     before = other.locator("#scenarios").input_value().count("[[scenario]]")
