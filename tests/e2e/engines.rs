@@ -39,5 +39,7 @@ fn a_whole_game_against_each_engine_that_ignores_a_limit_on_nodes() {
         let peer = shell.peer("127.0.0.1:0", &format!("--uci '/usr/games/{engine}'"));
         let said = shell.run(&format!("referee challenge {}", peer.client.url())).has(0, &[]).stdout;
         assert!(["1-0 (", "0-1 (", "1/2-1/2 ("].iter().any(|result| said.contains(result)), "{said}");
+        // A peer that is killed cannot end its engine, and gnuchess does not end when its input does.
+        peer.terminate();
     }
 }
