@@ -238,6 +238,22 @@ fn the_checkpoint_that_is_served_must_agree_with_the_register() {
 }
 
 #[test]
+fn a_shorter_history_is_kept_as_evidence_for_whoever_has_the_longer() {
+    let (store, logs) = store_with(&[("log", &[1, 2])]);
+    let register = [registration(&store, logs[0], 3)];
+    let (honest, forked) = (serve(store, &register), serve(store_with(&[("log", &[9])]).0, &register));
+    let shell = Shell::new();
+    audit(&shell, &honest.url(), "--state state").has(0, &[]);
+    for flags in ["", "--state state"] {
+        only_finding(&shell, &forked.url(), flags, "withheld");
+        shell.run("mv the*/shown-* shown.txt").has(0, &[]);
+        shell
+            .run(&only_finding(&shell, &honest.url(), "--checkpoint shown.txt", "contradiction"))
+            .has(1, &["FORK PROVED"]);
+    }
+}
+
+#[test]
 fn a_saved_file_has_no_line_that_its_checkpoint_does_not_cover() {
     let (store, logs) = store_with(&[("log", &[1, 2])]);
     let earlier = notary().sign(logs[0], 2, StoredTree::new(&*store, logs[0]).root(2).unwrap());
@@ -312,6 +328,30 @@ fn an_export_that_fails_leaves_the_folder_as_sound_as_it_was() {
     let failing = with_answer(&server, format!("/v1/logs/{}/export", logs[0]), (500, String::new()));
     shell.run(&format!("contract export --url {failing} --all -o saved")).has(1, &["not saved", "run this again"]);
     audit(&shell, "saved", "").has(0, &["sound"]);
+}
+
+#[test]
+fn a_damaged_folder_is_not_blamed_on_the_referee_and_is_mended_by_another_export() {
+    let (store, logs) = store_with(&[("log", &[1, 2])]);
+    let server = serve(store.clone(), &[registration(&store, logs[0], 3)]);
+    let shell = Shell::new();
+    let export = || shell.run(&format!("contract export --url {} --all -o saved", server.url())).has(0, &[]);
+    export();
+    for damage in ["2d", "3d", "3,4d", "2s/1000000/1000001/"] {
+        shell.run(&format!("sed -i '{damage}' saved/logs/*")).has(0, &[]);
+        audit(&shell, "saved", "").has(1, &["UNSOUND", "cut off or damaged; export again"]);
+        export();
+        audit(&shell, "saved", "").has(0, &["sound:"]);
+    }
+    for damage in ["1d", "2d"] {
+        shell.run(&format!("rm -rf copy && cp -r saved copy && sed -i {damage} copy/register.jsonl")).has(0, &[]);
+        audit(&shell, "copy", "").has(1, &["UNSOUND: the register", "cut off or damaged"]);
+    }
+    shell.run("rm saved/register.jsonl").has(0, &[]);
+    audit(&shell, "saved", "").has(2, &["run `contract export --all` again"]);
+    export();
+    let padded = format!("(cat saved/logs/*; yes '' | head -140000) | referee audit - --key {}", notary().public_key());
+    shell.run(&padded).has(1, &["too much white space"]);
 }
 
 #[test]

@@ -31,6 +31,7 @@ mod peers;
 mod private;
 mod processes;
 mod proposals;
+mod proxies;
 mod questions;
 mod readme;
 mod register;

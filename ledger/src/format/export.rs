@@ -1,6 +1,6 @@
 //! Exports: each entry's exact bytes on a line, then a line with the checkpoint.
 
-use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, Cursor, Read, Seek, SeekFrom};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -72,6 +72,39 @@ pub fn read_trailer(file: &mut (impl Read + Seek)) -> io::Result<Option<Trailer>
     }
     let last_line = lines_from_the_end.map(trimmed).find(|line| !line.is_empty());
     Ok(last_line.and_then(Trailer::parse))
+}
+
+/// An export as it arrives. Reading fails at its end unless the last line is a checkpoint, which is not verified.
+///
+/// HTTP alone cannot always tell: a proxy may pass on half of an answer as if that were all of it.
+pub struct Download<R> {
+    reader: R,
+    /// The latest bytes that were read.
+    tail: Vec<u8>,
+}
+
+impl<R: Read> Download<R> {
+    /// Reads from `reader`.
+    pub fn new(reader: R) -> Self {
+        Self { reader, tail: Vec::new() }
+    }
+}
+
+impl<R: Read> Read for Download<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const KEPT_BYTES: usize = LINE_BYTES as usize + 1;
+        let length = self.reader.read(buffer)?;
+        self.tail.extend(&buffer[..length]);
+        if self.tail.len() > 2 * KEPT_BYTES {
+            self.tail.drain(..self.tail.len() - KEPT_BYTES);
+        }
+        let has_ended = length == 0 && !buffer.is_empty();
+        if has_ended && read_trailer(&mut Cursor::new(&self.tail))?.is_none() {
+            let why = "the download stopped before the export's checkpoint; try again";
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, why));
+        }
+        Ok(length)
+    }
 }
 
 fn is_too_long(line: &[u8]) -> bool {

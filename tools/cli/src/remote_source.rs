@@ -20,6 +20,11 @@ pub fn patiently<T>(ask: impl Fn() -> Result<T, client::Error>) -> Result<T, cli
     retry_while(ask, |error| is_unreachable(error) || is_busy(error))
 }
 
+/// The same, but a busy answer is an answer too.
+pub fn until_reached<T>(ask: impl Fn() -> Result<T, client::Error>) -> Result<T, client::Error> {
+    retry_while(ask, is_unreachable)
+}
+
 fn retry_while<T>(
     ask: impl Fn() -> Result<T, client::Error>,
     may_pass: impl Fn(&client::Error) -> bool,
@@ -66,7 +71,7 @@ impl RemoteSource {
     pub fn ask<T>(&self, log: LogId, ask: impl Fn(&Client) -> Result<T, client::Error>) -> io::Result<Option<T>> {
         let answer = match (self.is_patient, log) {
             (true, LogId::REGISTER) => patiently(|| ask(&self.client)),
-            (true, _) => retry_while(|| ask(&self.client), is_unreachable),
+            (true, _) => until_reached(|| ask(&self.client)),
             (false, _) => ask(&self.client),
         };
         match answer {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use contract_lang::Action;
-use ledger::export::Trailer;
+use ledger::export::{Download, Trailer};
 use ledger::tree::leaf_hash;
 use ledger::{Body, Charter, Checkpoint, Commit, Entry, Envelope, LogId, ProvedEntry, PublicKey, Receipt, SecretKey};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -331,9 +331,10 @@ impl Client {
         if checkpoint.log == log { Ok(checkpoint) } else { Err(bad_answer("the checkpoint is for another log")) }
     }
 
-    /// A log's export, as it arrives. `log` may be [`LogId::REGISTER`].
+    /// A log's export, as it arrives. `log` may be [`LogId::REGISTER`]. Reading fails if the export is cut short.
     pub fn export(&self, log: LogId) -> Result<impl Read + use<>, Error> {
-        Ok(self.requests.send(&format!("{}/export", tree_path(log)), None)?.into_body().into_reader())
+        let response = self.requests.send(&format!("{}/export", tree_path(log)), None)?;
+        Ok(Download::new(response.into_body().into_reader()))
     }
 
     /// A game as PGN.

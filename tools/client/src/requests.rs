@@ -22,6 +22,10 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const PAUSE_GROWTH: Duration = Duration::from_millis(100);
 /// The most that an answer which is not a stream may hold.
 const ANSWER_BYTES: u64 = 256 << 20;
+/// A referee or a proxy gives these to say that it cannot take the request now.
+const BUSY: [StatusCode; 2] = [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE];
+/// A proxy gives these while the referee behind it is away.
+const AWAY: [StatusCode; 2] = [StatusCode::BAD_GATEWAY, StatusCode::GATEWAY_TIMEOUT];
 
 /// The way to one referee.
 #[derive(Clone)]
@@ -73,14 +77,11 @@ impl Requests {
         })?;
         match response.status() {
             status if status.is_success() => Ok(response),
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+            status if BUSY.contains(&status) => {
                 let pause = transport::retry_after(response.headers()).unwrap_or(USUAL_PAUSE).min(LONGEST_PAUSE);
                 Err(Attempt::MayPass(self.refusal(response), Some(pause)))
             }
-            // A proxy gives these while the referee behind it is away.
-            StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT => {
-                Err(Attempt::MayPass(self.refusal(response), None))
-            }
+            status if AWAY.contains(&status) => Err(Attempt::MayPass(self.refusal(response), None)),
             _ => Err(Attempt::Failed(self.refusal(response))),
         }
     }
@@ -112,6 +113,9 @@ impl Requests {
         };
         match serde_json::from_slice::<Problem>(&body) {
             Ok(problem) => Error::Refused(Box::new(Problem { status: status.as_u16(), ..problem })),
+            Err(_) if BUSY.contains(&status) || AWAY.contains(&status) => {
+                self.unreachable(format!("a proxy answered HTTP {status}"))
+            }
             Err(_) => Error::BadAnswer(format!("HTTP {status} from {}, with no problem document", self.url)),
         }
     }

@@ -139,13 +139,16 @@ fn replay_lines<G: Game, J: Judge<G>>(
 }
 
 /// Finds where a file that does not end in a checkpoint goes wrong.
-fn fault_without_checkpoint(lines: impl Iterator<Item = io::Result<Vec<u8>>>) -> io::Result<Fault> {
+fn fault_without_checkpoint(mut lines: impl Iterator<Item = io::Result<Vec<u8>>>) -> io::Result<Fault> {
     let mut whole_entries = 0;
-    for line in lines {
+    while let Some(line) = lines.next() {
         let line = line?;
         if Entry::parse(&line).is_ok() {
             whole_entries += 1;
         } else if export::note_in(&line).is_some() {
+            if lines.next().transpose()?.is_none_or(|next| next.trim_ascii().is_empty()) {
+                return Ok(Fault::whole("too much white space follows the checkpoint; remove it"));
+            }
             return Ok(Fault::at(whole_entries, "it was added after the checkpoint, which covers nothing below it"));
         } else {
             break;

@@ -31,7 +31,7 @@ struct FetchedRegister {
     sizes: BTreeMap<LogId, u64>,
 }
 
-/// Saves the register and every log in the folder at `path`. A log that is there already at its full size is left alone.
+/// Saves the register and every log in the folder at `path`. A log that is there already, undamaged and at its full size, is left alone.
 ///
 /// The register is saved last, and only if the referee has answered for every log. Otherwise the folder would lack what
 /// its register has, and its audit would blame the referee for that.
@@ -125,7 +125,7 @@ fn fetch_register(source: &RemoteSource, folder: &ExportFolder) -> Result<Fetche
 
 /// Saves `log`, unless the folder has `size` entries of it. If the referee does not hand it over, this says why.
 fn save_log(source: &RemoteSource, folder: &ExportFolder, log: LogId, size: u64) -> Result<Option<String>> {
-    if folder.size_of(log)? >= size {
+    if folder.has_whole(log, size)? {
         return Ok(None);
     }
     match source.ask(log, |client| client.export(log)) {

@@ -16,7 +16,7 @@ use super::evidence::bad_evidence;
 use crate::input;
 use crate::input::saved_note;
 use crate::outcome::{Outcome, usage};
-use crate::remote_source::{PAUSE, patiently};
+use crate::remote_source::{PAUSE, is_not_found, patiently, until_reached};
 use crate::terminal::{self, bad, good};
 
 /// Audits a live log as it grows.
@@ -54,7 +54,8 @@ impl LiveLog for Follower<'_> {
     fn checkpoint(&self) -> Result<Trailer, client::Error> {
         let witnesses = witnesses_of(self.policy);
         // A referee that cannot register the log now, or keeps no register, may still have cosignatures of the log's own.
-        let registered = (!witnesses.is_empty()).then(|| self.client.registered_checkpoint(self.log).ok()).flatten();
+        let ask_to_register = || until_reached(|| self.client.registered_checkpoint(self.log)).ok();
+        let registered = (!witnesses.is_empty()).then(ask_to_register).flatten();
         let trailer = match registered {
             Some(trailer) => trailer,
             None => Trailer::new(patiently(|| self.client.checkpoint(self.log))?, None),
@@ -82,18 +83,20 @@ impl LiveLog for Follower<'_> {
 }
 
 impl Follower<'_> {
-    /// Runs until the game ends, or the log goes wrong.
+    /// Runs until the game ends, or the log goes wrong. The referee must have shown that it has the log.
     pub fn run(&self, observer: Observer<'_>) -> Result<(Origin, Report)> {
-        // A wrong URL is reported at once. Only a referee that has been reached before is waited for.
-        self.client.status(self.log)?;
         let error = match follow::<Chess, _>(self, &self.key, self.expectations, self.policy, observer) {
             Ok(followed) => return Ok((followed.origin, followed.report)),
             Err(error) => error,
         };
         let message = error.to_string();
         let fault = match error {
-            FollowError::Unreadable(error) => return Err(error.into()),
-            FollowError::Disk(error) => return Err(error.into()),
+            FollowError::Unreadable(error) if is_not_found(&error) => Fault::whole(format!(
+                "log {} is withheld: this URL has shown it, and now says that there is none",
+                self.log
+            )),
+            FollowError::Unreadable(error) => return Err(usage(error)),
+            FollowError::Disk(error) => return Err(usage(error)),
             FollowError::Unsound(fault) => fault,
             FollowError::Forked(proof) => Fault::whole(format!(
                 "{message}. The proof: {}",

@@ -26,6 +26,8 @@ pub enum Wrong {
         size: u64,
         /// What it signed: the receipt of a registration, or a checkpoint.
         statement: String,
+        /// The checkpoint that it shows instead. Whoever has the withheld entries may find it to be of another history.
+        shown: Option<String>,
     },
     /// The referee shows entries that its register does not cover, even after it was asked to register them.
     Unregistered {

@@ -177,7 +177,8 @@ impl<G: Game> Inspector<'_, G> {
     /// Finds the strongest thing that can be shown of a log whose audit has ended in `fault`.
     fn explain(&self, log: LogId, claims: &[Claim], fault: Fault) -> io::Result<Wrong> {
         let mut all = claims.to_vec();
-        all.extend(self.checkpoint(log)?.map(Claim::from));
+        let shown = self.checkpoint(log)?;
+        all.extend(shown.clone().map(Claim::from));
         all.sort_by_key(|claim| claim.size);
         let mut served = HashFile::temporary()?;
         let download = self.download(log, all.last().map_or(0, |claim| claim.size), &mut served, |_, _| {});
@@ -201,10 +202,16 @@ impl<G: Game> Inspector<'_, G> {
         }
         // A fault counts against the referee only if it lies in entries that the referee has signed for.
         let signed_size = all.iter().filter(|claim| is_served(claim)).map(|claim| claim.size).max().unwrap_or(0);
-        match claims.iter().rfind(|claim| !is_served(claim)) {
-            Some(missing) if fault.entry.is_none_or(|index| index >= signed_size) => self.withheld(missing),
-            _ => Ok(Wrong::Unsound(fault)),
+        let is_in_signed_entries = fault.entry.is_some_and(|index| index < signed_size);
+        let Some(missing) = claims.iter().rfind(|claim| !is_served(claim)).filter(|_| !is_in_signed_entries) else {
+            return Ok(Wrong::Unsound(fault));
+        };
+        let is_saved = !self.source.is_live() && served.tree().size() > 0;
+        if is_saved && !shown.clone().is_some_and(|own| is_served(&own.into())) {
+            let why = format!("{}. Its file is cut off or damaged; export again", fault.why);
+            return Ok(Wrong::Unsound(Fault { why, ..fault }));
         }
+        self.withheld(missing, shown)
     }
 
     /// The receipt of one entry of `log` under its latest checkpoint, if the source has all that this needs.
@@ -249,8 +256,10 @@ impl<G: Game> Inspector<'_, G> {
         Ok(())
     }
 
-    pub fn withheld(&self, claim: &Claim) -> io::Result<Wrong> {
-        Ok(Wrong::Withheld { size: claim.size, statement: self.statement(claim)?.text })
+    /// The finding for a `claim` whose entries are not served. `shown` is the log's checkpoint, if the source has one.
+    pub fn withheld(&self, claim: &Claim, shown: Option<Statement>) -> io::Result<Wrong> {
+        let statement = self.statement(claim)?.text;
+        Ok(Wrong::Withheld { size: claim.size, statement, shown: shown.map(|shown| shown.text) })
     }
 
     fn statement(&self, claim: &Claim) -> io::Result<Statement> {

@@ -80,7 +80,7 @@ impl RegisterCopy {
     /// Brings the copy up to `latest`, which must extend it.
     pub fn extend(&mut self, latest: Statement, source: &dyn Source, key: &PublicKey) -> io::Result<Result<(), Wrong>> {
         if let Some(own) = self.signed.clone().filter(|_| latest.checkpoint.size < self.size()) {
-            let shrunk = Wrong::Withheld { size: self.size(), statement: own.text };
+            let shrunk = Wrong::Withheld { size: self.size(), statement: own.text, shown: None };
             return Ok(Err(self.compare(&latest, key)?.unwrap_or(shrunk)));
         }
         let before = self.hashes.tree().clone();
@@ -99,7 +99,13 @@ impl RegisterCopy {
             served.push(&entry?)?;
         }
         let fork = self.signed.as_ref().and_then(|own| contradiction(own, &latest, &served, key));
-        Ok(Err(fork.unwrap_or(Wrong::Withheld { size: latest.checkpoint.size, statement: latest.text })))
+        Ok(Err(match fork {
+            Some(fork) => fork,
+            None if source.is_live() => {
+                Wrong::Withheld { size: latest.checkpoint.size, statement: latest.text, shown: None }
+            }
+            None => damaged_file(),
+        }))
     }
 
     fn take(&mut self, source: &dyn Source, latest: &Checkpoint) -> io::Result<Result<(), Fault>> {
@@ -121,7 +127,7 @@ impl RegisterCopy {
     pub fn compare(&self, other: &Statement, key: &PublicKey) -> io::Result<Option<Wrong>> {
         let size = other.checkpoint.size;
         if size > self.size() {
-            return Ok(Some(Wrong::Withheld { size, statement: other.text.clone() }));
+            return Ok(Some(Wrong::Withheld { size, statement: other.text.clone(), shown: None }));
         }
         Ok(contradiction(other, self.signed()?, &self.hashes, key))
     }
@@ -152,6 +158,11 @@ impl RegisterCopy {
         file.rewind()?;
         Ok(file)
     }
+}
+
+/// The finding for a saved register that does not match its own checkpoint, or has none.
+pub fn damaged_file() -> Wrong {
+    Wrong::Unsound(Fault::whole("its file is cut off or damaged; export again, to another folder"))
 }
 
 /// The proof that `longer`, whose history has these `hashes`, does not extend `shorter`, if that is so.

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::finding::{Finding, Wrong};
 use super::inspector::{Basis, Claim, Inspected, Inspector};
 use super::notebook::Notebook;
-use super::register_copy::{Place, RegisterCopy};
+use super::register_copy::{Place, RegisterCopy, damaged_file};
 use super::shown::{Shown, added_line, check_shown};
 use super::source::Source;
 use super::workers::in_parallel;
@@ -207,6 +207,9 @@ impl<'a, G: Game> Monitor<'a, G> {
     fn read_register(&mut self) -> io::Result<Result<Vec<String>, Wrong>> {
         let unsound = |why: String| Ok(Err(Wrong::Unsound(Fault::whole(why))));
         let Some(note) = self.source.checkpoint(LogId::REGISTER)?.map(|trailer| trailer.checkpoint) else {
+            if !self.source.is_live() {
+                return Ok(Err(damaged_file()));
+            }
             return Err(io::Error::other("it has no register; a referee of the first release keeps none"));
         };
         let latest = match Statement::open(&note, &self.key) {

@@ -28,12 +28,12 @@ pub fn check_shown<G: Game>(
     policy: &Policy,
 ) -> io::Result<Result<Shown, Wrong>> {
     let source = inspector.source;
-    let withheld = || inspector.withheld(&inspector.registered(passed.registration)?).map(Err);
+    let withheld = |shown| inspector.withheld(&inspector.registered(passed.registration)?, shown).map(Err);
     let unsigned = || Ok(Err(Wrong::Unsound(Fault::whole("it has no checkpoint that the referee has signed for it"))));
     let trailer = match source.checkpoint(log) {
         Ok(Some(trailer)) => trailer,
         Ok(None) if !source.is_live() && source.entries(log, 0..1).next().is_some() => return unsigned(),
-        Ok(None) => return withheld(),
+        Ok(None) => return withheld(None),
         Err(error) => return unreadable(error).map(Err),
     };
     let Some(signed) = inspector.verified(log, &trailer.checkpoint) else { return unsigned() };
@@ -46,7 +46,7 @@ pub fn check_shown<G: Game>(
         return Ok(Err(added));
     }
     if size < passed.size {
-        return withheld();
+        return withheld(Some(signed));
     }
     // The register's cosignatures do not cover what a saved log has beyond it. A running referee is asked to register that.
     let no_demand = Policy::default();

@@ -6,6 +6,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ledger::export::{self, Lines, Trailer};
+use ledger::store::Record;
+use ledger::tree::Frontier;
 use ledger::{Checkpoint, LogId};
 
 /// Things that are read one at a time.
@@ -57,10 +59,19 @@ impl ExportFolder {
         self.logs_folder().join(format!("{log}.jsonl"))
     }
 
-    /// The size that the export of `log` claims, unverified. It is 0 if there is none, or if it has lost its end.
-    pub fn size_of(&self, log: LogId) -> io::Result<u64> {
-        let checkpoint = self.checkpoint(log)?.and_then(|trailer| Checkpoint::unverified(&trailer.checkpoint).ok());
-        Ok(checkpoint.map_or(0, |checkpoint| checkpoint.size))
+    /// Whether the export of `log` has at least `size` entries, and exactly those of its checkpoint. No signature is verified.
+    pub fn has_whole(&self, log: LogId, size: u64) -> io::Result<bool> {
+        let Some(claimed) = self.claimed(log)?.filter(|claimed| claimed.size >= size) else { return Ok(false) };
+        let mut tree = Frontier::default();
+        for entry in self.entries(log, 0..u64::MAX) {
+            Record::appended_to(&mut tree, entry?);
+        }
+        Ok(tree.size() == claimed.size && tree.root() == claimed.root)
+    }
+
+    /// The checkpoint of the export of `log`, unverified. There is none if the file is missing or has lost its end.
+    fn claimed(&self, log: LogId) -> io::Result<Option<Checkpoint>> {
+        Ok(self.checkpoint(log)?.and_then(|trailer| Checkpoint::unverified(&trailer.checkpoint).ok()))
     }
 
     fn open(&self, log: LogId) -> io::Result<Option<File>> {
@@ -95,7 +106,7 @@ impl Source for ExportFolder {
         let listed = |file: io::Result<std::fs::DirEntry>| {
             let name = file?.file_name();
             let log = name.to_str().and_then(|name| name.strip_suffix(".jsonl")?.parse().ok());
-            log.map(|log| Ok((log, self.size_of(log)?))).transpose()
+            log.map(|log| Ok((log, self.claimed(log)?.map_or(0, |claimed| claimed.size)))).transpose()
         };
         Box::new(files.map(listed).filter_map(Result::transpose))
     }

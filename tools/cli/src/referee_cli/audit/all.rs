@@ -49,13 +49,19 @@ struct Tally {
 impl WholeAudit<'_> {
     /// Audits the referee of `client`, or else the folder of exports at `path`, and holds it to `statements`.
     pub fn run(&self, client: Option<Client>, path: &Path, statements: Vec<Statement>) -> Outcome {
+        let folder = ExportFolder::new(path);
         let source: Box<dyn Source> = match client {
             Some(client) => {
                 // A wrong URL or token is reported at once. Only a referee that has been reached is waited for.
                 client.identity().map_err(usage)?;
                 Box::new(RemoteSource::new(client, self.follow))
             }
-            None if ExportFolder::new(path).file_of(LogId::REGISTER).is_file() => Box::new(ExportFolder::new(path)),
+            None if folder.file_of(LogId::REGISTER).is_file() => Box::new(folder),
+            None if folder.logs_folder().is_dir() => {
+                return Err(usage(
+                    "this folder has no register, which is saved last; run `contract export --all` again",
+                ));
+            }
             None => return Err(usage("--all needs the URL of a referee, or a folder from `contract export --all`")),
         };
         let cannot = |error: io::Error| usage(format!("cannot audit {}: {error}", path.display()));
@@ -133,7 +139,10 @@ impl WholeAudit<'_> {
         let save = |text: &str| save_proof(proof_folder, finding.wrong.code(), log, ".txt", text);
         match &finding.wrong {
             Wrong::Contradiction(proof) => Some(save_fork(proof, log, key, proof_folder)),
-            Wrong::Withheld { statement, .. } => {
+            Wrong::Withheld { statement, shown, .. } => {
+                if let Some(checkpoint) = shown {
+                    save_proof(proof_folder, "shown", log, ".txt", checkpoint);
+                }
                 let all = if log == LogId::REGISTER || !is_live { " --all" } else { "" };
                 Some(format!("referee audit {whole}{all} --checkpoint {} --key {key}", save(statement)))
             }

@@ -302,6 +302,8 @@ impl Audit {
         }
         let export = match remote {
             Some(RemoteLog { client, log }) if self.follow => {
+                // A wrong URL is reported at once. Only a referee that has been reached before is waited for.
+                client.status(log).map_err(|error| no_export(error, log, &expectations))?;
                 let follower = Follower {
                     client: &client,
                     log,
