@@ -12,6 +12,7 @@ use referee::{Referee, system_time};
 use serde_json::Value;
 
 use crate::harness::Shell;
+use crate::proxies::proxy;
 
 fn notary() -> Notary {
     Notary::new(SecretKey::insecure("liar"), None)
@@ -205,12 +206,7 @@ fn a_claim_to_be_complete_is_held_against_later_registrations_and_saved_logs() {
 /// The URL of a referee that is `honest` but for one `route`, at which it gives this `answer`.
 fn with_answer(honest: &Server, route: String, answer: (u16, String)) -> String {
     let client = client::Client::new(&honest.url()).unwrap();
-    crate::witnesses::stand_in_for_paths(move |path, _| {
-        if path == route {
-            return answer.clone();
-        }
-        (200, String::from_utf8(client.get(path).unwrap()).unwrap())
-    })
+    proxy(&client, move |path, text| if path == route { answer.clone() } else { (200, text) })
 }
 
 #[test]

@@ -202,12 +202,13 @@ impl<G: Game> Inspector<'_, G> {
         }
         // A fault counts against the referee only if it lies in entries that the referee has signed for.
         let signed_size = all.iter().filter(|claim| is_served(claim)).map(|claim| claim.size).max().unwrap_or(0);
-        let is_in_signed_entries = fault.entry.is_some_and(|index| index < signed_size);
-        let Some(missing) = claims.iter().rfind(|claim| !is_served(claim)).filter(|_| !is_in_signed_entries) else {
+        if fault.entry.is_some_and(|index| index < signed_size) {
             return Ok(Wrong::Unsound(fault));
-        };
-        let is_saved = !self.source.is_live() && served.tree().size() > 0;
-        if is_saved && !shown.clone().is_some_and(|own| is_served(&own.into())) {
+        }
+        let Some(missing) = claims.iter().rfind(|claim| !is_served(claim)) else { return Ok(Wrong::Unsound(fault)) };
+        let has_saved_entries = !self.source.is_live() && served.tree().size() > 0;
+        let matches_own_checkpoint = shown.clone().map(Claim::from).is_some_and(|own| is_served(&own));
+        if has_saved_entries && !matches_own_checkpoint {
             let why = format!("{}. Its file is cut off or damaged; export again", fault.why);
             return Ok(Wrong::Unsound(Fault { why, ..fault }));
         }
